@@ -1,0 +1,99 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Text that could be a name but is more likely a mistake. Nova would build it, so it is refused.
+
+Every pattern here runs in time linear in the text, which may be a megabyte long.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .errors import NamesError, quote
+
+OR_LITERAL = "If it is meant as it stands, write it as {literal: ...}."
+LIST_GONE_WRONG = "looks like a list gone wrong"
+GIVE_A_LIST = "Give a real list, or plain text with commas; in a template, join lists with + and not as text."
+_WRITE_A_RANGE = "Write a range as [first:last] in digits, such as web[01:03]."
+_SALT_CAUSE = "is a Salt matcher, which only a Salt master can resolve"
+_SALT_MEND = "List the names; of Salt's forms only one plain list, L@a,b, is understood."
+_MASK = re.compile(r"\*{8}|VALUE_SPECIFIED_IN_NO_LOG_PARAMETER|\$REDACTED\$")
+
+
+class Doubt(NamedTuple):
+    pattern: str
+    cause: str
+    mend: str
+
+
+_ABOUT_WORDS = (
+    Doubt(r"""\[\s*u?['"]|['"]\s*\]|^\[[^\]]*$|^\[\]""", LIST_GONE_WRONG, GIVE_A_LIST),
+    Doubt(r"""^[({]\s*u?['"]|^\{\s*\}$""", "looks like a mapping or tuple turned into text", GIVE_A_LIST),
+    Doubt(r"""^u?(['"]).*\1$""", "has quotes around it", "Remove the quotes."),
+    Doubt(r"^<.* at 0x[0-9a-f]+>$", "is a Python object turned into text", "End the template with the list filter."),
+)
+
+_ABOUT_NAMES = (
+    Doubt(r"(?:^|^\(|[\s(](?:and|or|not)\s|^not\s)[\s(]{0,9}[EGIJLNPRS][^\w\s]?@", _SALT_CAUSE, _SALT_MEND),
+    Doubt(r"\*\s(?:and|or)\s|\s(?:and|or)\s(?:not\s)?[^\s*]*\*", _SALT_CAUSE, _SALT_MEND),
+    Doubt(r"[;\uff1b]", "has a semicolon, which does not separate names", "Separate names with commas."),
+    Doubt(r"\t", "has a tab, which does not separate names", "Separate names with commas."),
+    Doubt(r"[\uff0c\u3001\u060c]", "has a comma that is not the ASCII one", "Separate names with plain commas."),
+    *_ABOUT_WORDS,
+    Doubt(r"""^(?:u?['"]|[\u2018\u201c\u201e])""", "starts with a quote", "Remove the quotes."),
+    Doubt(r"\[\]|^\[(?![0-9]+:[0-9]+\])", LIST_GONE_WRONG, GIVE_A_LIST),
+    Doubt(r"\[(?![0-9]+:[0-9]+\])[^\[\]:]*:", "looks like a range gone wrong", _WRITE_A_RANGE),
+    Doubt(r"[\[{] ?[0-9]+ ?(?:-|\.\.|:(?=[0-9]+\})) ?[0-9]+ ?[\]}]", "looks like a range gone wrong", _WRITE_A_RANGE),
+    Doubt(r"^\{\s*\w+:\s", "looks like a mapping turned into text", GIVE_A_LIST),
+    Doubt(r"^[-*\u2022]\s|^---$", "looks like a line of a YAML or bulleted list", "Give a real list, or bare names."),
+    Doubt(r"^#|\s#\s", "looks like a comment", "Remove the comment."),
+    Doubt(r"^sep=$", "is a spreadsheet's separator line", "Remove that line."),
+)
+
+
+def refusal(text: str, cause: str, mend: str) -> NamesError:
+    return NamesError(f"{quote(text)} {cause}.", f"{mend} {OR_LITERAL}")
+
+
+def salt_refusal(text: str) -> NamesError:
+    return refusal(text, _SALT_CAUSE, _SALT_MEND)
+
+
+def refuse_masked(text: str) -> None:
+    if _MASK.search(text):
+        raise NamesError(
+            f"{quote(text)} holds Ansible's mask for a secret, so it came from a damaged result.",
+            "Give the original text, and choose a password or token that is no part of it.",
+        )
+
+
+def refuse_doubtful_word(word: str) -> None:
+    _refuse(word, _ABOUT_WORDS)
+
+
+def refuse_doubtful_name(name: str) -> None:
+    _refuse(name, _ABOUT_NAMES)
+    if name.count("[") != name.count("]"):
+        raise refusal(name, "has an unmatched bracket, like a list or range gone wrong", GIVE_A_LIST)
+
+
+def refuse_split_brackets(text: str, names: Iterable[str]) -> None:
+    """Refuses `(a, b)` and `web{1,2}`, where one name opens what a later one closes. `a(b` alone is a name."""
+    opened = set()
+    for name in names:
+        for opener, closer in ("()", "{}"):
+            surplus = name.count(opener) - name.count(closer)
+            if surplus > 0:
+                opened.add(opener)
+            elif surplus < 0 and opener in opened:
+                raise refusal(text, f"has a comma between {opener} and {closer}, like a list gone wrong", GIVE_A_LIST)
+
+
+def _refuse(text: str, doubts: Iterable[Doubt]) -> None:
+    if text.replace("-", "a").replace("_", "a").replace(".", "a").isalnum() and text != "---":
+        return  # Nearly every name is this plain.
+    for doubt in doubts:
+        if re.search(doubt.pattern, text):
+            raise refusal(text, doubt.cause, doubt.mend)

@@ -1,0 +1,159 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Turns whatever a playbook gives for names, or for other lists of words, into one flat tuple."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, ValuesView
+from dataclasses import dataclass
+from datetime import date
+
+from . import doubts
+from .errors import NamesError, quote
+from .limits import MAX_NAMES, Budget
+from .ranges import NamePattern
+from .text import Bare, split_text
+
+__all__ = ["MAX_NAMES", "NamesError", "Parsed", "parse_names", "parse_words"]
+
+_LISTS = (list, tuple, KeysView, ValuesView)
+_SALT_LIST = re.compile(r"L@(.*)|\(\s*L@(.*)\)", re.DOTALL)
+_SALT_EXPRESSION = re.compile(r"[^\s,][^\S\r\n]+[^\s,]|[()@]")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    names: tuple[str, ...]
+    """In order, each once."""
+    repeated: tuple[str, ...]
+    """Those that were given more than once."""
+
+
+def parse_names(value: object, *, unwrap: Callable[[object], object] | None = None) -> Parsed:
+    """Reads instance names, or raises `NamesError`. Whether a provider takes them is for `rules` to say.
+
+    `unwrap` sees each value first, so that a plugin can deal with the controller's own types.
+    """
+    counts = Counter(_NameReader(unwrap).read(value))
+    return Parsed(tuple(counts), tuple(name for name, count in counts.items() if count > 1))
+
+
+def parse_words(value: object) -> tuple[str, ...]:
+    """Reads tags, security groups and the like: in order, each once, with no ranges, and whole numbers as text."""
+    return tuple(dict.fromkeys(_WordReader().read(value)))
+
+
+class _WordReader:
+    noun = "values"
+
+    def __init__(self, unwrap: Callable[[object], object] | None = None) -> None:
+        self._unwrap = unwrap
+        self._budget = Budget(self.noun)
+
+    def read(self, value: object, depth: int = 0, *, from_text: bool = False) -> Iterator[str]:
+        if self._unwrap:
+            value = self._unwrap(value)
+        if not from_text:
+            self._budget.spend_item(depth + isinstance(value, _LISTS))
+        if isinstance(value, str):
+            yield from self._text(self._counted(value, from_text), depth)
+        elif isinstance(value, _LISTS):
+            for item in value:
+                yield from self.read(item, depth + 1)
+        elif isinstance(value, Mapping):
+            yield self._one(self._counted(self._literal(value), from_text))
+        elif value is not None:
+            yield self._one(self._scalar(value))
+
+    def _counted(self, text: str, already: bool) -> str:
+        if not already:
+            self._budget.spend_text(text)
+        return str.__str__(text)  # A plain copy: Ansible's subclasses of str change what their methods return.
+
+    def _text(self, text: str, depth: int) -> Iterator[str]:
+        return self._items(split_text(text, depth, self._budget))
+
+    def _items(self, items: Iterable[tuple[object, int]]) -> Iterator[str]:
+        for item, depth in items:
+            if isinstance(item, Bare):
+                yield from self._bare(item.text)
+            else:
+                yield from self.read(item, depth, from_text=True)
+
+    def _bare(self, text: str) -> Iterator[str]:
+        doubts.refuse_doubtful_word(text)
+        yield self._one(text)
+
+    def _one(self, text: str) -> str:
+        doubts.refuse_masked(text)
+        self._budget.spend_names(1, len(text))
+        return text
+
+    def _literal(self, mapping: Mapping[object, object]) -> str:
+        if len(mapping) != 1 or "literal" not in mapping:
+            key = next((key for key in mapping if key != "literal"), None)
+            found = f"A mapping with the key {quote(key)}" if isinstance(key, str) else "A mapping"
+            raise NamesError(
+                f"{found} stands among the {self.noun}.",
+                "Give text or a list, and quote text that has a colon in it. The only mapping taken is {literal: ...}.",
+            )
+        text = self._unwrap(mapping["literal"]) if self._unwrap else mapping["literal"]
+        if not isinstance(text, str):
+            raise NamesError(f"A literal holds {describe(text)}, not text.", "Give it one piece of text, in quotes.")
+        return text
+
+    def _scalar(self, value: object) -> str:
+        if isinstance(value, int) and not isinstance(value, bool) and value.bit_length() < 512:
+            return str(int(value))
+        raise self._not_text(value)
+
+    def _not_text(self, value: object) -> NamesError:
+        cause = f"The {self.noun} hold {describe(value)}, not text"
+        if isinstance(value, (int, float, date)):
+            return NamesError(
+                f"{cause}, and its spelling may be lost: YAML reads 010 as 8, 1.10 as 1.1 and no as false.",
+                "Put it in quotes.",
+            )
+        return NamesError(f"{cause}.", "Give text or a list of text.")
+
+
+class _NameReader(_WordReader):
+    noun = "names"
+
+    def _text(self, text: str, depth: int) -> Iterator[str]:
+        if depth == 0 and text in ("True", "False"):  # ansible-core 2.16 makes booleans of these.
+            raise doubts.refusal(text, "is a boolean turned into text", "Check the template that gave it.")
+        if salt := _SALT_LIST.fullmatch(text.lstrip("\ufeff").strip()):
+            members = salt[1] or salt[2] or ""
+            if _SALT_EXPRESSION.search(members):
+                raise doubts.salt_refusal(text)
+            text = members
+        items = list(split_text(text, depth, self._budget))
+        yield from self._items(items)
+        doubts.refuse_split_brackets(text, (item.text for item, _depth in items if isinstance(item, Bare)))
+
+    def _bare(self, text: str) -> Iterator[str]:
+        doubts.refuse_masked(text)
+        doubts.refuse_doubtful_name(text)
+        pattern = NamePattern(text)
+        self._budget.spend_names(pattern.count, pattern.shortest)
+        return pattern.expand()
+
+    def _scalar(self, value: object) -> str:
+        raise self._not_text(value)
+
+
+def describe(value: object) -> str:
+    """Says what a value is, in a few words however large it is."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return f"the boolean {str(value).lower()}"
+    if isinstance(value, (int, float)):
+        return f"the number {value}" if abs(value) < 1e30 else "a number"
+    if isinstance(value, date):
+        return f"the date {value}"
+    kinds = ((Mapping, "a mapping"), ((list, tuple), "a list"), (bytes, "binary data"), ((set, frozenset), "a set"))
+    return next((words for kind, words in kinds if isinstance(value, kind)), f"a value of type {type(value).__name__}")

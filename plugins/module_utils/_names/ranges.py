@@ -1,0 +1,63 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Ranges in a name, such as `web[01:03]`, which can be counted without being expanded."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .doubts import refusal
+from .limits import MAX_NAMES
+
+RANGE = re.compile(r"\[([0-9]+):([0-9]+)\]")
+_MAX_DIGITS = 18
+_MAX_RANGES = 255
+
+
+class _Span(NamedTuple):
+    numbers: range
+    width: int
+
+
+class NamePattern:
+    """A name with any number of ranges in it. The last range turns fastest."""
+
+    def __init__(self, text: str) -> None:
+        pieces = RANGE.split(text, maxsplit=_MAX_RANGES + 1)
+        self._fixed = pieces[::3]
+        self._spans = [_span(text, first, last) for first, last in zip(pieces[1::3], pieces[2::3], strict=True)]
+        if len(self._spans) > _MAX_RANGES:
+            raise refusal(text, "has more ranges than any name has characters", "Shorten the name.")
+
+    @property
+    def count(self) -> int:
+        """How many names it stands for, or one more than the limit."""
+        count = 1
+        for span in self._spans:
+            count = min(count * len(span.numbers), MAX_NAMES + 1)
+        return count
+
+    @property
+    def shortest(self) -> int:
+        return sum(map(len, self._fixed)) + sum(span.width for span in self._spans)
+
+    def expand(self) -> Iterator[str]:
+        if not self.count:
+            return  # product() would still unroll a huge range that stands beside the empty one.
+        columns = [[str(number).zfill(span.width) for number in span.numbers] for span in self._spans]
+        for numbers in itertools.product(*columns):
+            yield "".join(fixed + number for fixed, number in zip(self._fixed, (*numbers, ""), strict=True))
+
+
+def _span(text: str, first: str, last: str) -> _Span:
+    if max(len(first), len(last)) > _MAX_DIGITS:
+        raise refusal(text, f"has a range with a number of more than {_MAX_DIGITS} digits", "Use smaller numbers.")
+    # [1:0] is what "web[1:{{ count }}]" gives for a count of zero.
+    if int(last) < int(first) - 1:
+        raise refusal(text, "has a range that runs backwards", f"Write it as [{last}:{first}].")
+    if last.startswith("0") and len(last) > len(first):
+        raise refusal(text, "has a range that pads only its end", f"Write it as [{first.zfill(len(last))}:{last}].")
+    return _Span(range(int(first), int(last) + 1), width=len(first))

@@ -1,0 +1,22 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Finds what a mistyped reference probably meant."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+_LEAST_LIKENESS = 0.7
+# Comparing is quadratic, and nothing that a cloud names is longer.
+_LONGEST_WORD = 255
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
+    """The choice most like `word`, whatever its case and the order of the choices, or None if none is close."""
+    if len(word) > _LONGEST_WORD:
+        return None
+    by_folded = {choice.casefold(): choice for choice in sorted(choices, key=lambda choice: (choice == word, choice))}
+    folded = word.strip().casefold()
+    closest = difflib.get_close_matches(folded, by_folded, n=1, cutoff=_LEAST_LIKENESS)
+    return by_folded[closest[0]] if closest else None

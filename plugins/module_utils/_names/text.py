@@ -1,0 +1,128 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Splits text at commas and line ends, and reads back the lists that a template turned into text.
+
+ansible-core 2.16 evaluates such text before we see it, and 2.19 does not. So `"[1, None]"` gives here the very data
+that 2.16 would have handed over. `ast.literal_eval` is no help: it refuses `[a, b]`, and cannot stop at a limit.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .doubts import GIVE_A_LIST, LIST_GONE_WRONG, refusal
+from .errors import NamesError
+from .limits import Budget
+from .ranges import RANGE
+
+_STRING = r"""u?(?:'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*")"""
+_QUOTED = re.compile(_STRING)
+_LITERAL = re.compile(rf"""\{{\s*u?(['"]?)literal\1\s*:\s*({_STRING})\s*\}}""")
+_ESCAPE = re.compile(r"""\\(?:[\\'"abfnrtv]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})""")
+_GAP = re.compile(r"[\s,\ufeff]*")
+_END_OF_ITEM = re.compile(r"[^\S\r\n]*(?:[,\r\n]|\Z|(?=[\])]))")
+_BARE = re.compile(r"[^,\r\n]+")
+_BARE_IN_LIST = re.compile(r"(?:[^,\r\n\[\]]+|\[[^,\r\n\[\]]*\])+")
+_TUPLE = re.compile(r"""\(\s*(?:u?['"]|\[|\))""")
+_TAGGED_WORD = re.compile(r"""\[[^,\r\n\[\]'"]+\][^\S\r\n]*[^\s,\[\]]""")
+_INI_SECTION = re.compile(r"\[[\w:.-]+\][^\S\r\n]*[\r\n]\s*[^\s\[,]")
+_WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,99}|0")
+_OTHER_NUMBER = re.compile(
+    r"[-+]?(?:(?:[0-9][0-9_]*\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+|0[xX][0-9a-fA-F]+)"
+)
+_CONSTANTS = {"None": None, "null": None, "True": True, "true": True, "False": False, "false": False}
+
+
+class Bare(NamedTuple):
+    """Text between separators, trimmed, which is not to be split again."""
+
+    text: str
+
+
+def split_text(text: str, depth: int, budget: Budget) -> Iterator[tuple[object, int]]:
+    """Yields each item of `text`, as `Bare` or as data, with the number of lists around it."""
+    return _Scanner(text, depth, budget).items()
+
+
+class _Scanner:
+    def __init__(self, text: str, depth: int, budget: Budget) -> None:
+        self._text = text
+        self._depth = depth
+        self._budget = budget
+        self._position = 0
+        self._closers: list[str] = []
+
+    def items(self) -> Iterator[tuple[object, int]]:
+        while self._take(_GAP) and self._position < len(self._text):
+            if self._closers and self._text[self._position] == self._closers[-1]:
+                self._closers.pop()
+                self._position += 1
+                self._end_item()
+            elif closer := self._closer_of_new_list():
+                self._closers.append(closer)
+                self._position += 1
+                self._budget.spend_item(self._depth + len(self._closers))
+            else:
+                self._budget.spend_item(self._depth)
+                yield self._item(), self._depth + len(self._closers)
+        if self._closers:
+            raise self._gone_wrong()
+
+    def _closer_of_new_list(self) -> str | None:
+        if self._closers and self._sees(_TUPLE):
+            return ")"
+        if self._text[self._position] != "[" or self._sees(RANGE) or self._sees(_TAGGED_WORD):
+            return None
+        if not self._closers and (section := self._sees(_INI_SECTION)):
+            raise refusal(section[0].split()[0], "looks like a section of an inventory file", "Remove that line.")
+        return "]"
+
+    def _item(self) -> object:
+        if literal := self._take(_LITERAL):
+            self._end_item()
+            return {"literal": _unquote(literal[2])}
+        if self._closers and (quoted := self._take(_QUOTED)):
+            self._end_item()
+            return _unquote(quoted[0])
+        bare = self._take(_BARE_IN_LIST if self._closers else _BARE)
+        if not bare:
+            raise self._gone_wrong()
+        self._end_item()
+        word = bare[0].strip()
+        return _as_data(word) if self._closers else Bare(word)
+
+    def _end_item(self) -> None:
+        if not self._take(_END_OF_ITEM) or (not self._closers and self._stopped_at_closer()):
+            raise self._gone_wrong()
+
+    def _stopped_at_closer(self) -> bool:
+        return self._text.startswith(("]", ")"), self._position) and self._text[self._position - 1] not in ",\r\n"
+
+    def _sees(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self._text, self._position)
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        match = self._sees(pattern)
+        if match:
+            self._position = match.end()
+        return match
+
+    def _gone_wrong(self) -> NamesError:
+        return refusal(self._text.strip(), LIST_GONE_WRONG, GIVE_A_LIST)
+
+
+def _as_data(word: str) -> object:
+    if word in _CONSTANTS:
+        return _CONSTANTS[word]
+    if _WHOLE_NUMBER.fullmatch(word):
+        return int(word)
+    if _OTHER_NUMBER.fullmatch(word):
+        return float.fromhex(word[:100]) if "x" in word.lower() else float(word.replace("_", ""))
+    return Bare(word)
+
+
+def _unquote(quoted: str) -> str:
+    return _ESCAPE.sub(lambda escape: codecs.decode(escape[0], "unicode_escape"), quoted.removeprefix("u")[1:-1])
