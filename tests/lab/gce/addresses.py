@@ -1,0 +1,54 @@
+"""Reserved external addresses."""
+
+from __future__ import annotations
+
+from ..history import Row
+from . import errors, rules
+from .links import ROOT
+from .standalone import check_free, check_unused
+from .world import Call, Work, World
+
+
+def insert(world: World, call: Call) -> Work:
+    body = call.body
+    if body.get("addressType", "EXTERNAL") != "EXTERNAL" or "address" in body:
+        raise errors.breach("The lab reserves only new external addresses.")
+    rules.check_labels(body.get("labels", {}))
+    rules.check_description(body)
+    check_free(world, call.target)
+    fields = {"addressType": "EXTERNAL", "networkTier": "PREMIUM", "description": "", **body}
+    fields.update(region=ROOT + call.scope, status="RESERVING", labelFingerprint=world.fingerprint())
+    fields["labels"] = (world.quirks.labels_address_at_insert and body.get("labels")) or None
+    address = world.new("address", call.target, **fields)
+    world.check_quota(address)
+    failure = world.planted(world.knobs.failing_addresses, address, "STATIC_ADDRESSES")
+
+    def finish() -> None:
+        if failure:
+            world.remove(address)
+            raise failure
+        reserved = world.change(world.fresh(address), status="RESERVED", address=world.pool().take())
+        world.reserved[reserved["address"]] = address["id"]
+
+    return Work(world.put(address), finish)
+
+
+def delete(world: World, call: Call) -> Work:
+    address = world.idle(world.get(call.target))
+    if not world.quirks.deletes_address_in_use:
+        check_unused(address, "address")
+    return Work(address, lambda: destroy(world, address))
+
+
+def destroy(world: World, address: Row) -> None:
+    """An instance that is using the IP keeps it as an ephemeral one."""
+    address = world.fresh(address)
+    world.remove(address)
+    if "address" in address:
+        del world.reserved[address["address"]]
+        if "users" not in address:
+            world.pool().release(address["address"])
+
+
+def holding(world: World, ip: str | None) -> Row | None:
+    return world.by_id(world.reserved[ip]) if ip in world.reserved else None

@@ -1,0 +1,123 @@
+"""A person at the Cloud Console."""
+
+from __future__ import annotations
+
+import contextlib
+import uuid
+from collections.abc import Iterator
+
+from ..cloud import Held, Kind
+from ..history import Row
+from . import addresses, catalog, disks, instances, networking, quotas
+from .links import HOME, last, parent, path_of
+from .operations import WRITES
+from .simulator import GceSimulator
+from .world import Call, World
+
+ZONE = "us-central1-a"
+REGION = "us-central1"
+_STATUSES = {
+    "RUNNING": "running",
+    "PROVISIONING": "building",
+    "STAGING": "building",
+    "REPAIRING": "error",
+}
+
+
+class GceOperator:
+    def __init__(self, simulator: GceSimulator) -> None:
+        self._simulator = simulator
+
+    @contextlib.contextmanager
+    def _console(self) -> Iterator[World]:
+        with self._simulator.world() as world:
+            world.at_console = True
+            try:
+                yield world
+            finally:
+                world.at_console = False
+                world.settle()
+
+    def holdings(self) -> list[Held]:
+        with self._simulator.world() as world:
+            return [_held(world, row) for kind in ("instances", "addresses", "disks") for row in world.every(kind)]
+
+    def create_instance(self, name: str, zone: str = ZONE, **fields: object) -> Held:
+        """Fields are those of the API's Instance, and replace the defaults."""
+        image = f"projects/{catalog.IMAGE_PROJECT}/global/images/family/debian-12"
+        body = {
+            "name": name,
+            "machineType": f"zones/{zone}/machineTypes/e2-small",
+            "disks": [{"boot": True, "autoDelete": True, "initializeParams": {"sourceImage": image}}],
+            "networkInterfaces": [{}],
+        }
+        return self._write("instances.insert", Call(f"{HOME}/zones/{zone}/instances", body={**body, **fields}))
+
+    def create_volume(self, name: str, zone: str = ZONE, **fields: object) -> Held:
+        body = {"name": name, "sizeGb": "10", **fields}
+        return self._write("disks.insert", Call(f"{HOME}/zones/{zone}/disks", body=body))
+
+    def create_address(self, name: str | None = None, region: str = REGION, **fields: object) -> Held:
+        body = {"name": name or f"address-{uuid.uuid4().hex[:12]}", **fields}
+        return self._write("addresses.insert", Call(f"{HOME}/regions/{region}/addresses", body=body))
+
+    def act(self, instance: Held, verb: str, body: Row | None = None, **parameters: object) -> Held:
+        """Call a method of the instance, such as `stop`, `suspend` or `setDeletionProtection`."""
+        path = f"{parent(path_of(instance.raw))}/{instance.id}/{verb}"
+        return self._write(f"instances.{verb}", Call(path, parameters, body or {}))
+
+    def _write(self, method: str, call: Call) -> Held:
+        with self._console() as world:
+            work = WRITES[method](world, call)
+            work.finish()
+            return _held(world, world.fresh(work.target))
+
+    def delete(self, held: Held) -> None:
+        with self._console() as world:
+            row = world.fresh(held.raw)
+            if held.kind == "instance":
+                instances.destroy(world, row)
+            elif held.kind == "address":
+                addresses.destroy(world, row)
+            else:
+                disks.release(world, row)
+                world.remove(row)
+
+    def rename(self, instance: Held, name: str) -> None:
+        with self._console() as world:
+            old = world.fresh(instance.raw)["selfLink"]
+            new = f"{parent(old)}/{name}"
+            if world.find(new):
+                raise ValueError(f"{name} is taken")
+            world.change(instance.raw, name=name, selfLink=new)
+            for row in (*world.every("disks"), *world.every("addresses")):
+                if row.get("users") == [old]:
+                    world.change(row, users=[new])
+
+    def move_volume(self, volume: Held, instance: Held | None) -> None:
+        with self._console() as world:
+            disks.release(world, volume.raw)
+        if instance:
+            self.act(instance, "attachDisk", {"source": path_of(volume.raw), "autoDelete": False})
+
+    def allow(self, kind: Kind, more: int) -> None:
+        """In the first region. Boot disks are not counted as volumes."""
+        with self._console() as world:
+            if kind == "volume":
+                world.knobs.blank_disk_limit = world.usage[REGION, quotas.BLANK_DISKS] + more
+            else:
+                metric = {"instance": "INSTANCES", "address": "STATIC_ADDRESSES"}[kind]
+                world.knobs.quotas[metric] = world.usage[REGION, metric] + more
+
+
+def _held(world: World, row: Row) -> Held:
+    identity = (row["id"], row["name"], last(row.get("zone") or row["region"]))
+    if row["kind"] == "compute#instance":
+        return Held("instance", *identity, _STATUSES.get(row["status"], "stopped"), ips=networking.ips_of(row), raw=row)
+    user = world.get(row["users"][0]) if "users" in row else {}
+    if row["kind"] == "compute#address":
+        ips = (row["address"],) if "address" in row else ()
+        return Held("address", *identity, row["status"], user.get("id"), ips=ips, raw=row)
+    entries = [entry for entry in user.get("disks", ()) if entry["source"] == row["selfLink"]]
+    dies = any(entry["boot"] and entry["autoDelete"] for entry in entries)
+    return Held("volume", *identity, row["status"], user.get("id"), dies, raw=row)
