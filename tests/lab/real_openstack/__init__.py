@@ -1,0 +1,8 @@
+"""A real OpenStack control plane on loopback. Only the hypervisor, the network agents and the disks are stood in for."""
+
+from __future__ import annotations
+
+from .deployment import Deployment
+from .proxy import RealOpenStack
+
+__all__ = ["Deployment", "RealOpenStack"]

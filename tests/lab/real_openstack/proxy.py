@@ -1,0 +1,135 @@
+"""A real deployment as a Cloud of the lab: a reverse proxy that puts all its services under one port."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import fcntl
+import json
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..cloud import Host, Trouble
+from ..wire import Request, Response
+from .client import send
+from .deployment import ADDRESS_VARIABLE, Deployment
+from .layout import ADMIN, LANDLOCKED, MAIN, REGION, SERVICES, SPARES, Layout, credentials
+
+_SERVICE_AT = {service.prefix: service.name for service in SERVICES}
+_LOOPBACK_URL = re.compile(rb"http://127\.0\.0\.1:\d+")
+_TROUBLES = {
+    "refused": (403, "Forbidden", "Policy does not allow this request to be performed."),
+    "throttled": (429, "Too Many Requests", "This request was rate-limited."),
+    "unavailable": (503, "Service Unavailable", "The server is currently unavailable."),
+    "expired_token": (401, "Unauthorized", "The request you have made requires authentication."),
+}
+_ADDRESSES = """
+    SELECT device_id, ip_address FROM ports JOIN ipallocations ON port_id = ports.id
+    UNION ALL
+    SELECT device_id, floating_ip_address FROM ports JOIN floatingips ON fixed_port_id = ports.id
+"""
+
+
+class RealOpenStack:
+    """One project's view of a deployment. Any number of these, in any process, may share the deployment."""
+
+    provider = "openstack"
+
+    def __init__(self, deployment: Deployment | str, project: str = MAIN) -> None:
+        self.project = project
+        self.credentials = {"lab": credentials(project), "lab-admin": credentials(ADMIN)}
+        self.violations: list[str] = []
+        self._layout = Layout(Path(deployment if isinstance(deployment, str) else deployment.address))
+        self._prefix_of = {self._layout.url(service.name).encode(): service.prefix for service in SERVICES}
+
+    @classmethod
+    def from_environment(cls, project: str = MAIN) -> RealOpenStack:
+        if ADDRESS_VARIABLE not in os.environ:
+            raise RuntimeError("No real OpenStack is running: use `tests/lab/run --real-openstack -- COMMAND`.")
+        return cls(os.environ[ADDRESS_VARIABLE], project)
+
+    @classmethod
+    @contextlib.contextmanager
+    def lease(cls, deployment: Deployment | str | None = None, *, landlocked: bool = False) -> Iterator[RealOpenStack]:
+        """Wait for a project that nobody else is using. It comes as its last user left it, but for the boot time.
+
+        The landlocked project sees no external network, and has only `isolated`.
+        """
+        projects = (LANDLOCKED,) if landlocked else SPARES
+        clouds = [cls(deployment, project) if deployment else cls.from_environment(project) for project in projects]
+        while True:
+            for cloud in clouds:
+                with (cloud._layout.root / f"{cloud.project}.lease").open("w") as lock:
+                    try:
+                        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    except BlockingIOError:
+                        continue
+                    boot_seconds = cloud.boot_seconds
+                    try:
+                        yield cloud
+                    finally:
+                        cloud.boot_seconds = boot_seconds
+                    return
+            time.sleep(0.1)
+
+    @property
+    def boot_seconds(self) -> float:
+        """How long this project's servers take to boot. A change also holds for those that are booting now."""
+        return float(self._layout.boot_seconds_file(self.project).read_text())
+
+    @boot_seconds.setter
+    def boot_seconds(self, seconds: float) -> None:
+        path = self._layout.boot_seconds_file(self.project)
+        draft = path.with_suffix(".draft")
+        draft.write_text(str(seconds))
+        draft.replace(path)
+
+    def handle(self, request: Request) -> Response:
+        prefix = request.path.split("/")[1]
+        if prefix not in _SERVICE_AT:
+            return _error(404, "Not Found", f"There is no service at /{prefix}.")
+        target = "/" + request.target.removeprefix(f"/{prefix}").removeprefix("/")
+        reply = send(self._layout, _SERVICE_AT[prefix], dataclasses.replace(request, target=target))
+        if reply.status == 500:  # A module would retry past it, and so hide a fault of the lab or of its own request.
+            self.violations.append(f"{request.method} {request.target} crashed the service: {reply.body!r}")
+        headers = {key: self._relink(value.encode(), request).decode() for key, value in reply.headers.items()}
+        return Response(reply.status, self._relink(reply.body, request), headers)
+
+    def _relink(self, text: bytes, request: Request) -> bytes:
+        def through_gateway(url: re.Match[bytes]) -> bytes:
+            prefix = self._prefix_of.get(url[0])
+            return f"{request.base_url}/{prefix}".encode() if prefix else url[0]
+
+        return _LOOPBACK_URL.sub(through_gateway, text)
+
+    def environment(self, base_url: str, directory: Path) -> dict[str, str]:
+        auth = {"auth_url": f"{base_url}/identity/v3", "user_domain_id": "default", "project_domain_id": "default"}
+        clouds = {name: {"region_name": REGION, "auth": {**auth, **user}} for name, user in self.credentials.items()}
+        path = directory / "clouds.yaml"
+        path.write_text(json.dumps({"clouds": clouds}, indent=2))
+        return {"OS_CLIENT_CONFIG_FILE": str(path), "OS_CLOUD": "lab"}
+
+    def is_write(self, request: Request) -> bool:
+        return request.method not in ("GET", "HEAD") and request.path != "/identity/v3/auth/tokens"
+
+    def trouble(self, kind: Trouble, request: Request) -> Response:
+        return _error(*_TROUBLES[kind], {"Retry-After": "1"} if kind == "throttled" else None)
+
+    def hosts(self) -> list[Host]:
+        """Those of every project. Read from the databases, because this is asked often and the APIs are slow."""
+        with self._layout.database("nova") as nova:
+            query = "SELECT uuid, display_name FROM instances WHERE deleted = 0 AND vm_state = 'active'"
+            servers = nova.execute(query).fetchall()
+        addresses = defaultdict(list)
+        with self._layout.database("neutron") as neutron:
+            for server_id, address in neutron.execute(_ADDRESSES):
+                addresses[server_id].append(address)
+        return [Host(server_id, name, tuple(addresses[server_id])) for server_id, name in servers]
+
+
+def _error(status: int, title: str, message: str, headers: dict[str, str] | None = None) -> Response:
+    return Response.of(status, {"error": {"code": status, "title": title, "message": message}}, headers)
