@@ -41,7 +41,9 @@ async def run(process: asyncssh.SSHServerProcess[bytes]) -> None:
 
 async def _on_pipes(process: asyncssh.SSHServerProcess[bytes], machine: Machine, command: str) -> int:
     child = await _spawn(machine, command, subprocess.PIPE)
-    assert child.stdin and child.stdout and child.stderr
+    assert child.stdin
+    assert child.stdout
+    assert child.stderr
     outputs = [(child.stdout, process.stdout), (child.stderr, process.stderr)]
     return await _attend(process, child, child.stdin.write, child.stdin.close, outputs)
 
