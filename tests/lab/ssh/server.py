@@ -57,6 +57,10 @@ class SshServer:
         for name in names:
             self._quirks[name] = replace(self._quirks.get(name, Quirks()), **quirks)
 
+    def catch_up(self) -> None:
+        """Return once every instance that runs now answers, without waiting for the next poll."""
+        asyncio.run_coroutine_threadsafe(self._look(), self._loop).result()
+
     def __enter__(self) -> SshServer:
         self._homes.mkdir(parents=True, exist_ok=True)
         self.key_file.touch(mode=0o600)

@@ -1,0 +1,130 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The OpenSSH client's command lines."""
+
+from __future__ import annotations
+
+import getopt
+import shlex
+import shutil
+from dataclasses import dataclass
+
+from .model import Target, TaskError
+from .targets import check_user
+
+GREETING = "hardened.cloud-logged-in"
+
+_SSH_FLAGS = "1246ab:c:e:fgi:kl:m:no:p:qstvxAB:CD:E:F:GI:J:KL:MNO:P:Q:R:S:TVw:W:XYy"
+# These would share a connection, hide or move the errors, or do something else than run our command.
+_IGNORED_FLAGS = frozenset("MSqvyEfNstGOQVW")
+# The first value that ssh reads for a setting wins, so these outrank ssh_common_args and ssh_config.
+_FIXED_SETTINGS = (
+    "BatchMode=yes",
+    "ControlMaster=no",
+    "ControlPath=none",
+    "NoHostAuthenticationForLocalhost=no",
+    "CheckHostIP=no",  # Addresses are recycled.
+    "UpdateHostKeys=no",  # It rewrites the file, and would lose what other logins append meanwhile.
+    "ConnectionAttempts=1",
+    "ServerAliveInterval=15",
+    "ClearAllForwardings=yes",
+    "PermitLocalCommand=no",
+    "RemoteCommand=none",
+    "RequestTTY=no",
+)
+
+
+@dataclass(frozen=True)
+class Route:
+    """How ssh would reach a host, once it has read its configuration."""
+
+    host: str
+    port: int
+    proxy: str  # The same for all hosts behind one bastion; empty without one.
+    direct: bool  # A plain socket to host and port goes the same way.
+    keeps_keys: bool
+    names_agent: bool
+
+    @classmethod
+    def parse(cls, dump: str) -> Route:
+        """Read the output of ssh -G."""
+        pairs = (line.partition(" ") for line in dump.splitlines())
+        settings = {key: value for key, _blank, value in pairs if value != "none"}
+        proxy = settings.get("proxyjump", "").split(",")[0] or settings.get("proxycommand", "")
+        return cls(
+            host=settings["hostname"],
+            port=int(settings["port"]),
+            proxy=proxy,
+            direct=not (proxy or "bindaddress" in settings or "bindinterface" in settings),
+            keeps_keys=settings.get("userknownhostsfile", "/dev/null") != "/dev/null",
+            names_agent="identityagent" in settings,
+        )
+
+
+class Client:
+    def __init__(self, *, user: str, port: int | None, key_file: str, known_hosts_file: str, common_args: str) -> None:
+        check_user(user)
+        if port is not None and not 0 < port < 65536:
+            raise TaskError(f"{port} is not a port.", "Give a port from 1 to 65535.")
+        settings = list(_FIXED_SETTINGS)
+        if key_file:
+            settings.append(f"IdentityFile={_quote_path(key_file)}")
+        if known_hosts_file:
+            settings += [f"UserKnownHostsFile={_quote_path(known_hosts_file)}", "HashKnownHosts=no"]
+        self._arguments = [
+            *(["-l", user] if user else []),
+            *(["-p", str(port)] if port else []),
+            *(f"-o{setting}" for setting in settings),
+            *_split_arguments(common_args),
+        ]
+        self._ssh = find_program("ssh")
+
+    def route_command(self, target: Target) -> list[str]:
+        return self._command(target, "-G")
+
+    def banner_command(self, target: Target, seconds: int) -> list[str]:
+        """Stops short of a login and records no key. The debug log tells whether the host spoke SSH."""
+        settings = ("-oLogLevel=DEBUG1", "-oStrictHostKeyChecking=yes", "-oPreferredAuthentications=none")
+        return [*self._command(target, *settings, f"-oConnectTimeout={seconds}"), "exit"]
+
+    def login_command(self, target: Target, seconds: int, *, ask_cloud_init: bool) -> list[str]:
+        settings = ("-oLogLevel=INFO", "-oStrictHostKeyChecking=accept-new", f"-oConnectTimeout={seconds}")
+        # Not "status --wait": a slow host would keep one of our few processes to itself.
+        script = f"echo && echo {GREETING}" + (" && cloud-init status --long" if ask_cloud_init else "")
+        return [*self._command(target, *settings), script]
+
+    def _command(self, target: Target, *first: str) -> list[str]:
+        alias = [f"-oHostKeyAlias={target.alias}"] if target.alias else []
+        return [self._ssh, *first, *alias, *self._arguments, "--", target.address]
+
+
+def find_program(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise TaskError(
+            f"There is no {name} program on the PATH.",
+            "Install the OpenSSH client on the machine that runs this task.",
+            "missing_library",
+        )
+    return path
+
+
+def _quote_path(path: str) -> str:
+    if "${" in path or not path.isprintable():
+        raise TaskError(f"ssh cannot be given the path {path!r}.", "Use a path without '${' or control characters.")
+    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+
+def _split_arguments(text: str) -> list[str]:
+    hint = "Give only options of ssh, such as '-J user@bastion'. Quote a ProxyCommand as a whole."
+    try:
+        options, strays = getopt.getopt(shlex.split(text), _SSH_FLAGS)
+    except (ValueError, getopt.GetoptError) as error:
+        raise TaskError(f"ssh_common_args cannot be read: {error}.", hint) from error
+    if strays:  # ssh would take the first for the host, and log in there.
+        raise TaskError(f"ssh_common_args holds {strays[0]!r}, which is not an option.", hint)
+    arguments = []
+    for flag, value in options:
+        if flag[1] not in _IGNORED_FLAGS:
+            arguments += [flag, value] if f"{flag[1]}:" in _SSH_FLAGS else [flag]
+    return arguments

@@ -1,0 +1,55 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Checks the key and the known hosts file up front: ssh only mentions their faults in passing, and goes on."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .client import find_program
+from .diagnosis import last_line
+from .model import TaskError
+from .process import run
+
+
+async def check_key(path: str, *, has_agent: bool, seconds: float) -> None:
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            is_public = (file.read(16) or b"").startswith((b"ssh-", b"ecdsa-", b"sk-"))
+    except OSError as error:
+        raise TaskError(
+            f"private_key_file {path} cannot be read: {error.strerror}.",
+            "Give the key's path on the machine that runs this task.",
+        ) from error
+
+    if is_public:
+        if has_agent:  # It picks one of the agent's keys.
+            return
+        raise TaskError(f"private_key_file {path} is a public key.", "Give the private half, usually without '.pub'.")
+
+    output = await run([find_program("ssh-keygen"), "-y", "-P", "", "-f", path], seconds)
+    if "incorrect passphrase" in output.stderr:
+        if not has_agent:
+            raise TaskError(f"private_key_file {path} needs a passphrase.", "Add the key to a running ssh-agent.")
+    elif output.status:
+        raise TaskError(
+            f"private_key_file cannot be used: {last_line(output.stderr)}",
+            "It must be a whole private key that only its owner can read (chmod 600).",
+        )
+
+
+def prepare_known_hosts(path: str) -> None:
+    """Make it ready for appending. Each ssh then adds its line in one write, so that none is lost."""
+    try:
+        Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(path, "a+b") as file:
+            if file.tell():
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":
+                    file.write(b"\n")
+    except OSError as error:
+        raise TaskError(
+            f"known_hosts_file {path} cannot be written: {error.strerror}.",
+            "Give a file that this user may write, so that host keys can be kept.",
+        ) from error

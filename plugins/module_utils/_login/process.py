@@ -1,0 +1,50 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Runs a program so that it can neither prompt nor outlive its caller."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+from typing import IO
+
+_POLL_SECONDS = 0.02
+_KEPT_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Output:
+    status: int | None  # None if it ran out of time.
+    stdout: str
+    stderr: str
+
+
+async def run(command: Sequence[str], seconds: float) -> Output:
+    # BatchMode does not reach a bastion's ssh. With no terminal (a new session) and no askpass, that cannot ask either.
+    environment = {**os.environ, "SSH_ASKPASS_REQUIRE": "never", "SSH_ASKPASS": "false", "LC_MESSAGES": "C"}
+    deadline = time.monotonic() + seconds
+    # Files, because a bastion's ControlPersist master would hold a pipe open.
+    with TemporaryFile() as stdout, TemporaryFile() as stderr:
+        child = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, env=environment, start_new_session=True
+        )
+        try:
+            while (status := child.poll()) is None and time.monotonic() < deadline:
+                await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)  # The whole group, for the sake of a ProxyCommand.
+            child.wait()
+        return Output(status, _tail(stdout), _tail(stderr))
+
+
+def _tail(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _KEPT_BYTES))
+    return file.read(_KEPT_BYTES).decode(errors="replace")

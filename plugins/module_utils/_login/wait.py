@@ -1,0 +1,156 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Waits for all hosts at once, under one deadline."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import random
+import signal
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from .._progress import Progress
+from .attempts import Attempts
+from .client import Client
+from .files import check_key, prepare_known_hosts
+from .model import Problem, Ready, Target, TaskError, Verdict
+from .targets import target_problem
+
+_LONGEST_PROBE_PAUSE = 1
+# Since 9.8 sshd counts 5 s against us for each refused login, and shuts us out if these pile up (PerSourcePenalties).
+_LONGEST_LOGIN_PAUSE = 6
+_STEPS = ("validate", "port", "login", "cloud_init")
+_NO_ANSWER = Problem(
+    "port", "timeout", "No answer came before the timeout.", "Check the address, or allow longer.", vague=True
+)
+_NO_LOGIN = Problem("login", "timeout", "The port is open, but the login did not finish.", "Allow longer.", vague=True)
+
+
+@dataclass(frozen=True)
+class Settings:
+    until: str
+    timeout: int
+    user: str = ""
+    port: int | None = None
+    key_file: str = ""
+    known_hosts_file: str = ""
+    common_args: str = ""
+    check_mode: bool = False
+
+
+class Wait:
+    def __init__(self, targets: list[Target], settings: Settings) -> None:
+        self.verdicts: dict[Target, Verdict] = {target: target_problem(target) or _NO_ANSWER for target in targets}
+        self.task_problem: Problem | None = None
+        self._settings = settings
+        self._waiting = [target for target, verdict in self.verdicts.items() if verdict is _NO_ANSWER]
+        self._ready = 0
+        self._failed = len(self.verdicts) - len(self._waiting)
+        self._progress = Progress("reachable")
+
+    def run(self) -> None:
+        if self._settings.check_mode:
+            # An instance that check mode did not create has no address yet.
+            self.verdicts.update((target, Ready()) for target in self.verdicts if not target.address)
+        try:
+            if self._settings.timeout < 1:
+                raise TaskError(f"A timeout of {self._settings.timeout} leaves no time.", "Give 1 second or more.")
+            if self._waiting:
+                asyncio.run(self._until_deadline())
+        except TaskError as error:
+            self.task_problem = error.problem
+        except OSError as error:
+            message = f"ssh could not be run: {error}"
+            self.task_problem = Problem("validate", "provider", message, "Check this machine's limits and TMPDIR.")
+
+    async def _until_deadline(self) -> None:
+        loop = asyncio.get_running_loop()
+        work = asyncio.create_task(self._all_hosts())
+
+        def interrupt(number: signal.Signals) -> None:
+            self.task_problem = Problem("login", "interrupted", f"Interrupted by {number.name}.", "Run the task again.")
+            work.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            loop.add_signal_handler(number, interrupt, number)
+        loop.call_later(self._settings.timeout, work.cancel)
+        await asyncio.wait([work])
+        if work.cancelled():
+            self._failed = len(self.verdicts) - self._ready
+            self._tell()
+        else:
+            work.result()
+
+    async def _all_hosts(self) -> None:
+        attempts = await self._prepare()
+        if self._settings.check_mode:
+            self.verdicts.update((target, Ready()) for target in self._waiting)
+            return
+        self._tell()
+        # However this ends, asyncio.run cancels the hosts that are left and waits for them to end their processes.
+        await asyncio.gather(*(self._one_host(attempts, target) for target in self._waiting))
+
+    async def _prepare(self) -> Attempts:
+        settings = self._settings
+        logs_in = settings.until != "port"
+        attempts = Attempts(
+            Client(
+                user=settings.user,
+                port=settings.port,
+                key_file=settings.key_file,
+                known_hosts_file=settings.known_hosts_file,
+                common_args=settings.common_args,
+            )
+        )
+        route = await attempts.route(self._waiting[0])
+        if logs_in and settings.key_file:
+            has_agent = route.names_agent or bool(os.environ.get("SSH_AUTH_SOCK"))
+            await check_key(settings.key_file, has_agent=has_agent, seconds=settings.timeout)
+        if logs_in and settings.known_hosts_file and not settings.check_mode:
+            prepare_known_hosts(settings.known_hosts_file)
+        return attempts
+
+    async def _one_host(self, attempts: Attempts, target: Target) -> None:
+        until = self._settings.until
+        route = await attempts.route(target)
+        verdict: Verdict = Ready()
+        if until == "port" or route.direct:  # A socket is far cheaper than a process.
+            pause = _LONGEST_PROBE_PAUSE if route.direct else _LONGEST_LOGIN_PAUSE
+            verdict = await self._repeat(target, partial(attempts.banner, target, route), pause)
+            self.verdicts[target] = _NO_LOGIN
+        if until != "port" and isinstance(verdict, Ready):
+            login = partial(attempts.login, target, route, ask_cloud_init=until == "cloud_init")
+            verdict = await self._repeat(target, login, _LONGEST_LOGIN_PAUSE)
+            if verdict == Ready() and not route.keeps_keys:
+                verdict = Ready("Your ssh settings throw host keys away; set known_hosts_file to have them checked")
+
+        self.verdicts[target] = verdict
+        if isinstance(verdict, Ready):
+            self._ready += 1
+        else:
+            self._failed += 1
+        self._tell()
+
+    async def _repeat(self, target: Target, attempt: Callable[[], Awaitable[Verdict]], longest: float) -> Verdict:
+        """Try until the verdict is certain, noting each problem in case the deadline comes first."""
+        pause = 0.5
+        while True:
+            verdict = await attempt()
+            if isinstance(verdict, Ready) or verdict.final:
+                return verdict
+            if _says_more(verdict, self.verdicts[target]):
+                self.verdicts[target] = verdict
+            await asyncio.sleep(pause * random.uniform(0.8, 1))
+            pause = min(2 * pause, longest)
+
+    def _tell(self) -> None:
+        self._progress.update(done=self._ready, failed=self._failed, total=len(self.verdicts))
+
+
+def _says_more(new: Problem, old: Verdict) -> bool:
+    if isinstance(old, Ready) or old.vague or not new.vague:
+        return True
+    return _STEPS.index(new.step) > _STEPS.index(old.step)

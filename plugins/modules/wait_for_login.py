@@ -1,0 +1,242 @@
+#!/usr/bin/python
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: wait_for_login
+short_description: Wait until many hosts accept an SSH login
+version_added: 1.0.0
+author: hardened.cloud contributors (!UNKNOWN)
+description:
+  - Waits for all hosts at once, under one deadline, and gives each host's verdict and last error.
+  - Runs the OpenSSH client, so C(ssh_config), an agent and bastions apply as they do to Ansible's own connections.
+    Run it where those connections start, which is usually C(localhost).
+  - A host key is accepted when it is new, and never when it has changed. No setting turns that check off.
+requirements:
+  - The OpenSSH client, 7.6 or later (8.4 for a C(%) in O(known_hosts_file))
+extends_documentation_fragment:
+  - ansible.builtin.action_common_attributes
+  - ansible.builtin.action_common_attributes.flow
+attributes:
+  action:
+    support: full
+    details: Shows progress while the module runs on the controller, unless the task has C(async) or C(no_log).
+  async:
+    support: full
+  bypass_host_loop:
+    support: none
+  check_mode:
+    support: full
+    details:
+      - Checks the options, the key and the addresses, but connects to no host and writes no file.
+      - Hosts count as reachable, including those that have no address yet.
+  diff_mode:
+    support: none
+  platform:
+    platforms: posix
+options:
+  hosts:
+    description: The hosts to wait for. With none, the task succeeds at once.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: What the result calls the host. It is never passed to C(ssh).
+        type: str
+        required: true
+      address:
+        description:
+          - An IP address or a host name, which may be a C(Host) of C(ssh_config).
+          - A host whose address is empty, masked or anything else is unreachable at once, with that cause.
+        type: str
+      host_key_alias:
+        description:
+          - The name under which the host's key is kept, in place of its address.
+          - Make it from the instance's id, and a new instance on a recycled address is not taken for an impostor.
+            Later connections need the same C(HostKeyAlias).
+          - Letters, digits, C(_) and, after the first, any of C(.:@/+=-).
+        type: str
+  until:
+    description: What makes a host reachable.
+    type: str
+    default: login
+    choices:
+      port: It sends an SSH banner. No login is tried, and no host key is kept.
+      login:
+        - It lets the user in and runs a command.
+        - A "System is booting up" or "Please login as" reply is not a login.
+      cloud_init:
+        - A login, and C(cloud-init status) says that it is done.
+        - If cloud-init failed, the host is unreachable at once.
+          If it had recoverable errors, is disabled or is not installed, the host is reachable, with a warning.
+  user:
+    description: Whom to log in as. By default C(ssh) decides.
+    type: str
+  private_key_file:
+    description:
+      - A key to offer, beside those of the agent and C(ssh_config).
+      - Nothing ever prompts, so a key with a passphrase must be in the agent.
+    type: path
+  port:
+    description: The SSH port. By default that of C(ssh_config), or else 22.
+    type: int
+  ssh_common_args:
+    description:
+      - More options for C(ssh), as in C(ansible_ssh_common_args), such as C(-J admin@bastion) or C(-F ssh_config).
+      - Options that would turn off host key checking, share a connection, prompt or hide errors have no effect.
+      - C(ssh) passes neither the key nor O(known_hosts_file) on to a bastion, whose own host key must be known or be
+        accepted by its entry in C(ssh_config).
+    type: str
+  known_hosts_file:
+    description:
+      - Where host keys are kept. It is created, with its folder, if it is missing.
+      - By default C(ssh) decides, which usually means C(~/.ssh/known_hosts).
+    type: path
+  timeout:
+    description: Seconds to wait, for all hosts together.
+    type: int
+    default: 300
+notes:
+  - At most 64 logins are under way at once, and at most 8 are starting through any one bastion.
+  - The task never reports a change, even when it has kept a new host key.
+seealso:
+  - module: ansible.builtin.wait_for_connection
+"""
+
+EXAMPLES = r"""
+- name: Wait until two hosts have finished cloud-init
+  hardened.cloud.wait_for_login:
+    hosts:
+      - {name: web1, address: 192.0.2.11, host_key_alias: gce-4811093527}
+      - {name: web2, address: 192.0.2.12, host_key_alias: gce-7702461958}
+    until: cloud_init
+    user: debian
+    private_key_file: ~/.ssh/id_ed25519
+    known_hosts_file: "{{ playbook_dir }}/known_hosts"
+
+- name: Wait behind a bastion, and go on if any host is reachable
+  hardened.cloud.wait_for_login:
+    hosts:
+      - {name: db1, address: 10.0.0.21}
+      - {name: db2, address: 10.0.0.22}
+    user: debian
+    ssh_common_args: -J admin@bastion.example.com
+    timeout: 120
+  register: logins
+  failed_when: logins.reachable | length == 0
+"""
+
+RETURN = r"""
+msg:
+  description: How many hosts are reachable and, for the others, each cause once with what to do about it.
+  returned: always
+  type: str
+  sample: 2 of 2 hosts let us log in.
+reachable:
+  description: The names of the hosts that got as far as O(until) asks, in the given order.
+  returned: always
+  type: list
+  elements: str
+  sample: [web1]
+not_reachable:
+  description:
+    - The names of the other hosts, in the given order. The task fails if there are any.
+    - Ansible keeps the key C(unreachable) for itself, to say that it could not run the task.
+  returned: always
+  type: list
+  elements: str
+  sample: [web2]
+errors:
+  description:
+    - The last meaningful error of each unreachable host.
+    - If the task itself is at fault or was interrupted, one entry says so for all hosts that have no verdict yet.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name:
+      description: The host's name, or null if the error concerns the task.
+      type: str
+      sample: web2
+    step:
+      description: Where the host stopped, one of V(validate), V(port), V(login) and V(cloud_init).
+      type: str
+      sample: login
+    code:
+      description:
+        - V(timeout) if the host was not ready in time, V(auth) if it refused the login, V(conflict) if a host key
+          is not the known one, V(provider) if cloud-init failed or C(ssh) could not be started.
+        - Otherwise V(invalid_option), V(missing_library) (there is no C(ssh)) or V(interrupted).
+      type: str
+      sample: auth
+    message:
+      description: What went wrong, in the words of C(ssh) or of the host where they gave any.
+      type: str
+      sample: "debian@192.0.2.12: Permission denied (publickey)."
+    hint:
+      description: What to do about it.
+      type: str
+      sample: Check the user, and that the host was given this key's public half.
+    request_id:
+      description: Always null. It is there so that these errors have the form of the instance modules' errors.
+      type: str
+"""
+
+import os
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._login.report import build_result, build_warnings
+from ..module_utils._login.targets import read_target
+from ..module_utils._login.wait import Settings, Wait
+
+ARGUMENT_SPEC = {
+    "hosts": {
+        "type": "list",
+        "elements": "dict",
+        "required": True,
+        "options": {
+            "name": {"type": "str", "required": True},
+            "address": {"type": "str"},
+            "host_key_alias": {"type": "str", "no_log": False},
+        },
+    },
+    "until": {"type": "str", "default": "login", "choices": ["port", "login", "cloud_init"]},
+    "user": {"type": "str"},
+    "private_key_file": {"type": "path"},
+    "port": {"type": "int"},
+    "ssh_common_args": {"type": "str"},
+    "known_hosts_file": {"type": "path"},
+    "timeout": {"type": "int", "default": 300},
+}
+
+
+def main() -> None:
+    module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
+    params = module.params
+    settings = Settings(
+        until=params["until"],
+        timeout=params["timeout"],
+        user=(params["user"] or "").strip(),
+        port=params["port"],
+        key_file=os.path.abspath(params["private_key_file"]) if params["private_key_file"] else "",
+        known_hosts_file=os.path.abspath(params["known_hosts_file"]) if params["known_hosts_file"] else "",
+        common_args=params["ssh_common_args"] or "",
+        check_mode=module.check_mode,
+    )
+    wait = Wait([read_target(host) for host in params["hosts"]], settings)
+    wait.run()
+
+    for warning in build_warnings(wait.verdicts):
+        module.warn(warning)
+    result = build_result(wait.verdicts, wait.task_problem, until=settings.until, check_mode=settings.check_mode)
+    if result["errors"]:
+        module.fail_json(**result)
+    module.exit_json(**result)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""Live progress through ansible-playbook. PROGRESS_PLAYBOOK_COMMAND tries another ansible-core."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from lab.ssh import NEVER
+
+WAIT = "hardened.cloud.wait_for_login"
+
+
+@pytest.fixture
+def play(site):
+    def start(tasks, *arguments, settings=None, **keywords):
+        path = site.directory / "play.json"
+        variables = {"ansible_python_interpreter": sys.executable}
+        path.write_text(
+            json.dumps([{"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": tasks, **keywords}])
+        )
+        home = site.directory / "home"
+        places = {"ANSIBLE_HOME": home, "ANSIBLE_REMOTE_TMP": home / "tmp", "ANSIBLE_ASYNC_DIR": home / "async"}
+        process = subprocess.Popen(
+            [os.environ.get("PROGRESS_PLAYBOOK_COMMAND", "ansible-playbook"), path, *arguments],
+            env=site.environment | places | (settings or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        site.started.append(process)
+        return process
+
+    return start
+
+
+def progress_by_task(process):
+    output = process.communicate()[0]
+    assert process.returncode == 0, output
+    parts = re.split(r"TASK \[(.*?)\] \*+", output)[1:]
+    return {
+        name: re.findall(r"progress: \[\w+\] (.*)", text) for name, text in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+def test_counts_show_while_the_module_runs(site, play):
+    hosts = site.boot("prompt") + site.boot("late", port_after=NEVER) + [{"name": "lost"}]
+    process = play([{WAIT: site.options(hosts), "ignore_errors": True}])
+    assert "progress: [localhost] 1 of 3 reachable, 1 failed\n" in iter(process.stdout.readline, "")
+    assert list(site.directory.rglob("progress-*"))
+    site.server.behave("late", port_after=0)
+    assert "progress: [localhost] 2 of 3 reachable, 1 failed\n" in process.stdout.read()
+    assert process.wait() == 0
+    assert not list(site.directory.rglob("progress-*"))
+
+
+def test_a_failure_can_be_rescued(site, play):
+    check = {"assert": {"that": "ansible_failed_result.not_reachable == ['lost']"}, "name": "rescued"}
+    tasks = [{"block": [{WAIT: site.options([{"name": "lost"}])}], "rescue": [check]}]
+    assert "rescued" in progress_by_task(play(tasks))
+
+
+def test_task_keywords_work_as_for_any_module(site, play):
+    (host,) = site.boot("web")
+    mark = site.directory / "mark"
+    site.config.write_text(f'Match exec "echo $FROM_PLAY $FROM_TASK >> {mark}"\n')
+    sudo = site.directory / "sudo"  # Like the real one, it drops the environment; unlike it, it needs no rights.
+    sudo.write_text(
+        '#!/bin/sh\nwhile [ "$1" != /bin/sh ]; do shift; done\nexec env -i PATH="$PATH" HOME="$HOME" "$@"\n'
+    )
+    sudo.chmod(0o700)
+    remote = {
+        "ansible_user": site.server.user,
+        "ansible_port": site.server.port,
+        "ansible_private_key_file": str(site.server.key_file),
+        "ansible_connection": "ssh",
+        "ansible_ssh_args": f"-F none -oStrictHostKeyChecking=accept-new -oUserKnownHostsFile={site.known_hosts}",
+    }
+    await_job = {"register": "job", "until": "job.finished", "retries": 120, "delay": 1}
+    tasks = [
+        {"name": "environment", WAIT: {}, "environment": {"FROM_TASK": "{{ 'task' }}"}},
+        {"name": "loop", WAIT: {}, "loop": [1, 2], "delegate_to": "localhost"},
+        {"name": "become", WAIT: {}, "become": True, "become_exe": str(sudo)},
+        {"name": "remote", WAIT: {}, "delegate_to": host["address"], "vars": remote, "register": "remote"},
+        {"name": "check", WAIT: {}, "check_mode": True, "register": "check"},
+        {"name": "no_log", WAIT: {}, "no_log": True},
+        {"name": "async", WAIT: {}, "async": 120, "poll": 1, "register": "polled"},
+        {"name": "poll 0", WAIT: {}, "async": 120, "poll": 0, "register": "started"},
+        {"async_status": {"jid": "{{ started.ansible_job_id }}"}, **await_job},
+        {"assert": {"that": [f"{name}.reachable == ['web']" for name in ("remote", "check", "polled", "job")]}},
+    ]
+    settings = {"ANSIBLE_BECOME_ALLOW_SAME_USER": "1"}
+    keywords = {"module_defaults": {WAIT: site.options([host])}, "environment": {"FROM_PLAY": "play"}}
+    shown = progress_by_task(play(tasks, settings=settings, **keywords))
+    finished = {name: lines.count("1 of 1 reachable") for name, lines in shown.items() if lines}
+    assert finished == {"environment": 1, "loop": 2, "become": 1}
+    assert set(mark.read_text().splitlines()) == {"play task", "play"}
+
+
+def test_text_in_the_result_is_never_templated(site, play):
+    hosts = site.boot("web", forced_reply="{{ 7*7 }}")
+    again = {"register": "first", "until": "'ran no command' in first.msg", "retries": 20, "delay": 0}
+    tasks = [
+        {WAIT: site.options(hosts, timeout=2), "failed_when": False, **again},
+        {"set_fact": {"kept": "{{ first.errors[0].message }}"}},
+        {"assert": {"that": ["'7*7' in kept", "'49' not in kept"]}},
+    ]
+    assert progress_by_task(play(tasks))[WAIT][-1] == "0 of 1 reachable, 1 failed"
+
+
+def test_a_callback_for_programs_gets_no_stray_line(site, play):
+    (site.directory / "lines.py").write_text(
+        "import json\n"
+        "from ansible.plugins.callback import CallbackBase\n"
+        "class CallbackModule(CallbackBase):\n"
+        "    CALLBACK_VERSION, CALLBACK_TYPE, CALLBACK_NAME = 2.0, 'stdout', 'lines'\n"
+        "    def v2_playbook_on_stats(self, stats):\n"
+        "        print(json.dumps(stats.ok))\n"
+    )
+    settings = {"ANSIBLE_STDOUT_CALLBACK": "lines", "ANSIBLE_CALLBACK_PLUGINS": str(site.directory)}
+    output = play([{WAIT: site.options(site.boot("web"))}], settings=settings).communicate()[0]
+    assert '{"localhost": 1}' in output
+    assert "reachable" not in output
