@@ -1,0 +1,85 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The only place that knows AnsibleModule, and the instance modules' only exit."""
+
+from __future__ import annotations
+
+import select
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._engine.launch import launch
+from ._engine.provider import Provider
+from ._engine.report import Report
+from ._engine.runtime import Runtime
+from ._engine.survey import survey
+from ._options import ArgumentSpec, without_blanks
+from ._progress import Progress
+from ._secrets import secrets_in, with_inner_secrets_marked
+
+MakeProvider = Callable[[Mapping[str, Any]], Provider]
+
+
+class _Module(AnsibleModule):
+    params: Any
+    argument_spec: Any
+
+    def _load_params(self) -> None:
+        """Runs before Ansible validates or logs the options: the one moment at which both can be put right."""
+        super()._load_params()
+        self.params = without_blanks(self.params, self.argument_spec)
+        self.argument_spec = with_inner_secrets_marked(self.argument_spec, self.params)
+
+
+class _Interruption:
+    """Ansible does not wait for a module that it gives up on, which would go on writing and race the rerun."""
+
+    def __init__(self) -> None:
+        self._signalled = False
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._note)
+
+    def _note(self, *signal_and_frame: object) -> None:
+        self._signalled = True
+
+    def __call__(self) -> bool:
+        # A task's `timeout` sends no signal, but it leaves nobody reading our output.
+        poller = select.poll()
+        poller.register(sys.stdout, select.POLLERR | select.POLLHUP)
+        return self._signalled or any(events & (select.POLLERR | select.POLLHUP) for _fd, events in poller.poll(0))
+
+
+def run_instance_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoReturn:
+    module = _Module(argument_spec=spec, supports_check_mode=True)
+    progress = Progress("deleted" if module.params["state"] == "absent" else "ready")
+    report = launch(
+        module.params,
+        make_provider(module.params),
+        Runtime(_Interruption()),
+        check_mode=module.check_mode,
+        secrets=secrets_in(module.params, module.argument_spec),
+        on_progress=lambda done, failed, total: progress.update(done=done, failed=failed, total=total),
+    )
+    _exit(module, report)
+
+
+def run_info_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoReturn:
+    module = _Module(argument_spec=spec, supports_check_mode=True)
+    _exit(module, survey(module.params, make_provider(module.params), Runtime()))
+
+
+def _exit(module: _Module, report: Report) -> NoReturn:
+    secrets = secrets_in(module.params, module.argument_spec)
+    for warning in report.warnings:
+        # Some releases of Ansible print warnings unmasked.
+        if not any(secret in warning for secret in secrets):
+            module.warn(warning)
+    result = {**report.result, "diff": report.diff} if module._diff and report.diff else report.result
+    if report.failed:
+        module.fail_json(**result)
+    module.exit_json(**result)

@@ -1,0 +1,132 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What is wanted and what is seen, in terms that fit every cloud."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+from .errors import Fault
+from .marks import Mark, owner_key
+
+
+class Kind(str, Enum):
+    INSTANCE = "instance"
+    ADDRESS = "address"
+    VOLUME = "volume"
+
+
+class Status(str, Enum):
+    RUNNING = "running"
+    STOPPED = "stopped"
+    BUILDING = "building"
+    ERROR = "error"
+    ABSENT = "absent"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resource:
+    kind: Kind
+    id: str
+    name: str
+    location: str = ""  # As in Spec, and as Provider.get needs it.
+    mark: Mark | None = None
+    created_at: str = ""  # Any text that sorts by age; empty where the cloud does not say.
+    busy: bool = False  # It is changing by itself, and worth waiting for.
+    leaving: bool = False  # Its deletion is under way.
+    fault: Fault | None = None  # Why it is broken, if it is.
+    raw: Any = field(default=None, compare=False, repr=False)  # The provider's own; the engine never reads it.
+
+    @property
+    def slot(self) -> str | None:
+        return self.mark.slot if self.mark else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instance(Resource):
+    kind: Kind = Kind.INSTANCE
+    status: Status
+    public_ip: str | None = None
+    private_ip: str | None = None
+    ipv6: str | None = None
+    never_booted: bool = False  # Only if that is proven: it lets `recreate_failed` delete the instance.
+    protected: bool = False  # The cloud will refuse to delete it.
+
+
+NOT_AN_INSTANCE = "(not an instance)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attachment(Resource):
+    """An address or a data volume: something that outlives its instance."""
+
+    holders: tuple[str, ...] = ()  # The ids of the instances that have it, or NOT_AN_INSTANCE for any other user.
+    size: int = 0  # A volume's, in GB.
+
+
+@dataclass(frozen=True)
+class Part:
+    """An address or a data volume that an instance should have."""
+
+    kind: Kind
+    slot: str | None = None  # A data volume's name. An instance has one address, which needs none.
+    size: int = 0
+    type: str | None = None
+    keep: bool = False
+    brought: bool = False  # The user's own address: one that we made earlier is no substitute.
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind.value} {self.slot}" if self.slot else self.kind.value
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """One wanted instance."""
+
+    name: str
+    group: str | None
+    location: str  # Empty where the connection decides it.
+    shape: Any = None  # From Provider.read_shape, shared by the names of a group. None in a teardown.
+    parts: tuple[Part, ...] = ()
+
+    @cached_property
+    def owner(self) -> str:
+        return owner_key(self.location, self.name)
+
+
+class Fix(Enum):
+    NEVER = auto()  # Only reported, as drift.
+    IN_PLACE = auto()  # Applied, unless `update_existing` is false.
+    ADDRESS = auto()  # A missing address that is no resource of its own. Always applied.
+    LAST = auto()  # As IN_PLACE, but after all else, because it would block a rollback.
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One way in which an instance is not as asked. One write mends it."""
+
+    option: str
+    wanted: Any  # Both go into results and diffs: plain JSON, and no secret.
+    actual: Any
+    fix: Fix = Fix.NEVER
+    detail: str = ""  # Tells apart the writes of an option that needs several.
+    payload: Any = field(default=None, compare=False)  # For Provider.update.
+
+
+@dataclass(frozen=True)
+class View:
+    """What one look at the cloud showed of one name."""
+
+    at: float  # When the look began.
+    instances: tuple[Instance, ...] = ()
+    attachments: tuple[Attachment, ...] = ()  # What these instances hold, and what is marked for the name and free.
+    taken: tuple[Attachment, ...] = ()  # Marked for the name, but held by something else: never touched.
+
+    @property
+    def resources(self) -> tuple[Resource, ...]:
+        return (*self.instances, *self.attachments)

@@ -1,0 +1,43 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The plain forms in which results show instances, resources and errors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .errors import HINTS, Problem
+from .model import Instance, Kind, Resource, Status
+
+Record = dict[str, Any]
+
+
+def error_record(problem: Problem) -> Record:
+    fault = problem.fault
+    return {
+        "name": problem.name,
+        "step": problem.stage.value,
+        "code": fault.code.value,
+        "message": fault.message,
+        "hint": fault.hint or HINTS.get(fault.code),
+        "request_id": fault.request_id,
+    }
+
+
+def instance_facts(instance: Instance | None, otherwise: Status = Status.ABSENT) -> Record:
+    return {
+        "id": instance and instance.id,
+        "status": (instance.status if instance else otherwise).value,
+        "public_ip": instance and instance.public_ip,
+        "private_ip": instance and instance.private_ip,
+        "ipv6": instance and instance.ipv6,
+    }
+
+
+def resource_record(resource: Resource, created: bool = False) -> Record:
+    return {"kind": resource.kind.value, "id": resource.id, "name": resource.name, "created": created}
+
+
+def stray_record(kind: Kind, resource_id: str | None, name: str | None, instance: str | None) -> Record:
+    """An entry of `leftovers` or `kept`."""
+    return {"kind": kind.value, "id": resource_id, "name": name, "instance": instance}

@@ -1,0 +1,213 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The one result shape, for success, failure and check mode."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from .diff import diff_of
+from .errors import Problem, Stage
+from .journal import Answer, Write
+from .lane import Lane
+from .model import Instance, Kind, Resource, Status
+from .outcomes import AS_ASKED, Outcome, actual_outcome, predicted_outcome, untouched_outcome
+from .plan_launch import senior
+from .plan_teardown import is_kept
+from .records import Record, error_record, instance_facts, resource_record, stray_record
+from .steps import Action, Step
+from .story import drift_warnings, some_of, tell
+from .task import Policy, State, Task
+
+
+class Mode(Enum):
+    REFUSED = auto()  # Nothing was sent.
+    PREDICTED = auto()  # Check mode.
+    DONE = auto()
+
+
+@dataclass(frozen=True)
+class Report:
+    result: Record
+    warnings: list[str]
+    diff: Record | None = None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.result["errors"])
+
+
+def report(
+    task: Task, lanes: Sequence[Lane], mode: Mode, problems: Sequence[Problem], warnings: Sequence[str], home: str = ""
+) -> Report:
+    refusals = defaultdict(list)
+    for problem in dict.fromkeys(problems):
+        refusals[problem.name].append(problem)
+    # Under rollback_all, a name that is known to fail stops the real run before its first write.
+    doomed = task.on_failure is Policy.ROLLBACK_ALL and any(lane.plan and lane.plan.problem for lane in lanes)
+    entries = [_Entry.of(lane, Mode.REFUSED if mode is Mode.PREDICTED and doomed else mode, refusals) for lane in lanes]
+    errors = [*refusals[None], *(problem for entry in entries for problem in entry.problems)]
+    instances = [entry.record(home) for entry in entries]
+    result = {
+        "changed": any(entry.changed for entry in entries),
+        "names": [lane.spec.name for lane in lanes],
+        "instances": instances,
+        "summary": {
+            outcome.value: [entry.lane.spec.name for entry in entries if entry.outcome is outcome]
+            for outcome in Outcome
+        },
+        "errors": [error_record(problem) for problem in errors],
+        "leftovers": [record for entry in entries for record in entry.leftovers()],
+        "kept": [record for entry in entries for record in entry.kept()],
+    }
+    steps_left = [step.label for entry in entries for step in entry.steps_left()]
+    result["msg"] = tell(task, result, steps_left, refused=mode is Mode.REFUSED, predicted=mode is Mode.PREDICTED)
+    all_warnings = [*warnings, *drift_warnings(instances), *_warnings_of_others(lanes)]
+    return Report(result, all_warnings, diff_of({entry.lane.spec.name: entry.steps_taken() for entry in entries}))
+
+
+def _warnings_of_others(lanes: Sequence[Lane]) -> list[str]:
+    warnings = []
+    if taken := [f"{each.kind.value} {each.id}" for lane in lanes if lane.view for each in lane.view.taken]:
+        warnings.append(f"Made for these names, but now attached elsewhere and so left alone: {some_of(taken)}")
+    if twinned := [lane.spec.name for lane in lanes if lane.reached and lane.view and len(lane.view.instances) > 1]:
+        warnings.append(f"Another run has made a twin of these names, and is expected to remove it: {some_of(twinned)}")
+    return warnings
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One name's share of the result."""
+
+    lane: Lane
+    mode: Mode
+    outcome: Outcome
+    problems: list[Problem]
+
+    @classmethod
+    def of(cls, lane: Lane, mode: Mode, refusals: dict[str | None, list[Problem]]) -> _Entry:
+        if mode is Mode.DONE:
+            return cls(lane, mode, actual_outcome(lane), lane.problems)
+        plan = lane.plan
+        problems = [*([plan.problem] if plan and plan.problem else []), *refusals.get(lane.spec.name, ())]
+        outcome = predicted_outcome(lane, plan) if mode is Mode.PREDICTED and plan else untouched_outcome(lane)
+        return cls(lane, mode, outcome, list(dict.fromkeys(problems)))
+
+    @property
+    def changed(self) -> bool:
+        if self.mode is Mode.PREDICTED:
+            return bool(self.steps_taken())
+        return self.lane.journal.changed or any(self.lane.made(each) for each in self._resources())
+
+    def record(self, home: str) -> Record:
+        lane, instance = self.lane, self._instance()
+        facts = instance_facts(instance, self._status_without_instance())
+        resources = [resource_record(each, lane.made(each)) for each in self._resources()]
+        for write in self._unseen_creates():
+            if write.new_id:
+                kind = write.step.kind
+                resources.append({"kind": kind.value, "id": write.new_id, "name": _name(write), "created": True})
+                facts["id"] = facts["id"] or (write.new_id if kind is Kind.INSTANCE else None)
+        if self.mode is Mode.PREDICTED and not self.problems:
+            facts["status"] = self._predicted_status(Status(facts["status"])).value
+        drift = lane.plan.drift if lane.plan and instance else ()
+        return {
+            "name": lane.spec.name,
+            "group": lane.spec.group or (instance.mark.group if instance and instance.mark else None),
+            "outcome": self.outcome.value,
+            **facts,
+            "location": lane.spec.location or home or None,
+            "resources": resources,
+            "drift": [{"option": each.option, "wanted": each.wanted, "actual": each.actual} for each in drift],
+            "error": error_record(self.problems[0]) if self.problems else None,
+        }
+
+    def leftovers(self) -> list[Record]:
+        tearing_down = self.lane.task.state is State.ABSENT
+        if self.outcome in AS_ASKED or (self.outcome in (Outcome.PENDING, Outcome.SKIPPED) and not tearing_down):
+            return []
+        name = self.lane.spec.name
+        ours = [each for each in self._resources() if self._is_ours(each) and not is_kept(each)]
+        unseen = [write for write in self._unseen_creates() if not (write.step.part and write.step.part.keep)]
+        return [
+            *(stray_record(each.kind, each.id, each.name, name) for each in ours),
+            *(stray_record(each.step.kind, each.new_id, _name(each), name) for each in unseen),
+        ]
+
+    def kept(self) -> list[Record]:
+        task = self.lane.task
+        if task.state is not State.ABSENT or self.mode is Mode.REFUSED or (task.purge_volumes and task.undo is None):
+            return []
+        doomed = [step.target for step in self.lane.plan.steps] if self.lane.plan else []
+        volumes = [each for each in self._resources() if self._is_ours(each) and is_kept(each) and each not in doomed]
+        return [stray_record(each.kind, each.id, each.name, self.lane.spec.name) for each in volumes]
+
+    def steps_left(self) -> list[Step]:
+        if self.outcome is not Outcome.PENDING or self.lane.plan is None:
+            return []
+        if self.mode is Mode.PREDICTED:
+            return [step for step in self.lane.plan.steps if not step.ready and step.kind is not Kind.INSTANCE]
+        return [step for step in self.lane.plan.steps if not self.lane.journal.of(step)]
+
+    def steps_taken(self) -> list[Step]:
+        if self.mode is Mode.PREDICTED:
+            return list(self.lane.plan.steps) if self.lane.plan else []
+        writes = [write for write in self.lane.journal if write.answer is Answer.ACCEPTED or write.shown]
+        if self.lane.rolled_back:
+            writes = [write for write in writes if not write.is_create and write.step.stage is not Stage.ROLLBACK]
+        return [] if self.outcome is Outcome.ROLLED_BACK else [write.step for write in writes]
+
+    def _instance(self) -> Instance | None:
+        lane = self.lane
+        instances = [each for each in self._resources() if isinstance(each, Instance)]
+        if self.mode is not Mode.DONE and sum(not each.leaving for each in instances) > 1:
+            return None
+        if self.mode is Mode.PREDICTED and lane.plan and lane.plan.needs(Action.CREATE, Kind.INSTANCE):
+            return None
+        return senior(instances) or next(iter(instances), None)
+
+    def _resources(self) -> list[Resource]:
+        """All that the last look showed of the name, but for what belongs to another deployment."""
+        task, view = self.lane.task, self.lane.view
+        if view is None:
+            return []
+        instances = [each for each in view.instances if each.mark is None or task.owns(each)]
+        ids = {each.id for each in instances}
+        attachments = [each for each in view.attachments if self._is_ours(each) or ids.intersection(each.holders)]
+        return [*instances, *attachments, *(each for each in view.taken if task.made(each))]
+
+    def _is_ours(self, resource: Resource) -> bool:
+        task = self.lane.task
+        return task.owns(resource) if isinstance(resource, Instance) else task.owns_for(self.lane.spec, resource)
+
+    def _unseen_creates(self) -> list[Write]:
+        view = self.lane.view
+        return [
+            write
+            for write in self.lane.journal
+            if write.is_create and not write.shown and view and not write.is_accounted_for(view.at)
+        ]
+
+    def _status_without_instance(self) -> Status:
+        view = self.lane.view
+        if self.outcome is Outcome.PENDING and self.lane.task.state is not State.ABSENT:
+            return Status.BUILDING
+        known_absent = view is not None and not view.instances and self.outcome is not Outcome.UNKNOWN
+        return Status.ABSENT if known_absent else Status.UNKNOWN
+
+    def _predicted_status(self, now: Status) -> Status:
+        state = self.lane.task.state
+        if self.outcome is Outcome.PENDING:
+            return now
+        if state is State.ABSENT:
+            return Status.ABSENT if self.lane.plan and self.lane.plan.needs(Action.DELETE, Kind.INSTANCE) else now
+        if state is State.STOPPED:
+            return Status.STOPPED
+        return now if state is State.PRESENT and now is Status.STOPPED else Status.RUNNING
+
+
+def _name(create: Write) -> str | None:
+    return create.step.spec.name if create.step.kind is Kind.INSTANCE else None

@@ -1,0 +1,163 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""`msg`: the whole story for a person, in about 20 lines however many names there are."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from .records import Record
+from .task import State, Task
+
+MOST_NAMES = 6
+MOST_CAUSES = 12
+LONGEST_NAME = 70
+LONGEST_MESSAGE = 500
+# What differs between two tellings of the same error: ids and addresses.
+PARTICULARS = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+(?:\.\d+){3}|\d{5,}|(?<=-)[0-9a-f]{6,}\b")
+
+HEADINGS = {
+    "created": "Created",
+    "updated": "Updated",
+    "deleted": "Deleted",
+    "unchanged": "Already as asked",
+    "pending": "Accepted, not waited for",
+    "partial": "Partial (exists, but not as asked)",
+    "failed": "Failed (nothing exists)",
+    "rolled_back": "Rolled back (nothing new is left)",
+    "skipped": "Untouched",
+    "unknown": "Unknown (may exist)",
+}
+PREDICTIONS = {
+    "created": "Would be created",
+    "updated": "Would be updated",
+    "deleted": "Would be deleted",
+    "pending": "Would be started, not waited for",
+}
+
+
+def tell(task: Task, result: Record, steps_left: Sequence[str], *, refused: bool, predicted: bool) -> str:
+    summary, errors = result["summary"], result["errors"]
+    if not result["names"] and not errors:
+        return "No names were given, so there is nothing to do."
+    lines = [_headline(result, refused)] if errors else []
+    lines += causes(errors)
+    headings = {**HEADINGS, **PREDICTIONS} if predicted else HEADINGS
+    for outcome, names in summary.items():
+        if names and not (refused and outcome == "skipped"):
+            lines.append(f"{headings[outcome]}: {some_of(names)}.")
+    if errors or task.state is State.ABSENT:
+        lines += _inventory("Still there, and perhaps billed (ids are in leftovers)", result["leftovers"])
+    lines += _inventory("Kept, and still billed (purge_volumes: true deletes them)", result["kept"])
+    if errors:
+        lines += _inventory("Data volumes that stay until purge_volumes: true", _new_kept_volumes(result))
+    if steps_left:
+        lines.append(f"Left for a rerun: {some_of(list(dict.fromkeys(steps_left)))}.")
+    if errors:
+        lines.append(_next(task, result, refused))
+    return "\n".join(lines)
+
+
+def causes(errors: Sequence[Record]) -> list[str]:
+    """One line for each distinct error."""
+    groups = defaultdict(list)
+    for error in errors:
+        groups[error["step"], error["code"], _essence(error)].append(error)
+    lines = [_cause(group) for group in list(groups.values())[:MOST_CAUSES]]
+    if len(groups) > MOST_CAUSES:
+        lines.append(f"- And {len(groups) - MOST_CAUSES} other causes: see errors.")
+    return lines
+
+
+def some_of(items: Sequence[str], most: int = MOST_NAMES) -> str:
+    shown = [_abridged(item, LONGEST_NAME) for item in items[:most]]
+    return ", ".join(shown) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def drift_warnings(instances: Sequence[Record]) -> list[str]:
+    drifted = defaultdict(list)
+    for instance in instances:
+        for drift in instance["drift"]:
+            drifted[drift["option"]].append((instance["name"], drift))
+    return [
+        f"{option} is not as asked, and was left as it is, on {some_of([name for name, _drift in found])} "
+        f"({_abridged(repr(found[0][1]['actual']), 100)}, not {_abridged(repr(found[0][1]['wanted']), 100)})"
+        for option, found in drifted.items()
+    ]
+
+
+def _headline(result: Record, refused: bool) -> str:
+    if refused:
+        return "Refused: nothing was changed."
+    summary, total = result["summary"], len(result["names"])
+    good = sum(len(summary[outcome]) for outcome in ("created", "updated", "deleted", "unchanged", "pending"))
+    return f"{total - good} of {total} instances {'is' if total - good == 1 else 'are'} not as asked."
+
+
+def _essence(error: Record) -> str:
+    message = error["message"]
+    if error["name"] and error["step"] not in ("validate", "preflight"):
+        message = (
+            re.sub(rf"(?<!\w){re.escape(error['name'])}(?!\w)", "", message) if error["name"] in message else message
+        )
+    return PARTICULARS.sub("", message) if error["code"] != "not_found" else str(message)
+
+
+def _cause(group: Sequence[Record]) -> str:
+    first = group[0]
+    message = _sentence(first["message"])
+    names = list(dict.fromkeys(error["name"] for error in group if error["name"]))
+    if first["code"] == "invalid_name" and len({error["hint"] for error in group}) > 1:
+        mends = [f"{_abridged(error['name'], LONGEST_NAME)!r}: {error['hint']}" for error in group[: 2 * MOST_NAMES]]
+        more = f" And {len(group) - len(mends)} more: see errors." if len(group) > len(mends) else ""
+        return f"- {message} {' '.join(mends)}{more}"
+    step = "" if first["step"] in ("validate", "preflight") else f" ({first['step']})"
+    subject = f"{some_of(names)}{step}: " if names else ""
+    return f"- {subject}{message} {first['hint'] or ''}".rstrip()
+
+
+def _sentence(text: str) -> str:
+    text = _abridged(" ".join(text.split()), LONGEST_MESSAGE)
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def _abridged(text: str, longest: int) -> str:
+    text = text if text.isprintable() else repr(text)
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."
+
+
+def _inventory(heading: str, strays: Sequence[Record]) -> list[str]:
+    if not strays:
+        return []
+    if len(strays) <= 3:
+        listing = ", ".join(f"{each['kind']} {each['id'] or '(id unknown)'}" for each in strays)
+    else:
+        counts = Counter(each["kind"] for each in strays)
+        plurals = {"address": "addresses"}
+        listing = ", ".join(f"{n} {kind if n == 1 else plurals.get(kind, kind + 's')}" for kind, n in counts.items())
+    return [f"{heading}: {listing}."]
+
+
+def _new_kept_volumes(result: Record) -> list[Record]:
+    leftovers = {each["id"] for each in result["leftovers"]}
+    return [
+        resource
+        for instance in result["instances"]
+        if instance["outcome"] in ("partial", "unknown")
+        for resource in instance["resources"]
+        if resource["kind"] == "volume" and resource["created"] and resource["id"] not in leftovers
+    ]
+
+
+def _next(task: Task, result: Record, refused: bool) -> str:
+    unfinished = result["summary"]["partial"] or result["summary"]["unknown"]
+    if task.state is State.ABSENT or not unfinished:
+        return "Next: mend the cause, and run the task again."
+    if refused:
+        return "Next: mend the cause and run the task again to finish, or remove what is partial with state: absent."
+    return (
+        "Next: mend the cause and run the task again to finish, "
+        "or remove what this run made with state: absent and undo: <this result>."
+    )

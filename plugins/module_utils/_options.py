@@ -1,0 +1,81 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The options that the modules of all three clouds share, as argument specs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+ArgumentSpec = dict[str, dict[str, Any]]
+
+DATA_VOLUME: ArgumentSpec = {
+    "name": {"type": "str", "required": True},
+    "size": {"type": "int", "required": True},
+    "keep": {"type": "bool", "default": True},
+}
+
+
+def data_volumes(*, typed: bool) -> dict[str, Any]:
+    options = {**DATA_VOLUME, "type": {"type": "str"}} if typed else DATA_VOLUME
+    return {"type": "list", "elements": "dict", "options": options}
+
+
+def instance_spec(connection: ArgumentSpec, shape: ArgumentSpec, name_aliases: tuple[str, ...] = ()) -> ArgumentSpec:
+    """No shape option may have a default, or a group could not tell "inherit" from a choice."""
+    names = _names(name_aliases)
+    return {
+        **_shared(connection),
+        **shape,
+        **names,
+        "groups": {"type": "list", "elements": "dict", "options": {**shape, **names, "group": {"type": "str"}}},
+        "state": {"type": "str", "default": "present", "choices": ["present", "started", "stopped", "absent"]},
+        "on_failure": {"type": "str", "default": "keep", "choices": ["keep", "rollback", "rollback_all"]},
+        "adopt": {"type": "bool", "default": False},
+        "update_existing": {"type": "bool", "default": True},
+        "recreate_failed": {"type": "bool", "default": False},
+        "purge_volumes": {"type": "bool", "default": False},
+        "undo": {"type": "dict"},
+        "preflight": {"type": "bool", "default": True},
+        "wait": {"type": "bool", "default": True},
+        "timeout": {"type": "int", "default": 600},
+        "concurrency": {"type": "int", "default": 16},
+    }
+
+
+def info_spec(connection: ArgumentSpec, location: ArgumentSpec, name_aliases: tuple[str, ...] = ()) -> ArgumentSpec:
+    return {**_shared(connection), **location, **_names(name_aliases), "all": {"type": "bool", "default": False}}
+
+
+def without_blanks(params: Mapping[str, Any], spec: ArgumentSpec) -> dict[str, Any]:
+    """Null and empty text mean "omitted" for an option of any type, where Ansible would refuse them for most."""
+    known = {alias: option for name, option in spec.items() for alias in (name, *option.get("aliases", ()))}
+    tidied = {}
+    for name, value in params.items():
+        option = known.get(name)
+        if option is None or option is spec.get("names"):
+            tidied[name] = value
+        elif value is not None and not (isinstance(value, str) and not value.strip()):
+            tidied[name] = _inner_without_blanks(value, option["options"]) if "options" in option else value
+        elif name == "undo":
+            tidied[name] = {}  # Omitting it would turn "remove what that run made" into "remove everything".
+    return tidied
+
+
+def _inner_without_blanks(value: Any, spec: ArgumentSpec) -> Any:
+    if isinstance(value, list):
+        return [without_blanks(item, spec) if isinstance(item, Mapping) else item for item in value]
+    return without_blanks(value, spec) if isinstance(value, Mapping) else value
+
+
+def _names(aliases: tuple[str, ...]) -> ArgumentSpec:
+    # Raw, because Ansible's own list type turns "['a', 'b']" into fragments, and 010 into "8".
+    return {"names": {"type": "raw", "aliases": ["name", *aliases]}}
+
+
+def _shared(connection: ArgumentSpec) -> ArgumentSpec:
+    return {
+        **connection,
+        "deployment": {"type": "str", "default": "default"},
+        "api_timeout": {"type": "int", "default": 60},
+    }
