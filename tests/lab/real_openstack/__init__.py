@@ -1,4 +1,4 @@
-"""A real OpenStack control plane on loopback. Only the hypervisor, the network agents and the disks are stood in for."""
+"""A real OpenStack on loopback. Only the hypervisor, the network agents and the disks are stood in for."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..cloud import Host, Trouble
+from ..cloud import Host, Settings, Trouble
 from ..wire import Request, Response
 from .client import send
 from .deployment import ADDRESS_VARIABLE, Deployment
@@ -21,12 +21,6 @@ from .layout import ADMIN, LANDLOCKED, MAIN, REGION, SERVICES, SPARES, Layout, c
 
 _SERVICE_AT = {service.prefix: service.name for service in SERVICES}
 _LOOPBACK_URL = re.compile(rb"http://127\.0\.0\.1:\d+")
-_TROUBLES = {
-    "refused": (403, "Forbidden", "Policy does not allow this request to be performed."),
-    "throttled": (429, "Too Many Requests", "This request was rate-limited."),
-    "unavailable": (503, "Service Unavailable", "The server is currently unavailable."),
-    "expired_token": (401, "Unauthorized", "The request you have made requires authentication."),
-}
 _ADDRESSES = """
     SELECT device_id, ip_address FROM ports JOIN ipallocations ON port_id = ports.id
     UNION ALL
@@ -91,7 +85,7 @@ class RealOpenStack:
     def handle(self, request: Request) -> Response:
         prefix = request.path.split("/")[1]
         if prefix not in _SERVICE_AT:
-            return _error(404, "Not Found", f"There is no service at /{prefix}.")
+            return Response(404, f"There is no service at /{prefix}.".encode(), {"Content-Type": "text/plain"})
         target = "/" + request.target.removeprefix(f"/{prefix}").removeprefix("/")
         reply = send(self._layout, _SERVICE_AT[prefix], dataclasses.replace(request, target=target))
         if reply.status == 500:  # A module would retry past it, and so hide a fault of the lab or of its own request.
@@ -117,7 +111,10 @@ class RealOpenStack:
         return request.method not in ("GET", "HEAD") and request.path != "/identity/v3/auth/tokens"
 
     def trouble(self, kind: Trouble, request: Request) -> Response:
-        return _error(*_TROUBLES[kind], {"Retry-After": "1"} if kind == "throttled" else None)
+        """The real services cannot be told to refuse, and the simulator knows how each of them words it."""
+        from ..openstack import OpenStackSimulator  # Not at the top: the services' processes import this package too.
+
+        return OpenStackSimulator(Settings()).trouble(kind, request)
 
     def hosts(self) -> list[Host]:
         """Those of every project. Read from the databases, because this is asked often and the APIs are slow."""
@@ -129,7 +126,3 @@ class RealOpenStack:
             for server_id, address in neutron.execute(_ADDRESSES):
                 addresses[server_id].append(address)
         return [Host(server_id, name, tuple(addresses[server_id])) for server_id, name in servers]
-
-
-def _error(status: int, title: str, message: str, headers: dict[str, str] | None = None) -> Response:
-    return Response.of(status, {"error": {"code": status, "title": title, "message": message}}, headers)

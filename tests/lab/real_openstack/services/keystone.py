@@ -11,7 +11,7 @@ from .manage import manage
 
 
 def migrate(layout: Layout) -> None:
-    keys = layout.state / "fernet"  # `keystone-manage fernet_setup` wants a system user to own them.
+    keys = layout.state / "fernet"  # Run by root, `keystone-manage fernet_setup` wants a system user to own them.
     keys.mkdir(mode=0o700)
     for name in ("0", "1"):
         (keys / name).write_bytes(Fernet.generate_key())

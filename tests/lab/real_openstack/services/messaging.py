@@ -5,11 +5,12 @@ from __future__ import annotations
 import threading
 from typing import Any
 
+from futurist._thread import ThreadWorker
 from oslo_messaging._drivers import base, impl_fake
 
 
 def stop_polling() -> None:
-    """Wake the listeners when a message comes. They would look every 50 ms, which costs idle CPU and slows each call."""
+    """Wake the listeners when a message comes. Looking every 50 ms costs idle CPU, and slows each call."""
     arrival = threading.Condition()
     deliver = impl_fake.FakeExchange.deliver_message
 
@@ -24,6 +25,7 @@ def stop_polling() -> None:
 
     impl_fake.FakeExchange.deliver_message = deliver_and_wake
     impl_fake.FakeListener.poll = base.batch_poll_helper(wait_for_message)
+    ThreadWorker.MAX_IDLE_FOR = 3600  # Each of hundreds of idle workers would wake once a second.
 
 
 def _next_message(listener: Any) -> Any:

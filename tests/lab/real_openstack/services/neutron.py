@@ -48,7 +48,7 @@ def application(layout: Layout) -> Any:
     allocating = threading.Lock()
 
     def with_exact_address_quota(environ: dict[str, Any], start_response: Any) -> Any:
-        # Neutron checks quota without a lock: of three requests at once, with room for two, any number may pass.
+        # Neutron checks quota without a lock: requests that race for the last addresses can be misjudged.
         if environ["REQUEST_METHOD"] == "POST" and environ["PATH_INFO"].startswith("/v2.0/floatingips"):
             with allocating:
                 return api.application(environ, start_response)
