@@ -5,6 +5,7 @@ Nothing here locks or runs a thread. A simulator takes its one lock, calls `Time
 
 from __future__ import annotations
 
+import contextlib
 import heapq
 import itertools
 from collections import deque
@@ -24,13 +25,32 @@ class Timeline:
         self._pending: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._running_at: float | None = None
+        self._hurried: deque[Callable[[], object]] | None = None
 
     def now(self) -> float:
         """Inside a callback, the time at which it was due, so that it does not matter how late it runs."""
         return self.settings.now() if self._running_at is None else self._running_at
 
     def after(self, seconds: float, callback: Callable[[], object]) -> None:
-        heapq.heappush(self._pending, (self.now() + seconds, next(self._order), callback))
+        if self._hurried is None:
+            heapq.heappush(self._pending, (self.now() + seconds, next(self._order), callback))
+        else:
+            self._hurried.append(callback)
+
+    @property
+    def is_hurried(self) -> bool:
+        return self._hurried is not None
+
+    @contextlib.contextmanager
+    def hurried(self) -> Iterator[None]:
+        """For an operator: what starts in here is finished on exit, and lists show it. Other work keeps its pace."""
+        self._hurried = deque()
+        try:
+            yield
+            while self._hurried:
+                self._hurried.popleft()()
+        finally:
+            self._hurried = None
 
     def advance(self) -> None:
         """Run all that is due, in order, including what those callbacks schedule."""
@@ -91,14 +111,21 @@ class Table(Mapping[str, Row]):
         self._unseen.clear()
 
     def _record(self, key: str, row: Row | None) -> None:
-        self._unseen.append((self._timeline.now(), key, row))
-        self._catch_up()
+        if self._timeline.is_hurried:
+            self._unseen = deque(change for change in self._unseen if change[1] != key)
+            self._show(key, row)
+        else:
+            self._unseen.append((self._timeline.now(), key, row))
+            self._catch_up()
 
     def _catch_up(self) -> None:
         horizon = self._timeline.now() - self._timeline.settings.list_lag
         while self._unseen and self._unseen[0][0] <= horizon:
             _at, key, row = self._unseen.popleft()
-            if row is None:
-                self._lagged.pop(key, None)
-            else:
-                self._lagged[key] = row
+            self._show(key, row)
+
+    def _show(self, key: str, row: Row | None) -> None:
+        if row is None:
+            self._lagged.pop(key, None)
+        else:
+            self._lagged[key] = row

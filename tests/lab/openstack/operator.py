@@ -1,0 +1,219 @@
+"""The `Operator` of both OpenStacks, simulated and real. It uses the public APIs alone."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+
+from ..cloud import Held, Kind
+from ..history import Row
+from .client import Client, OpenStack, checked, wait_until
+from .state import REGION
+
+_STATUSES = {"ACTIVE": "running", "BUILD": "building", "ERROR": "error"}
+_PLACES = {
+    "instance": ("compute", "/servers"),
+    "address": ("network", "/floatingips"),
+    "volume": ("volume", "/volumes"),
+    "port": ("network", "/ports"),
+}
+_QUOTA_PATHS = {"compute": "/os-quota-sets", "network": "/quotas", "volume": "/os-quota-sets"}
+_QUOTA_OF = {
+    "instance": ("compute", "instances"),
+    "address": ("network", "floatingip"),
+    "volume": ("volume", "volumes"),
+    "port": ("network", "port"),
+}
+
+
+class OpenStackOperator(Client):
+    def __init__(self, cloud: OpenStack) -> None:
+        super().__init__(cloud)
+
+    def holdings(self) -> list[Held]:
+        servers = self.listing("compute", "/servers/detail")
+        ports = {port["id"]: port for port in self._ports()}
+        addresses = [_address(row, ports.get(row["port_id"])) for row in self.listing("network", "/floatingips")]
+        held_ports = [_port(port) for port in ports.values()]
+        ips: defaultdict[str | None, list[str]] = defaultdict(list)
+        for held in (*held_ports, *addresses):
+            ips[held.attached_to] += held.ips
+        mappings = {
+            volume["id"]: (server["id"], volume["delete_on_termination"])
+            for server in servers
+            for volume in server["os-extended-volumes:volumes_attached"]
+        }
+        volumes = [_volume(row, *mappings.get(row["id"], ())) for row in self.listing("volume", "/volumes/detail")]
+        return [*(_instance(server, ips[server["id"]]) for server in servers), *addresses, *volumes, *held_ports]
+
+    def create_instance(self, name: str) -> Held:
+        server_id = self.make("compute", "/servers", "server", {"name": name, **self.smallest_server})["id"]
+        wait_until(lambda: self._server(server_id)["status"] != "BUILD", f"server {name} to boot")
+        server = self._server(server_id)
+        if server["status"] != "ACTIVE":
+            raise RuntimeError(f"Server {name} did not boot: {server.get('fault')}")
+        return _instance(server, [ip["addr"] for ips in server["addresses"].values() for ip in ips])
+
+    def create_volume(self, name: str) -> Held:
+        volume_id = self.make("volume", "/volumes", "volume", {"name": name, "size": 1})["id"]
+        return _volume(self._await_volume(volume_id, "available", "error"))
+
+    def create_address(self) -> Held:
+        fields = {"floating_network_id": self.named("network", "/networks", "public")["id"]}
+        return _address(self.make("network", "/floatingips", "floatingip", fields), None)
+
+    def delete(self, held: Held) -> None:
+        if held.kind == "volume":
+            self.move_volume(held, None)
+        service, path = _PLACES[held.kind]
+        server = self._server(held.id) if held.kind == "instance" else {}
+        self.must(service, "DELETE", f"{path}/{held.id}", admin=True)
+        self._await_gone(service, f"{path}/{held.id}")
+        for volume in server.get("os-extended-volumes:volumes_attached", ()):
+            if volume["delete_on_termination"]:
+                self._await_gone("volume", f"/volumes/{volume['id']}")
+            else:
+                self._await_volume(volume["id"], "available")
+
+    def rename(self, instance: Held, name: str) -> None:
+        self.must("compute", "PUT", f"/servers/{instance.id}", {"server": {"name": name}})
+
+    def move_volume(self, volume: Held, instance: Held | None) -> None:
+        for attachment in self._await_volume(volume.id, "available", "in-use", "error")["attachments"]:
+            path = f"/servers/{attachment['server_id']}/os-volume_attachments/{volume.id}"
+            self.must("compute", "DELETE", path)
+            self._await_volume(volume.id, "available")
+            self._await_gone("compute", path)
+        if instance:
+            path = f"/servers/{instance.id}/os-volume_attachments"
+            self.make("compute", path, "volumeAttachment", {"volumeId": volume.id})
+            self._await_volume(volume.id, "in-use")
+
+    def allow(self, kind: Kind, more: int) -> None:
+        # Routers have ports too, which count against the quota and are no holdings.
+        used = len(self.listing(*_PLACES[kind]))
+        service, name = _QUOTA_OF[kind]
+        self.set_quota(service, **{name: used + more})
+
+    def set_quota(self, service: str, **limits: int) -> None:
+        path, key = _QUOTA_PATHS[service], "quota" if service == "network" else "quota_set"
+        force = {} if service == "volume" else {"force": True}
+        self.must(service, "PUT", f"{path}/{self.project_id}", {key: {**limits, **force}}, admin=True)
+
+    def route(self, network_name: str) -> None:
+        self._change_route("add", network_name)
+
+    def unroute(self, network_name: str) -> None:
+        self._change_route("remove", network_name)
+
+    def create_image(self, name: str, public: bool = False) -> str:
+        """Returns its id. Unless it is public, the other projects of a real cloud do not see it."""
+        visibility = "public" if public else "private"
+        fields = {"name": name, "disk_format": "raw", "container_format": "bare", "visibility": visibility}
+        image_id: str = self.must("image", "POST", "/images", fields, admin=public)["id"]
+        headers = {"content-type": "application/octet-stream"}
+        checked(self.request("image", "PUT", f"/images/{image_id}/file", bytes(4096), public, headers), "uploading")
+        return image_id
+
+    def delete_image(self, name: str) -> None:
+        """All projects of a real cloud share `cirros`: to lose an image there, create one first."""
+        self.must("image", "DELETE", f"/images/{self.named('image', '/images', name)['id']}", admin=True)
+        self.__dict__.pop("smallest_server", None)
+
+    def reset(self) -> None:
+        """Back to the seeded state. All of a kind are deleted at once, and then waited for."""
+        self._sweep("network", "/floatingips", self.listing("network", "/floatingips"))
+        self._sweep("compute", "/servers", self.listing("compute", "/servers"))
+        wait_until(lambda: not self.listing("compute", "/servers"), "the servers to go")
+        wait_until(self._sweep_volumes, "the volumes to go")
+        self._sweep("network", "/ports", self._ports())
+        self._sweep("compute", "/os-server-groups", self.listing("compute", "/os-server-groups"))
+        groups = self.listing("network", "/security-groups")
+        self._sweep("network", "/security-groups", [g for g in groups if g["name"] not in {"default", "a", "b"}])
+        self._reset_images()
+        self._reset_routes()
+        for service, path in _QUOTA_PATHS.items():
+            # The seeded quotas are the cloud's defaults. Neutron says 404 where there is nothing to take back.
+            self._sweep(service, path, [{"id": self.project_id}])
+
+    @cached_property
+    def smallest_server(self) -> Row:
+        """All that a create needs but the name."""
+        networks = {network["name"]: network["id"] for network in self.listing("network", "/networks")}
+        return {
+            "imageRef": self.named("image", "/images", "cirros")["id"],
+            "flavorRef": self.named("compute", "/flavors", "performance1-1")["id"],
+            "networks": [{"uuid": networks.get("private") or networks["isolated"]}],
+        }
+
+    def _ports(self) -> list[Row]:
+        return [port for port in self.listing("network", "/ports") if not port["device_owner"].startswith("network:")]
+
+    def _server(self, server_id: str) -> Row:
+        server: Row = self.must("compute", "GET", f"/servers/{server_id}")["server"]
+        return server
+
+    def _await_gone(self, service: str, path: str) -> None:
+        wait_until(lambda: self.request(service, "GET", path).status == 404, f"{path} to go")
+
+    def _await_volume(self, volume_id: str, *statuses: str) -> Row:
+        def read() -> Row:
+            volume: Row = self.must("volume", "GET", f"/volumes/{volume_id}")["volume"]
+            return volume
+
+        wait_until(lambda: read()["status"] in statuses, f"volume {volume_id} to be {' or '.join(statuses)}")
+        return read()
+
+    def _change_route(self, verb: str, network_name: str) -> None:
+        router = self.named("network", "/routers", "router")
+        for subnet_id in self.named("network", "/networks", network_name)["subnets"]:
+            self.must("network", "PUT", f"/routers/{router['id']}/{verb}_router_interface", {"subnet_id": subnet_id})
+
+    def _sweep(self, service: str, path: str, rows: list[Row]) -> None:
+        for row in rows:
+            response = self.request(service, "DELETE", f"{path}/{row['id']}", admin=True)
+            if response.status != 404:
+                checked(response, f"deleting {path}/{row['id']}")
+
+    def _sweep_volumes(self) -> bool:
+        volumes = self.listing("volume", "/volumes/detail")
+        self._sweep("volume", "/volumes", [row for row in volumes if row["status"] in {"available", "error"}])
+        return not volumes or not self.listing("volume", "/volumes")
+
+    def _reset_images(self) -> None:
+        images = self.listing("image", "/images")
+        self._sweep("image", "/images", [image for image in images if image["owner"] == self.project_id])
+        if not any((image["name"], image["visibility"]) == ("cirros", "public") for image in images):
+            self.create_image("cirros", public=True)
+        self.__dict__.pop("smallest_server", None)
+
+    def _reset_routes(self) -> None:
+        routed = {
+            port["network_id"] for port in self.listing("network", "/ports?device_owner=network:router_interface")
+        }
+        for network in self.listing("network", "/networks"):
+            if (network["id"] in routed) != (network["name"] == "private"):
+                self._change_route("remove" if network["id"] in routed else "add", network["name"])
+            if network["name"] not in {"public", "private", "isolated"}:
+                self._sweep("network", "/networks", [network])
+
+
+def _instance(server: Row, ips: list[str]) -> Held:
+    status = _STATUSES.get(server["status"], "stopped")
+    return Held("instance", server["id"], server["name"], REGION, status, ips=tuple(ips), raw=server)
+
+
+def _address(address: Row, port: Row | None) -> Held:
+    ip, server_id = address["floating_ip_address"], (port or {}).get("device_id") or None
+    return Held("address", address["id"], ip, REGION, address["status"], server_id, ips=(ip,), raw=address)
+
+
+def _volume(volume: Row, server_id: str | None = None, dies: bool = False) -> Held:
+    return Held("volume", volume["id"], volume["name"] or "", REGION, volume["status"], server_id, dies, raw=volume)
+
+
+def _port(port: Row) -> Held:
+    """No API tells who made a port. Nova's have neither name nor description, so give one to those of a test."""
+    server_id, ips = port["device_id"] or None, tuple(fixed["ip_address"] for fixed in port["fixed_ips"])
+    dies = bool(server_id) and not port["name"] and not port["description"]
+    return Held("port", port["id"], port["name"], REGION, port["status"], server_id, dies, ips, port)

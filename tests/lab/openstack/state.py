@@ -1,0 +1,102 @@
+"""What the simulated cloud holds, and the switches that make it another kind of cloud."""
+
+from __future__ import annotations
+
+import itertools
+import uuid
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+
+from ..cloud import Settings
+from ..history import Table, Timeline
+
+OPERATOR_HEADER = "x-lab-operator"
+PROJECT_ID = "5f0d1c8e7a6b4c3d9e2f1a0b8c7d6e5f"
+ADMIN_PROJECT_ID = "a1b2c3d4e5f64a7b8c9d0e1f2a3b4c5d"
+REGION = "RegionOne"
+NEWEST_MICROVERSION = "2.104"
+
+DEFAULT_QUOTAS = {
+    "compute": {
+        "instances": 10_000,
+        "cores": -1,
+        "ram": -1,
+        "metadata_items": 128,
+        "key_pairs": 100,
+        "server_groups": 10,
+        "server_group_members": 10,
+    },
+    "network": {
+        "floatingip": 10_000,
+        "port": 20_000,
+        "network": 100,
+        "subnet": 100,
+        "router": 10,
+        "security_group": 100,
+    },
+    "volume": {"volumes": 20_000, "gigabytes": 1_000_000, "per_volume_gigabytes": -1, "snapshots": 10, "backups": 10},
+}
+
+
+@dataclass(eq=False)
+class Knobs:
+    """A test may set these at any time. The operator sees through those that hide or forbid."""
+
+    max_microversion: str = NEWEST_MICROVERSION
+    mysql_regex: bool = False  # As Nova on MySQL: in `?name=`, case is ignored and `|` is a plain character.
+    routers_forbidden: bool = False  # 403.
+    routers_hidden: bool = False  # Routers and their ports are in no list, as on another project's shared network.
+    quotas_forbidden: bool = False  # 403 on quotas and limits, in all three services.
+    quotas_hidden: bool = False  # 404 instead, and Neutron does not list the extensions.
+    no_external_network: bool = False
+    no_cinder: bool = False  # Applies to tokens that are issued from now on.
+    hidden_extensions: set[str] = field(default_factory=set)  # Aliases that Neutron does not list.
+    availability_zones: list[str] = field(default_factory=lambda: ["nova"])
+    failing_servers: set[str] = field(default_factory=set)  # Names that end in ERROR without ever booting.
+    failing_volumes: set[str] = field(default_factory=set)  # Regular expressions, searched for in a new volume's name.
+
+
+class State:
+    def __init__(self, settings: Settings, knobs: Knobs) -> None:
+        self.settings = settings
+        self.knobs = knobs
+        self.violations: list[str] = []
+        self.timeline = Timeline(settings)
+        self.quotas = {service: dict(limits) for service, limits in DEFAULT_QUOTAS.items()}
+        self.usage: Counter[str] = Counter()  # Kept as we go, so that a create costs the same in a full project.
+        self.serials: dict[str, int] = {}
+        self._serial = itertools.count()
+
+        self.servers = Table(self.timeline)
+        self.deleted_servers = Table(self.timeline)
+        self.flavors = Table(self.timeline)
+        self.keypairs = Table(self.timeline)
+        self.server_groups = Table(self.timeline)
+        self.images = Table(self.timeline)
+        self.networks = Table(self.timeline)
+        self.subnets = Table(self.timeline)
+        self.routers = Table(self.timeline)
+        self.ports = Table(self.timeline)
+        self.floating_ips = Table(self.timeline)
+        self.security_groups = Table(self.timeline)
+        self.volumes = Table(self.timeline)
+        self.volume_types = Table(self.timeline)
+
+    def new_id(self) -> str:
+        """An id whose age is remembered, for lists that put the newest first."""
+        made = str(uuid.uuid4())
+        self.serials[made] = next(self._serial)
+        return made
+
+    def soon(self, callback: Callable[[], object]) -> None:
+        """Everything asynchronous but a boot takes a tenth of the boot time."""
+        self.timeline.after(self.settings.boot_seconds / 10, callback)
+
+    def exceeds(self, service: str, resource: str, more: int = 1) -> bool:
+        return 0 <= self.quotas[service][resource] < self.usage[resource] + more
+
+
+def timestamp(precise: bool = False) -> str:
+    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%f" if precise else "%Y-%m-%dT%H:%M:%SZ")
