@@ -3,11 +3,12 @@ from __future__ import annotations
 import shlex
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
-from ansible_collections.hardened.cloud.plugins.module_utils._login.attempts import MAX_PROCESSES
+from ansible_collections.hardened.cloud.plugins.module_utils._login.attempts import BASTION_STARTUPS, MAX_PROCESSES
 from lab.ssh import NEVER
 
 
@@ -137,12 +138,11 @@ def test_a_control_master_is_not_reused(site, tmp_path_factory):
             master.terminate()
 
 
-def test_a_bastion_is_used_and_not_flooded(site):
-    ssh = site.bastion(max_startups=10)
-    names = [f"web{number}" for number in range(24)]
+def test_all_hosts_get_through_a_bastion_that_drops_connections(site):
+    ssh = site.bastion(max_startups=5)
+    names = [f"web{number}" for number in range(12)]
     assert site.wait(site.boot(*names, behind_bastion=True), ssh=ssh)["reachable"] == names
     assert {login.via for login in site.server.logins if login.name != "gate"} == {"gate"}
-    assert site.server.dropped["gate"] < 14  # All at once would lose 14. None is lost unless the machine stalls.
 
 
 def test_a_bastion_that_refuses_is_blamed(site):
@@ -239,6 +239,15 @@ def test_hosts_that_hang_are_bounded_and_starve_nobody(site):
     counts = []
     site.until(lambda: counts.append(len(living(site))) or site.logins("last"))
     assert 0 < max(counts) < MAX_PROCESSES + 10  # A few may be dying while we count.
+
+
+def test_logins_through_one_bastion_start_a_few_at_a_time(site):
+    hosts = hanging_hosts(site, BASTION_STARTUPS + 1)
+    site.config.write_text(site.config.read_text().replace("Host hang0", "Host *"))
+    started = time.monotonic()
+    site.start(hosts)
+    site.until(lambda: len((site.directory / "pids").read_text().split()) > BASTION_STARTUPS)
+    assert time.monotonic() - started >= 2  # Load can only make the last one later.
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
