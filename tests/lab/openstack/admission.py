@@ -64,7 +64,7 @@ class Admission:
     def security_group(self, reference: str, status_if_missing: int) -> Row:
         found = [group for group in self.state.security_groups.rows() if reference in (group["id"], group["name"])]
         if not found:
-            raise ApiError(status_if_missing, f"Security group {reference} not found.")
+            raise ApiError(status_if_missing, f"Unable to find security_group with name or id '{reference}'")
         if len(found) > 1:
             raise ApiError(
                 409, f"Multiple security groups found matching '{reference}'. Use an ID to be more specific."
@@ -83,7 +83,7 @@ class Admission:
             raise ApiError(403, message)
 
     def _check_image(self, image_id: str, flavor: Row, disk: int) -> None:
-        image = find(self.state.images, image_id, "Image {} could not be found.", 400)
+        image = find(self.state.images, image_id, "Can not find requested image", 400)
         if image["status"] != "active":
             raise ApiError(400, f"Image {image_id} is not active.")
         if flavor["ram"] < image["min_ram"]:

@@ -90,7 +90,7 @@ class Call:
     def valid_body(self, validator: Validator) -> dict[str, Any]:
         for error in validator.iter_errors(self.body):
             reason = str(error.cause or error.message)
-            if error.path:
+            if error.path and not (error.cause and error.validator_value == "name"):
                 reason = f"Invalid input for field/attribute {error.path[-1]}. Value: {error.instance}. {reason}"
             raise ApiError(400, reason)
         return self.body

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import hashlib
 from http import HTTPStatus
 
 from ..history import Row
@@ -73,8 +74,13 @@ class Glance(Service):
     @route("PUT", "/v2/images/{}/file")
     def upload(self, call: Call, image_id: str) -> Response:
         find(self.state.images, image_id, _MISSING)
-        size = len(call.request.body)
-        self.state.images.change(image_id, status="active", size=size, virtual_size=size)
+        data, size = call.request.body, len(call.request.body)
+        digests = {
+            "checksum": hashlib.md5(data, usedforsecurity=False).hexdigest(),
+            "os_hash_algo": "sha512",
+            "os_hash_value": hashlib.sha512(data).hexdigest(),
+        }
+        self.state.images.change(image_id, status="active", size=size, virtual_size=size, **digests)
         return Response(204)
 
     @route("POST", "/v2/images/{}/actions/(deactivate|reactivate)")

@@ -316,7 +316,8 @@ class Networking:
         for other in self.floating_ips_of(port["id"]):
             if other["id"] != address_id and other["fixed_ip_address"] == fixed_ip:
                 message = (
-                    f"Cannot associate floating IP with port {port['id']} using fixed IP {fixed_ip}, "
+                    f"Cannot associate floating IP {other['floating_ip_address']} ({other['id']}) "
+                    f"with port {port['id']} using fixed IP {fixed_ip}, "
                     f"as that fixed IP already has a floating IP on external network {network_id}."
                 )
                 raise ApiError(409, message, "FloatingIPPortAlreadyAssociated")

@@ -65,7 +65,8 @@ class Neutron(Service):
     @route("GET", "/v2.0/extensions/{}")
     def extension(self, call: Call, alias: str) -> Response:
         if alias not in self._extensions():
-            raise ApiError(404, f"Extension with alias {alias} does not exist", "HTTPNotFound")
+            message = f"The resource could not be found.<br /><br />\nExtension with alias {alias} does not exist"
+            return Response.of(404, {"message": message, "code": "404 Not Found", "title": "Not Found"})
         return Response.of(200, {"extension": self._extensions()[alias]})
 
     @route("GET", "/v2.0/quotas/{}(/details|/default|)")
@@ -209,6 +210,8 @@ class Neutron(Service):
         given = call.body.get(kind)
         if not isinstance(given, dict):
             raise ApiError(400, f"Unable to find '{kind}' in request body", "HTTPBadRequest")
+        if "tags" in given.keys() - known:
+            raise ApiError(400, f"Attribute 'tags' not allowed in {call.request.method}", "HTTPBadRequest")
         self._refuse_unknown(given, known)
         for name, value in given.items():
             if problem := _problem(name, value):

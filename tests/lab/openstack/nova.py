@@ -39,6 +39,8 @@ class Nova(NovaCatalog):
 
     @route("GET", "/v2.1/servers(/detail|)")
     def index(self, call: Call, detail: str) -> Response:
+        if call.version >= (2, 75) and (unknown := sorted(call.query.keys() - nova_views.PARAMETERS)):
+            raise ApiError(400, f"Additional properties are not allowed ({unknown[0]!r} was unexpected)")
         filters = self.filters(call, nova_views.known_filters(call.version))
         rows = call.listed(self.state.servers)
         if "changes-since" in filters:
@@ -176,7 +178,7 @@ class Nova(NovaCatalog):
 
     @route("GET", _SERVER + "/os-security-groups")
     def security_groups(self, call: Call, server_id: str) -> Response:
-        groups = [
+        groups: list[Row] = [
             {name: group[name] for name in ("id", "name", "description", "tenant_id")} | {"rules": []}
             for group in self._security_groups(self._server(server_id))
         ]

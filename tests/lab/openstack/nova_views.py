@@ -18,6 +18,12 @@ _FILTERS_SINCE = {
     83: ("availability_zone", "key_name", "vm_state", "task_state", "user_id"),
     90: ("hostname",),
 }
+# Nova's schema takes these from anyone. Those that are not filters above are an admin's, or are not simulated.
+PARAMETERS = {
+    *(name for names in _FILTERS_SINCE.values() for name in names),
+    *("limit", "marker", "sort_key", "sort_dir", "uuid", "host", "node", "project_id", "tenant_id", "deleted"),
+    *("description", "display_name", "ip6", "changes-before", "power_state", "config_drive", "launched_at"),
+}
 
 
 def status_of(server: Row) -> str:

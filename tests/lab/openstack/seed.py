@@ -16,7 +16,7 @@ def seed(operator: OpenStackOperator) -> None:
     for name, ram, vcpus in _FLAVORS:
         make("compute", "/flavors", "flavor", {"name": name, "ram": ram, "vcpus": vcpus, "disk": 10}, admin=True)
     make("compute", "/os-keypairs", "keypair", {"name": "my lab key", "public_key": _PUBLIC_KEY})
-    make("volume", "/types", "volume_type", {"name": DEFAULT_TYPE}, admin=True)
+    make("volume", "/types", "volume_type", {"name": DEFAULT_TYPE, "description": "Default Volume Type"}, admin=True)
     for name in ("default", "a", "b"):
         make("network", "/security-groups", "security_group", {"name": name})
     for name, cidr in _NETWORKS:

@@ -125,7 +125,7 @@ class Servers:
         """Nova lists the volume from now on, though Cinder shows no attachment until it is done."""
         volumes = self.state.servers[server_id]["volumes"]
         taken = {mapping["device"] for mapping in volumes.values()}
-        free = (device for letter in string.ascii_lowercase[1:] if (device := f"/dev/sd{letter}") not in taken)
+        free = (path for letter in string.ascii_lowercase[1:] if (path := f"/dev/sd{letter}") not in taken)
         device = "/dev/sda" if is_root(given) else next(free, None)
         if not device:
             raise ApiError(403, "The maximum allowed number of disk devices (26) to attach has been exceeded.")

@@ -75,7 +75,7 @@ class Storage:
 
     def delete(self, volume_id: str) -> None:
         def finish() -> None:
-            self.state.usage.subtract(volumes=1, gigabytes=self.state.volumes.remove(volume_id)["size"])
+            self.state.usage.subtract({"volumes": 1, "gigabytes": self.state.volumes.remove(volume_id)["size"]})
 
         self.change(volume_id, status="deleting")
         self.state.soon(finish)
