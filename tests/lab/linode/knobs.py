@@ -1,0 +1,76 @@
+"""What a test may turn: the account's circumstances, and the behaviour that Linode leaves in doubt."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+
+
+@dataclass
+class Quirks:
+    """Each is undocumented, or documented two ways. A client has to work with either value."""
+
+    labels_follow_prose: bool = True  # Takes `1ab` and refuses `ab-`; the spec's pattern does the opposite.
+    labels_clash_across_case: bool = True
+    label_filter_ignores_case: bool = True
+    duplicate_label_names_field: bool = True
+    unique_volume_labels: bool = True
+    one_letter_volume_labels: bool = False
+    large_volumes: bool = True  # Up to 16384 GB, not 10240.
+    short_tags: bool = False  # From 1 character, not 3.
+    tags_keep_first_spelling: bool = True  # `Web` comes back as `web` if the account has seen `web`.
+    short_passwords: bool = False  # From 7 characters, not 11.
+    offline_before_boot: bool = False  # A new instance is briefly `offline` between its two jobs.
+    visible_while_deleting: bool = False
+    busy_blocks_boot: bool = True  # Otherwise a boot or shutdown queues behind the running job.
+    busy_blocks_delete: bool = False
+    busy_blocks_attach: bool = True
+    newer_event_statuses: bool = False  # `in_progress` and `completed`, for `started` and `finished`.
+    low_create_limit: bool = False  # At most 8 creates a window, as the headers then say.
+    timed_out_creates_take_effect: bool = False
+    retry_after_on_every_reply: bool = True
+    null_error_field: bool = False  # A general error has `field: null`, not no field.
+    short_filters: bool = False  # An X-Filter above 4 KB is refused.
+    reserved_ips_need_beta: bool = False
+    private_ip_needs_legacy_interfaces: bool = False
+
+    @classmethod
+    def contrary(cls) -> Quirks:
+        return cls(**{switch.name: not switch.default for switch in fields(cls)})
+
+
+def _documented_rate_limits() -> dict[str, tuple[int, float]]:
+    return {
+        "create_instance": (20, 15),
+        "create_volume": (100, 60),
+        "list": (200, 60),
+        "list_images": (20, 60),
+        "other": (1600, 60),
+    }
+
+
+@dataclass
+class Knobs:
+    """Times are simulated seconds. A test may change any of these while it runs."""
+
+    interfaces_for_new_linodes: str = "legacy_config_default_but_linode_allowed"
+    # Firewall ids, by `linode`, `public_interface` or `vpc_interface`.
+    default_firewalls: dict[str, int] = field(default_factory=dict)
+    backups_for_all: bool = False
+    may_tag: bool = True  # False is a restricted user.
+    quotas: dict[str, int] = field(default_factory=lambda: {"instance": 10_000, "address": 10_000, "volume": 20_000})
+    sold_out: set[tuple[str, str]] = field(default_factory=set)  # Region and type.
+    # Requests and seconds, by bucket. A bucket that is left out has no limit.
+    rate_limits: dict[str, tuple[int, float]] = field(default_factory=_documented_rate_limits)
+    concurrent_creates: int | None = None  # Creates beyond this many within one second draw a 408.
+
+    volume_seconds: float = 0  # To create or attach one.
+    detach_seconds: float = 0.25  # Also after its instance is deleted.
+
+    # These hold labels, or shell patterns of labels such as `web2*`.
+    refused_creates: set[str] = field(default_factory=set)  # A 400, and no instance.
+    failing_creates: set[str] = field(default_factory=set)  # A 200, and then a failed event.
+    failing_boots: set[str] = field(default_factory=set)
+    refused_volumes: set[str] = field(default_factory=set)
+    failing_volumes: set[str] = field(default_factory=set)  # A 200 and a failed event; it stays `creating`.
+    refused_attachments: set[str] = field(default_factory=set)  # By the volume's label.
+    relabel: dict[str, str] = field(default_factory=dict)  # From the label sent to the label given.

@@ -1,0 +1,119 @@
+"""A person at Linode's console."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from ..cloud import Held, Kind
+from ..history import Row
+from . import addresses, creation, instances, volumes
+from .account import Account
+from .api import Call, Handler
+from .catalog import USERNAME
+from .knobs import Knobs
+from .simulator import LinodeSimulator
+
+_REGION = "us-east"
+_STATUSES = {"running": "running", "offline": "stopped", "shutting_down": "running", "deleting": "stopped"}
+
+
+class LinodeOperator:
+    def __init__(self, simulator: LinodeSimulator) -> None:
+        self.simulator = simulator
+
+    def holdings(self) -> list[Held]:
+        with self.simulator.present() as account:
+            return [
+                *(_instance(account, row) for row in account.instances.rows()),
+                *(_address(row) for row in account.ips.rows() if row["reserved"]),
+                *map(_volume, account.volumes.rows()),
+            ]
+
+    def create_instance(self, name: str, **fields: Any) -> Held:
+        """Further fields are those of the API's create, such as `tags` or `region`."""
+        shape = {"region": _REGION, "type": "g6-nanode-1", "image": "linode/debian12", "authorized_users": [USERNAME]}
+        with self._console() as account:
+            return _instance(account, self._do(creation.create, **{"label": name, **shape, **fields}))
+
+    def create_volume(self, name: str, **fields: Any) -> Held:
+        return _volume(self._do(volumes.create, **{"label": name, "region": _REGION, "size": 10, **fields}))
+
+    def create_address(self, **fields: Any) -> Held:
+        return _address(self._do(addresses.reserve, **{"region": _REGION, **fields}))
+
+    def delete(self, held: Held) -> None:
+        with self._console() as account:
+            if held.kind == "instance":
+                instances.destroy(account, account.machines[held.id])
+            elif held.kind == "volume":
+                volumes.unlink(account, held.id)
+                self._do(volumes.delete, held.id)
+            else:
+                addresses.unassign(account, held.id)
+                self._do(addresses.unreserve, held.id)
+
+    def rename(self, instance: Held, name: str) -> None:
+        self._do(instances.update, instance.id, label=name)
+
+    def move_volume(self, volume: Held, instance: Held | None) -> None:
+        with self._console() as account:
+            volumes.unlink(account, volume.id)
+            if instance:
+                volumes.link(account, volume.id, account.machines[instance.id])
+                account.volumes.change(volume.id, io_ready=True)
+
+    def allow(self, kind: Kind, more: int) -> None:
+        with self.simulator.present() as account:
+            account.knobs.quotas[kind] = account.count(kind) + more
+
+    def lock(self, instance: Held) -> None:
+        """Forbid the instance's deletion through the API."""
+        self._do(instances.lock, entity_type="linode", entity_id=int(instance.id), lock_type="cannot_delete")
+
+    def _do(self, handler: Handler, /, *ids: str, **body: Any) -> Any:
+        with self._console() as account:
+            return handler(Call(account, ids, body, self.simulator.violations.append))
+
+    @contextlib.contextmanager
+    def _console(self) -> Iterator[Account]:
+        """Here nothing takes time, and no quota or planted failure applies."""
+        with self.simulator.present() as account:
+            before = account.instant, account.knobs
+            account.instant, account.knobs = True, Knobs()
+            try:
+                yield account
+            finally:
+                account.instant, account.knobs = before
+            if account.settings.list_lag and not account.instant:
+                for table in (account.instances, account.volumes, account.ips, account.events):
+                    table.settle()
+
+
+def _instance(account: Account, row: Row) -> Held:
+    machine = account.machines[str(row["id"])]
+    status = _STATUSES.get(row["status"], "building")
+    if machine.create_failed:
+        status = "error"
+    elif machine.jobs and row["status"] == "offline":
+        status = "building"
+    guarded = [("linode", machine.id), *(("linode_interface", nic["id"]) for nic in machine.interfaces)]
+    firewall_ids = [account.devices[key][0] for key in guarded if key in account.devices]
+    raw = {**row, "asked": machine.asked, "interfaces": machine.interfaces, "firewall_ids": firewall_ids}
+    return Held(
+        "instance", machine.key, row["label"], row["region"], status, ips=addresses.of_row(account, row), raw=raw
+    )
+
+
+def _holder(row: Row) -> str | None:
+    return str(row["linode_id"]) if row["linode_id"] else None
+
+
+def _address(row: Row) -> Held:
+    address, status = row["address"], "assigned" if row["linode_id"] else "unassigned"
+    return Held("address", address, address, row["region"], status, _holder(row), ips=(address,), raw=row)
+
+
+def _volume(row: Row) -> Held:
+    return Held("volume", str(row["id"]), row["label"], row["region"], row["status"], _holder(row), raw=row)
