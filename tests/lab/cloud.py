@@ -21,9 +21,10 @@ class Settings:
     list_lag: float = 0  # Lists show the cloud as it was this long ago; a read by id is always fresh.
     page_size: int | None = None  # Caps every page below the provider's own limit.
     speed: float = 1  # Simulated seconds to a real one. Set it before the first request.
+    skipped: float = 0  # Add to this to jump ahead in time.
 
     def now(self) -> float:
-        return time.monotonic() * self.speed
+        return time.monotonic() * self.speed + self.skipped
 
 
 @dataclass(frozen=True)

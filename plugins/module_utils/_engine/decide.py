@@ -31,7 +31,7 @@ def decide(plan: Plan, journal: Journal, twinnable: frozenset[Kind], looked_at: 
     handed_over = all(write.answered_at <= looked_at for write in journal)
     for step in plan.steps:
         write = journal.of(step)
-        if write and (fault := _failure(write, journal, looked_at)):
+        if write and (fault := _failure(step, write, journal, looked_at)):
             return Decision(problem=Problem(plan.spec.name, step.stage, fault))
         if step.ready and (write is None or _may_resend(write, twinnable, looked_at)):
             send.append(step)
@@ -41,7 +41,7 @@ def decide(plan: Plan, journal: Journal, twinnable: frozenset[Kind], looked_at: 
     return Decision(tuple(send), done=done, handed_over=handed_over and not send)
 
 
-def _failure(write: Write, journal: Journal, looked_at: float) -> Fault | None:
+def _failure(step: Step, write: Write, journal: Journal, looked_at: float) -> Fault | None:
     """Why a step that is still needed will not come about. Only a look taken after the answer can tell."""
     if looked_at < write.answered_at:
         return None
@@ -51,8 +51,9 @@ def _failure(write: Write, journal: Journal, looked_at: float) -> Fault | None:
         return write.fault
     quiet_for = looked_at - max(write.answered_at, journal.last_activity)
     if write.answer is Answer.ACCEPTED and write.job is None and quiet_for >= QUIET_SECONDS:
-        if write.step.action is Action.DELETE:
-            return None  # Clouds delete at their leisure, often with nothing to show for it.
+        if step.action is Action.DELETE:
+            # Clouds delete at their leisure, often with nothing to show for it: only a fault proves a failure.
+            return step.target.fault if step.target else None
         message = f"The cloud accepted the request to {write.step.label}, but the result is not there."
         return Fault(Code.PROVIDER, message, "The cloud may have failed in the background, or someone undid it.")
     return None

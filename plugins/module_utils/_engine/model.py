@@ -66,6 +66,7 @@ class Attachment(Resource):
 
     holders: tuple[str, ...] = ()  # The ids of the instances that have it, or NOT_AN_INSTANCE for any other user.
     size: int = 0  # A volume's, in GB.
+    ip: str | None = None  # An address's, where the instance's own record may not show it yet.
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class Part:
     type: str | None = None
     keep: bool = False
     brought: bool = False  # The user's own address: one that we made earlier is no substitute.
+    any_public: bool = False  # An instance that has a public address of its own needs no other.
 
     @property
     def label(self) -> str:

@@ -55,6 +55,10 @@ class _Planner:
     def plan(self) -> Plan:
         instance = senior(self.view.instances)
         twins = [each for each in self.view.instances if each is not instance and self.task.made(each)]
+        standing = [each for each in self.view.instances if not each.leaving]
+        if len(standing) > 1 and any(each.status is Status.BUILDING for each in standing):
+            # Creation times are not final during a build, and all controllers must compare the same ones.
+            return Plan(self.spec, instance, wait=Wait(Stage.BOOT, "the instance and its twin to boot"))
         if twins and instance:
             steps = [step for twin in twins for step in removal(self.spec, twin, Stage.CREATE)]
             return Plan(self.spec, instance, tuple(steps), Wait(Stage.CREATE, "its twin to be deleted"))
@@ -128,6 +132,8 @@ class _Planner:
             candidates = self._candidates(part, instance)
             if problem := self._part_problem(part, candidates):
                 return Plan(self.spec, instance, problem=problem)
+            if not candidates and part.any_public and instance.public_ip:
+                continue
             if not candidates:
                 can_overlap_boot = self.traits.timing[part.kind] is Timing.BESIDE
                 ready = not adopting and (instance_wait is None or can_overlap_boot)

@@ -7,7 +7,7 @@ from __future__ import annotations
 from typing import Any
 
 from .errors import HINTS, Problem
-from .model import Instance, Kind, Resource, Status
+from .model import Instance, Kind, Resource, Status, View
 
 Record = dict[str, Any]
 
@@ -24,11 +24,14 @@ def error_record(problem: Problem) -> Record:
     }
 
 
-def instance_facts(instance: Instance | None, otherwise: Status = Status.ABSENT) -> Record:
+def instance_facts(instance: Instance | None, view: View | None, otherwise: Status = Status.ABSENT) -> Record:
+    held = (
+        [each.ip for each in view.attachments if each.ip and instance.id in each.holders] if instance and view else []
+    )
     return {
         "id": instance and instance.id,
         "status": (instance.status if instance else otherwise).value,
-        "public_ip": instance and instance.public_ip,
+        "public_ip": held[0] if held else instance and instance.public_ip,
         "private_ip": instance and instance.private_ip,
         "ipv6": instance and instance.ipv6,
     }

@@ -104,7 +104,7 @@ class _Entry:
 
     def record(self, home: str) -> Record:
         lane, instance = self.lane, self._instance()
-        facts = instance_facts(instance, self._status_without_instance())
+        facts = instance_facts(instance, lane.view, self._status_without_instance())
         resources = [resource_record(each, lane.made(each)) for each in self._resources()]
         for write in self._unseen_creates():
             if write.new_id:
@@ -113,7 +113,7 @@ class _Entry:
                 facts["id"] = facts["id"] or (write.new_id if kind is Kind.INSTANCE else None)
         if self.mode is Mode.PREDICTED and not self.problems:
             facts["status"] = self._predicted_status(Status(facts["status"])).value
-        drift = lane.plan.drift if lane.plan and instance else ()
+        drift = {each.option: each for each in lane.plan.drift}.values() if lane.plan and instance else ()
         return {
             "name": lane.spec.name,
             "group": lane.spec.group or (instance.mark.group if instance and instance.mark else None),

@@ -111,7 +111,7 @@ def _instance_record(instance: Instance, view: View, location: str) -> Record:
         "name": instance.name,
         "group": instance.mark and instance.mark.group,
         "deployment": instance.mark and instance.mark.deployment,
-        **instance_facts(instance),
+        **instance_facts(instance, view),
         "location": location or None,
         "resources": [resource_record(each) for each in (instance, *attachments)],
     }

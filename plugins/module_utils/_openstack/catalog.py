@@ -1,0 +1,182 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What the options refer to: images, flavors, networks and the rest, looked up once for all names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from .._engine.errors import CloudError, Code, Fault
+from .._engine.model import Kind, Spec
+from .._engine.references import References, not_found, pick
+from .client import COMPUTE, IMAGE, NETWORK, VOLUME, Client, Row
+from .shape import ServerShape
+
+UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+Key = tuple[str, ...]
+
+
+class Catalog:
+    """Each accessor raises CloudError for a bad reference, and sends no request."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._found = References()
+        # An administrator's lists hold every project's resources.
+        self.own = {"project_id": client.project} if client.project else {}
+
+    def load(self, specs: Sequence[Spec]) -> None:
+        keys = {("external networks",), *(key for spec in specs for key in _keys(spec))}
+        self._found.load(self._client.wire, {key: partial(self._look_up, *key) for key in keys})
+
+    def external_networks(self) -> list[Row]:
+        """For telling public addresses from private ones, which must not fail a task."""
+        return self._found.get(("external networks",)) or []
+
+    def image(self, wanted: str) -> Row:
+        return self._pick("image", wanted, ("images", wanted))
+
+    def flavor(self, wanted: str) -> Row:
+        return self._pick("flavor", wanted, ("flavors",))
+
+    def network(self, wanted: str) -> Row:
+        return self._pick("network", wanted, ("networks",))
+
+    def port(self, wanted: str) -> Row:
+        return self._pick("port", wanted, ("ports", wanted))
+
+    def server_group(self, wanted: str) -> Row:
+        return self._pick("server group", wanted, ("server groups",))
+
+    def security_group(self, wanted: str) -> Row:
+        return self._pick("security group", wanted, ("security groups",), takes_name=True)
+
+    def key_pair(self, wanted: str) -> Row:
+        return self._pick("key pair", wanted, ("key pairs",), takes_name=True)
+
+    def volume_type(self, wanted: str) -> Row:
+        return self._pick("volume type", wanted, ("volume types",), takes_name=True)
+
+    def zone(self, wanted: str) -> Row:
+        return self._pick("availability zone", wanted, ("zones",), takes_name=True)
+
+    def is_volume_zone(self, zone: str) -> bool:
+        return any(row["name"] == zone for row in self._found.get(("volume zones",)) or ())
+
+    def floating_ip(self, address: str) -> Row:
+        rows: list[Row] = self._found.require(("floating IPs", address))
+        if not rows:
+            raise not_found("floating IP in this project with the address", address)
+        return rows[0]
+
+    def has_extension(self, alias: str) -> bool:
+        return any(row["alias"] == alias for row in self._found.require(("extensions",)))
+
+    def pools(self, shape: ServerShape) -> list[Row]:
+        """The external networks to allocate from, in order of preference."""
+        if wanted := shape.get("floating_ip_pools") or tuple(filter(None, [self._client.config.get_nat_source()])):
+            return [self._pick("external network", name, ("external networks",)) for name in wanted]
+        pools: list[Row] = self._found.require(("external networks",))
+        if not pools:
+            message = "The project sees no external network, so there is no pool to take a floating IP from."
+            hint = "Ask the cloud's operator for one, or launch without auto_ip."
+            raise CloudError(Fault(Code.UNREACHABLE_NETWORK, message, hint))
+        return pools
+
+    def only_network(self) -> Row | None:
+        """What an omitted network means. None leaves it to Nova to make one."""
+        if default := self._client.config.get_default_network():
+            return self.network(default)
+        if self._is_forbidden(("networks",)):
+            return None
+        usable = [row for row in self._found.require(("networks",)) if row.get("shared") or self.is_own(row)]
+        if len(usable) > 1:
+            names = ", ".join(sorted(row["name"] or row["id"] for row in usable)[:10])
+            message = f"network was omitted, but the project has {len(usable)} networks to choose from: {names}."
+            raise CloudError(Fault(Code.AMBIGUOUS, message, "Set network to one of them."))
+        return usable[0] if usable else None
+
+    def is_own(self, row: Row) -> bool:
+        return self._client.project is not None and row.get("project_id", row.get("tenant_id")) == self._client.project
+
+    def _pick(self, what: str, wanted: str, key: Key, takes_name: bool = False) -> Row:
+        if self._is_forbidden(key) and (takes_name or UUID.fullmatch(wanted)):
+            return {"id": wanted, "name": wanted, "unchecked": True}  # The write may still be allowed.
+        rows: list[Row] = self._found.require(key)
+        own = [row for row in rows if row.get("name") == wanted and self.is_own(row)]
+        return dict(pick(what, wanted, own or rows))
+
+    def _is_forbidden(self, key: Key) -> bool:
+        fault = self._found.fault(key)
+        return fault is not None and fault.code is Code.AUTH
+
+    def _look_up(self, what: str, wanted: str = "") -> Any:
+        rows, get = self._client.rows, self._client.get
+        lookups: dict[str, Callable[[], Any]] = {
+            "external networks": lambda: rows(NETWORK, "/networks", "networks", **{"router:external": "true"}),
+            "networks": lambda: rows(NETWORK, "/networks", "networks"),
+            "images": lambda: self._images(wanted),
+            "flavors": lambda: rows(COMPUTE, "/flavors/detail", "flavors"),
+            "ports": lambda: rows(NETWORK, "/ports", "ports", **{"id" if UUID.fullmatch(wanted) else "name": wanted}),
+            "security groups": lambda: rows(
+                NETWORK, "/security-groups", "security_groups", fields=("id", "name", "project_id", "tenant_id")
+            ),
+            "server groups": lambda: get(COMPUTE, "/os-server-groups")["server_groups"],
+            "key pairs": lambda: [{"name": row["keypair"]["name"]} for row in get(COMPUTE, "/os-keypairs")["keypairs"]],
+            "volume types": lambda: rows(VOLUME, "/types", "volume_types"),
+            "zones": lambda: self._zones(COMPUTE),
+            "volume zones": lambda: self._zones(VOLUME),
+            "floating IPs": lambda: rows(NETWORK, "/floatingips", "floatingips", floating_ip_address=wanted),
+            "extensions": lambda: get(NETWORK, "/extensions")["extensions"],
+        }
+        return lookups[what]()
+
+    def _images(self, wanted: str) -> list[Row]:
+        """The images that could be meant or, if there is none, all of them to suggest from."""
+        rows: list[Row] = []
+        if UUID.fullmatch(wanted):
+            rows = list(filter(None, [self._client.find(IMAGE, f"/images/{wanted}")]))
+        elif ":" not in wanted:  # Glance would read what is before a colon as an operator.
+            rows = self._client.rows(IMAGE, "/images", "images", name=wanted)
+        rows = [row for row in rows if wanted in (row["id"], row["name"])]
+        rows = rows or self._client.rows(IMAGE, "/images", "images", limit=1000)
+        return [row for row in rows if row["status"] == "active"] or rows
+
+    def _zones(self, service: str) -> list[Row]:
+        return [
+            {"name": row["zoneName"]}
+            for row in self._client.get(service, "/os-availability-zone")["availabilityZoneInfo"]
+        ]
+
+
+def known(look_up: Callable[[str], Row], wanted: str | None) -> Row | None:
+    """A reference that no longer resolves, such as a retired image, cannot be compared."""
+    try:
+        return look_up(wanted) if wanted else None
+    except CloudError:
+        return None
+
+
+def _keys(spec: Spec) -> Iterator[Key]:
+    shape: ServerShape = spec.shape
+    kinds = {part.kind for part in spec.parts}
+    needs = {
+        "networks": True,
+        "flavors": shape.get("flavor"),
+        "security groups": shape.get("security_groups"),
+        "server groups": shape.get("server_group"),
+        "key pairs": shape.get("key_name"),
+        "zones": shape.get("availability_zone"),
+        "volume zones": shape.get("availability_zone") and Kind.VOLUME in kinds,
+        "volume types": shape.get("volume_type") or any(part.type for part in spec.parts),
+        "extensions": shape.get("reuse_ips") and Kind.ADDRESS in kinds,
+    }
+    yield from ((what,) for what, needed in needs.items() if needed)
+    yield from (("ports", nic.port) for nic in shape.nics if nic.port)
+    if shape.get("image"):
+        yield "images", shape.get("image")
+    if spec.name in shape.floating_ips:
+        yield "floating IPs", shape.floating_ips[spec.name]

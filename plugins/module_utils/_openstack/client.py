@@ -1,0 +1,179 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Requests to one OpenStack project. openstacksdk supplies the configuration, the login and the transport.
+
+Its resource and cloud layers are left out: they swallow errors, retry writes and build objects that nobody reads.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from .._engine.errors import CloudError, Code, Effect, Fault
+from .._engine.wire import Wire
+from .errors import error_of, request_id
+
+Row = dict[str, Any]
+
+COMPUTE, IMAGE, NETWORK, VOLUME = "compute", "image", "network", "block-storage"
+# What a catalog's URL must end in, where it gives only the root. The SDK's discovery would cost a request for each
+# service, and takes one that failed to mean a cloud with no microversions.
+API_PATHS = {COMPUTE: "/v2.1", IMAGE: "/v2", NETWORK: "/v2.0", VOLUME: "/v3/{project}"}
+VERSIONED_URL = re.compile(r"(.*/v\d(?:\.\d)?)(?:/[^/]+)?")
+# The newest that has something we use. Later ones only change what lists show of cells that are down.
+HIGHEST_MICROVERSION = 67
+SDK_NAMES = {"validate_certs": "verify", "ca_cert": "cacert", "client_cert": "cert", "client_key": "key"}
+
+
+class Client:
+    def __init__(self, params: Mapping[str, Any], wire: Wire) -> None:
+        import openstack.config
+
+        self.wire = wire
+        self.microversion = 1  # The x of compute API 2.x.
+        try:
+            self.config: Any = openstack.config.get_cloud_region(app_name="hardened.cloud", **_settings(params))
+            self._session = self.config.get_session()
+        except Exception as error:
+            hint = "Give cloud or auth, or set OS_CLOUD or the other OS_ variables."
+            # A YAML error quotes the offending line, which may hold a password.
+            cause = str(error).split("\n", 1)[0]
+            raise CloudError(Fault(Code.AUTH, f"The cloud's settings cannot be used: {cause}", hint)) from error
+        self.project, self._urls = wire.read(self._log_in)
+        self.region = self.config.get_region_name(COMPUTE) or self._region_in_catalog()
+        self.microversion = self._negotiate()
+
+    def has(self, service: str) -> bool:
+        return service in self._urls
+
+    def get(self, service: str, path: str, **query: Any) -> Row:
+        url = self._url(service) + path
+        return self.wire.read(lambda timeout: self._send(service, "GET", url, timeout, params=query))
+
+    def find(self, service: str, path: str, key: str | None = None) -> Row | None:
+        try:
+            document = self.get(service, path)
+        except CloudError as error:
+            if error.fault.code is Code.NOT_FOUND:
+                return None
+            raise
+        return document[key] if key else document
+
+    def rows(self, service: str, path: str, key: str, **query: Any) -> list[Row]:
+        """Every page. The marker is passed by hand, since links behind a proxy often name the wrong host."""
+        rows: list[Row] = []
+        while True:
+            page = self.get(service, path, **query)
+            rows += page[key]
+            has_next = page.get("next") or any(link["rel"] == "next" for link in page.get(f"{key}_links", ()))
+            if not has_next or not page[key] or query.get("marker") == page[key][-1]["id"]:
+                return rows
+            query["marker"] = page[key][-1]["id"]
+
+    def write(self, service: str, method: str, path: str, body: Row | None = None, revision: int | None = None) -> Row:
+        """With a revision, Neutron refuses if the resource has changed since it was read."""
+        url = self._url(service) + path
+        headers = {} if revision is None else {"If-Match": f"revision_number={revision}"}
+        return self.wire.write(lambda timeout: self._send(service, method, url, timeout, headers, json=body))
+
+    def _url(self, service: str) -> str:
+        if service not in self._urls:
+            hint = "Check region_name and interface."
+            raise CloudError(Fault(Code.INVALID_OPTION, f"The cloud's catalog lists no {service} service here.", hint))
+        return self._urls[service]
+
+    def _log_in(self, timeout: float) -> tuple[str | None, dict[str, str]]:
+        self._session.timeout = timeout
+        with _translated_errors():
+            project = self._session.get_project_id()
+            urls = {service: self._endpoint(service, project) for service in API_PATHS}
+        self._session.timeout = self.wire.api_timeout
+        return project, {service: url for service, url in urls.items() if url}
+
+    def _endpoint(self, service: str, project: str | None) -> str | None:
+        from keystoneauth1.exceptions import CatalogException
+
+        config = self.config
+        try:
+            url = config.get_endpoint(service) or self._session.get_endpoint(
+                service_type=config.get_service_type(service),
+                service_name=config.get_service_name(service),
+                interface=config.get_interface(service),
+                region_name=config.get_region_name(service),
+            )
+        except CatalogException:
+            return None
+        if not url or not config.has_service(service):
+            return None
+        url = str(url).rstrip("/").replace("%(project_id)s", project or "").replace("%(tenant_id)s", project or "")
+        return url if VERSIONED_URL.fullmatch(url) else url + API_PATHS[service].format(project=project)
+
+    def _region_in_catalog(self) -> str:
+        """A connection that names no region gets the catalog's first."""
+        get_access: Callable[[Any], Any] | None = getattr(self._session.auth, "get_access", None)
+        endpoints = get_access(self._session).service_catalog.get_endpoint_data_list(COMPUTE) if get_access else []
+        return next((each.region_name for each in endpoints if each.region_name), "")
+
+    def _negotiate(self) -> int:
+        root = VERSIONED_URL.sub(r"\1/", self._url(COMPUTE))
+        try:
+            highest = self.wire.read(lambda timeout: self._send(COMPUTE, "GET", root, timeout))["version"].get(
+                "version"
+            )
+        except CloudError as error:
+            if error.fault.code is Code.NOT_FOUND:  # Some proxies hide the version document.
+                return 1
+            raise
+        return min(int(highest.split(".")[1]), HIGHEST_MICROVERSION) if highest else 1
+
+    def _send(
+        self, service: str, method: str, url: str, timeout: float, headers: Mapping[str, str] | None = None, **rest: Any
+    ) -> Row:
+        headers = {"Accept": "application/json", **(headers or {})}
+        if service == COMPUTE and self.microversion > 1:
+            headers["X-OpenStack-Nova-API-Version"] = f"2.{self.microversion}"
+        # The session renews an expired token by itself, but not for a thread that meets another doing so.
+        for _attempt in range(2):
+            with _translated_errors():
+                response = self._session.request(
+                    url, method, headers=dict(headers), timeout=timeout, raise_exc=False, log=False, **rest
+                )
+            if response.status_code != 401:
+                break
+        if response.status_code >= 400:
+            raise error_of(response)
+        try:
+            return dict(response.json()) if response.content or method == "GET" else {}
+        except (TypeError, ValueError) as error:
+            fault = Fault(Code.PROVIDER, f"The {service} service's reply is not JSON.", None, request_id(response))
+            raise CloudError(fault, Effect.DOUBTFUL) from error
+
+
+def _settings(params: Mapping[str, Any]) -> dict[str, Any]:
+    options = ("auth", "auth_type", "region_name", "interface", *SDK_NAMES)
+    given = {SDK_NAMES.get(option, option): params[option] for option in options if params.get(option) is not None}
+    cloud = params.get("cloud")
+    return {**cloud, **given} if isinstance(cloud, Mapping) else {"cloud": cloud, **given}
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    from keystoneauth1 import exceptions
+
+    try:
+        yield
+    except exceptions.HttpError as error:  # Only the login raises these.
+        translated = error_of(error.response)
+        if translated.effect is Effect.REFUSED:
+            translated.fault = Fault(Code.AUTH, f"The login was refused: {translated}", None, error.request_id)
+        raise translated from error
+    except exceptions.SSLError as error:
+        raise CloudError(Fault(Code.PROVIDER, str(error), "Check ca_cert."), Effect.DOUBTFUL) from error
+    except (exceptions.ConnectionError, exceptions.DiscoveryFailure, exceptions.InvalidResponse, ValueError) as error:
+        code = Code.TIMEOUT if isinstance(error, exceptions.ConnectTimeout) else Code.PROVIDER
+        raise CloudError(Fault(code, f"No usable answer from the cloud: {error}"), Effect.DOUBTFUL) from error
+    except exceptions.ClientException as error:
+        raise CloudError(Fault(Code.AUTH, str(error))) from error

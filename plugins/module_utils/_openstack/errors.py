@@ -1,0 +1,56 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""OpenStack's error replies, in the engine's terms."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .._engine.errors import CloudError, Code, Effect, Fault, code_of_status, effect_of_status, seconds_to_wait
+
+NO_ROUTE_HINT = "Attach the network's subnet to a router whose gateway is on the external network."
+
+# The services have no error codes in common, and one status stands for many causes. The first match counts.
+CAUSES = (
+    (r"ExternalGatewayForFloatingIPNotFound|is not reachable from subnet", Code.UNREACHABLE_NETWORK, Effect.REFUSED),
+    (r"OverQuota|Quota exceeded|exceeds? allowed|LimitExceeded|Maximum number of", Code.QUOTA, Effect.REFUSED),
+    (
+        r"No valid host|IpAddressGenerationFailure|No more IP addresses|IpAddressExhausted",
+        Code.CAPACITY,
+        Effect.REFUSED,
+    ),
+    (r"is locked", Code.CONFLICT, Effect.REFUSED),
+    (r"while it is in (task|vm)_state|is not ready|RevisionNumberConstraintFailed", Code.CONFLICT, Effect.BUSY),
+    (r"already attached|status must be|must be available|already has a floating", Code.CONFLICT, Effect.REFUSED),
+)
+
+
+def error_of(response: Any) -> CloudError:
+    status = response.status_code
+    code, effect = code_of_status(status), effect_of_status(status)
+    if effect is Effect.REFUSED:
+        code, effect = cause_of(response.text) or (code, effect)
+    if status == 413 and code is Code.PROVIDER and "Retry-After" in response.headers:
+        effect = Effect.THROTTLED  # How older clouds limit rates.
+    hint = NO_ROUTE_HINT if code is Code.UNREACHABLE_NETWORK else None
+    fault = Fault(code, _message(response), hint, request_id(response))
+    return CloudError(fault, effect, seconds_to_wait(response.headers.get("Retry-After")))
+
+
+def cause_of(text: str) -> tuple[Code, Effect] | None:
+    return next(((code, effect) for pattern, code, effect in CAUSES if re.search(pattern, text)), None)
+
+
+def request_id(response: Any) -> str | None:
+    return response.headers.get("X-OpenStack-Request-Id") or response.headers.get("X-Compute-Request-Id") or None
+
+
+def _message(response: Any) -> str:
+    try:
+        document = response.json()
+        # Each service wraps its message in one object, under a key of its own.
+        return str(document.get("message") or next(iter(document.values()))["message"])
+    except (ValueError, AttributeError, LookupError, TypeError, StopIteration):
+        text = " ".join(re.sub(r"<[^>]*>", " ", response.text[:2000]).split())
+        return f"HTTP {response.status_code}: {text[:300]}"

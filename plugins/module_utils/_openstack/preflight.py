@@ -1,0 +1,200 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The reasons not to start: bad references, what this cloud cannot do, and networks with no route out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from .._engine.errors import CloudError, Code, Fault, Problem, Stage, invalid_option
+from .._engine.model import Kind, Part
+from .._engine.steps import Action, Plan
+from .catalog import Catalog, known
+from .client import VOLUME, Client, Row
+from .create import SINCE, boot_volume_size
+from .errors import NO_ROUTE_HINT
+from .floating import TAKEN, FloatingIps
+from .quotas import Demand, quota_problems
+from .reading import Reading
+from .routes import Routes
+from .shape import ServerShape
+
+Check = Callable[[], object]  # Raises CloudError.
+
+
+@dataclass
+class Preflight:
+    client: Client
+    catalog: Catalog
+    reading: Reading
+    floating: FloatingIps
+    predict: bool
+
+    def problems(self, plans: Sequence[Plan]) -> list[Problem]:
+        if any(plan.needs(Action.CREATE, Kind.ADDRESS) or plan.needs(Action.ATTACH, Kind.ADDRESS) for plan in plans):
+            self.floating.routes = Routes.read(self.client)
+        problems = []
+        for plan in plans:
+            for check in self._checks(plan):
+                try:
+                    check()
+                except CloudError as error:
+                    problems.append(Problem(plan.spec.name, Stage.PREFLIGHT, error.fault))
+        return problems + (quota_problems(self.client, self._demand(plans)) if self.predict else [])
+
+    def _checks(self, plan: Plan) -> Iterator[Check]:
+        shape: ServerShape = plan.spec.shape
+        creating = plan.needs(Action.CREATE, Kind.INSTANCE)
+        updating = {step.difference.option for step in plan.steps if step.difference}
+        if creating:
+            yield from self._server_checks(plan, shape)
+        for option in ("description", "tags"):
+            if shape.get(option) and (creating or option in updating):
+                yield partial(self._needs_microversion, option)
+        if creating or "security_groups" in updating:
+            yield from (partial(self.catalog.security_group, each) for each in shape.get("security_groups") or ())
+        for volume in plan.parts_to_create(Kind.VOLUME):
+            yield partial(self._check_volume, "data_volumes", volume.type)
+        for address in plan.parts_to_create(Kind.ADDRESS):
+            yield partial(self._check_address, plan, address)
+
+    def _server_checks(self, plan: Plan, shape: ServerShape) -> Iterator[Check]:
+        catalog = self.catalog
+        yield partial(_require, shape, "image")
+        yield partial(_require, shape, "flavor")
+        references: dict[str, Callable[[str], object]] = {
+            "image": self._check_image,
+            "flavor": catalog.flavor,
+            "key_name": catalog.key_pair,
+            "server_group": catalog.server_group,
+            "availability_zone": lambda zone: zone.startswith(":") or catalog.zone(zone.split(":")[0]),
+        }
+        yield from (partial(check, shape.get(option)) for option, check in references.items() if shape.get(option))
+        if not shape.nics:
+            yield catalog.only_network
+        for nic in shape.nics:
+            yield partial(self._check_port, plan, nic.port) if nic.port else partial(catalog.network, nic.network or "")
+            if nic.tag:
+                yield partial(self._needs_microversion, "nic tags")
+        if shape.boots_from_volume:
+            yield partial(self._check_volume, "boot_from_volume", shape.get("volume_type"))
+            if shape.get("volume_type"):
+                yield partial(self._needs_microversion, "volume_type")
+        if self.predict:
+            yield partial(self._check_fit, shape)
+
+    def _needs_microversion(self, option: str) -> None:
+        if self.client.microversion < SINCE[option]:
+            message = (
+                f"This cloud cannot honour {option}: that takes compute API 2.{SINCE[option]}, "
+                f"and it stops at 2.{self.client.microversion}."
+            )
+            raise CloudError(invalid_option(message, f"Leave out {option}."))
+
+    def _check_image(self, wanted: str) -> None:
+        status = self.catalog.image(wanted).get("status", "active")
+        if status != "active":
+            raise CloudError(invalid_option(f"The image {wanted!r} is {status}, not active."))
+
+    def _check_port(self, plan: Plan, wanted: str) -> None:
+        holder = self.catalog.port(wanted).get("device_id")
+        if holder and holder != (plan.instance and plan.instance.id):
+            raise CloudError(Fault(Code.CONFLICT, f"The port {wanted!r} is in use by {holder}."))
+
+    def _check_volume(self, option: str, volume_type: str | None) -> None:
+        if not self.client.has(VOLUME):
+            raise CloudError(invalid_option(f"This cloud cannot honour {option}: it has no block storage service."))
+        if volume_type:
+            self.catalog.volume_type(volume_type)
+
+    def _check_fit(self, shape: ServerShape) -> None:
+        image, flavor = self._image_and_flavor(shape)
+        disk = boot_volume_size(shape, image, flavor) if shape.boots_from_volume else flavor.get("disk")
+        for needed, given, unit in (
+            (image.get("min_ram"), flavor.get("ram"), "MB of RAM"),
+            (image.get("min_disk"), disk, "GB of disk"),
+        ):
+            if needed and given and given < needed:
+                message = f"The image {image['name']!r} needs {needed} {unit}, but the server would have {given}."
+                raise CloudError(invalid_option(message, "Choose a larger flavor or volume_size."))
+
+    def _check_address(self, plan: Plan, address: Part) -> None:
+        shape: ServerShape = plan.spec.shape
+        networks = self._networks(plan)
+        if address.any_public and any(network.get("router:external") for network in networks):
+            return
+        if address.brought:
+            own = self.catalog.floating_ip(shape.floating_ips[plan.spec.name])
+            if own["port_id"] and not self._is_on_own_port(plan, own):
+                raise CloudError(TAKEN)
+            pools = [pool for pool in self.catalog.external_networks() if pool["id"] == own["floating_network_id"]]
+        else:
+            pools = self.catalog.pools(shape)
+            if shape.get("reuse_ips") and not self.catalog.has_extension("revision-if-match"):
+                message = "This cloud cannot honour reuse_ips: its Neutron has no way to claim a free address safely."
+                raise CloudError(invalid_option(message, "Leave out reuse_ips."))
+        if self.predict and networks and pools and all(self._is_cut_off(each, pools) for each in networks):
+            names = ", ".join(repr(network["name"]) for network in networks)
+            external = ", ".join(repr(pool["name"]) for pool in pools)
+            message = f"A floating IP would have no route: no router joins network {names} to external {external}."
+            raise CloudError(Fault(Code.UNREACHABLE_NETWORK, message, NO_ROUTE_HINT))
+
+    def _is_on_own_port(self, plan: Plan, address: Row) -> bool:
+        return any(self.catalog.port(nic.port)["id"] == address["port_id"] for nic in plan.spec.shape.nics if nic.port)
+
+    def _is_cut_off(self, network: Row, pools: Sequence[Row]) -> bool:
+        routes = self.floating.routes
+        certain = self.catalog.is_own(network) and routes.knows_all_routers_on(network["id"])
+        return certain and not any(routes.joins(network["id"], pool["id"]) for pool in pools)
+
+    def _networks(self, plan: Plan) -> list[Row]:
+        """Those that the server is or will be on; none if that cannot be told."""
+        catalog, nics = self.catalog, plan.spec.shape.nics
+        try:
+            if plan.instance and not plan.needs(Action.CREATE, Kind.INSTANCE):
+                return [catalog.network(port["network_id"]) for port in self.reading.ports_of(plan.instance.id)]
+            if not nics:
+                return list(filter(None, [catalog.only_network()]))
+            return [catalog.network(nic.network or catalog.port(nic.port).get("network_id", "")) for nic in nics]
+        except CloudError:
+            return []
+
+    def _image_and_flavor(self, shape: ServerShape) -> tuple[Row, Row]:
+        """Empty where the reference is bad, which has a check of its own."""
+        return known(self.catalog.image, shape.get("image")) or {}, known(
+            self.catalog.flavor, shape.get("flavor")
+        ) or {}
+
+    def _demand(self, plans: Sequence[Plan]) -> Demand:
+        demand = Demand()
+        reusable: set[str] = set()
+        reusing = 0
+        for plan in plans:
+            shape: ServerShape = plan.spec.shape
+            # A server that replaces another, or waits for one to go, gets that one's share.
+            if plan.needs(Action.CREATE, Kind.INSTANCE) and not plan.wait:
+                image, flavor = self._image_and_flavor(shape)
+                demand.add_server(flavor, ports=sum(not nic.port for nic in shape.nics) if shape.nics else 1)
+                if shape.boots_from_volume:
+                    demand.add_volume(boot_volume_size(shape, image, flavor))
+            for volume in plan.parts_to_create(Kind.VOLUME):
+                demand.add_volume(volume.size)
+            if self._allocates_address(plan):
+                demand.floating_ips += 1
+                if shape.get("reuse_ips"):
+                    reusing += 1
+                    reusable.update(pool["id"] for pool in self.catalog.external_networks())
+        demand.floating_ips -= min(reusing, len(self.floating.reusable(reusable)))
+        return demand
+
+    def _allocates_address(self, plan: Plan) -> bool:
+        born_public = any(network.get("router:external") for network in self._networks(plan))
+        parts = plan.parts_to_create(Kind.ADDRESS)
+        return any(not part.brought and not (part.any_public and born_public) for part in parts)
+
+
+def _require(shape: ServerShape, option: str) -> None:
+    if not shape.get(option):
+        raise CloudError(invalid_option(f"The server does not exist, and {option} is needed to create it."))

@@ -1,0 +1,96 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Servers, floating IPs and volumes, as the engine's resources."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Collection
+
+from .._engine.errors import Code, Fault
+from .._engine.marks import Mark
+from .._engine.model import NOT_AN_INSTANCE, Attachment, Instance, Kind, Status
+from .client import Row
+from .errors import cause_of
+from .marks import SERVER_KEY, volume_mark
+
+STATUSES = {
+    "BUILD": Status.BUILDING,
+    "REBUILD": Status.BUILDING,
+    "ERROR": Status.ERROR,
+    "UNKNOWN": Status.UNKNOWN,
+    "SHUTOFF": Status.STOPPED,
+    "PAUSED": Status.STOPPED,
+    "SUSPENDED": Status.STOPPED,
+    "SHELVED": Status.STOPPED,
+    "SHELVED_OFFLOADED": Status.STOPPED,
+}
+GONE = ("DELETED", "SOFT_DELETED")
+LAUNCHED_AT = "OS-SRV-USG:launched_at"
+
+
+def instance_of(server: Row, external_networks: Collection[str]) -> Instance:
+    task = server.get("OS-EXT-STS:task_state") or ""
+    status = STATUSES.get(server["status"], Status.RUNNING)
+    fixed = [
+        (network in external_networks, ipaddress.ip_address(entry["addr"]))
+        for network, entries in (server.get("addresses") or {}).items()
+        for entry in entries
+        # Floating IPs are read from Neutron: this cache of them lags, both ways.
+        if entry.get("OS-EXT-IPS:type", "fixed") == "fixed"
+    ]
+    return Instance(
+        id=server["id"],
+        name=server["name"],
+        mark=Mark.from_text((server.get("metadata") or {}).get(SERVER_KEY)),
+        created_at=server["created"],
+        # A snapshot can take hours, and changes nothing that we read.
+        busy=status is Status.BUILDING or (bool(task) and not task.startswith("image_")),
+        leaving=task in ("deleting", "soft-deleting"),
+        fault=_server_fault(server) if status is Status.ERROR else None,
+        raw=server,
+        status=status,
+        public_ip=next((str(ip) for external, ip in fixed if ip.version == 4 and external), None),
+        private_ip=next((str(ip) for external, ip in fixed if ip.version == 4 and not external), None),
+        ipv6=next((str(ip) for _external, ip in fixed if ip.version == 6 and ip.is_global), None),
+        never_booted=status is Status.ERROR and LAUNCHED_AT in server and not server[LAUNCHED_AT],
+        protected=bool(server.get("locked")),
+    )
+
+
+def _server_fault(server: Row) -> Fault:
+    message = (server.get("fault") or {}).get("message") or "Nova shows the server in ERROR, and gives no fault."
+    cause = cause_of(message)
+    return Fault(cause[0] if cause and cause[0] in (Code.CAPACITY, Code.QUOTA) else Code.PROVIDER, message)
+
+
+def address_of(row: Row, holder: str | None) -> Attachment:
+    return Attachment(
+        kind=Kind.ADDRESS,
+        id=row["id"],
+        name=row["floating_ip_address"],
+        mark=Mark.from_text(row.get("description")),
+        created_at=row.get("created_at") or "",
+        raw=row,
+        holders=(holder,) if holder else (),
+        ip=row["floating_ip_address"],
+    )
+
+
+def volume_of(row: Row) -> Attachment:
+    status = row["status"]
+    broken = status.startswith("error")
+    return Attachment(
+        kind=Kind.VOLUME,
+        id=row["id"],
+        name=row.get("name") or row["id"],
+        mark=volume_mark(row.get("metadata") or {}),
+        created_at=row.get("created_at") or "",
+        busy=not broken and status not in ("available", "in-use", "backing-up", "uploading"),
+        leaving=status == "deleting",
+        fault=Fault(Code.PROVIDER, f"Cinder shows volume {row['id']} in status {status}.") if broken else None,
+        raw=row,
+        holders=tuple(each["server_id"] or NOT_AN_INSTANCE for each in row.get("attachments", ()))
+        or ((NOT_AN_INSTANCE,) if status == "in-use" else ()),
+        size=row["size"],
+    )

@@ -1,0 +1,47 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Which external networks a network is routed to, as far as this user can see."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from .._engine.errors import CloudError
+from .client import NETWORK, Client
+
+ROUTER_PORTS = (
+    "network:router_interface",
+    "network:router_interface_distributed",
+    "network:ha_router_replicated_interface",
+)
+
+
+@dataclass(frozen=True)
+class Routes:
+    readable: bool = False
+    routers_on: dict[str, set[str]] = field(default_factory=dict)  # By network.
+    reach_of: dict[str, set[str]] = field(default_factory=dict)  # The networks of each router that can be read.
+
+    @classmethod
+    def read(cls, client: Client) -> Routes:
+        queries = {"routers": {}, "ports": {"device_owner": ROUTER_PORTS, "fields": ("id", "network_id", "device_id")}}
+        try:
+            routers, ports = client.wire.map(lambda key: client.rows(NETWORK, f"/{key}", key, **queries[key]), queries)
+        except CloudError:
+            return cls()
+        routers_on, reach_of = defaultdict(set), {}
+        for router in routers:
+            gateways = [router.get("external_gateway_info"), *(router.get("external_gateways") or ())]
+            reach_of[router["id"]] = {gateway["network_id"] for gateway in gateways if gateway}
+        for port in ports:
+            routers_on[port["network_id"]].add(port["device_id"])
+            reach_of.get(port["device_id"], set()).add(port["network_id"])
+        return cls(True, dict(routers_on), reach_of)
+
+    def joins(self, network_id: str, pool_id: str) -> bool:
+        return any(pool_id in self.reach_of.get(router, ()) for router in self.routers_on.get(network_id, ()))
+
+    def knows_all_routers_on(self, own_network_id: str) -> bool:
+        """A network's owner sees every port on it, but not a router of another project."""
+        return self.readable and self.routers_on.get(own_network_id, set()) <= self.reach_of.keys()

@@ -1,0 +1,131 @@
+"""What exists after a failure, under each `on_failure`, on all four clouds."""
+
+from __future__ import annotations
+
+import pytest
+
+VOLUME = {"name": "data", "size": 10}
+
+
+def wanting(site, kind):
+    return site.profile.address if kind == "address" else {"data_volumes": [VOLUME]}
+
+
+def ids_in(result):
+    return {resource["id"] for instance in result["instances"] for resource in instance["resources"]}
+
+
+@pytest.mark.parametrize("kind", ["address", "volume"])
+def test_keep_tells_what_exists_and_a_rerun_finishes(site, kind):
+    site.operator.allow(kind, 1)
+
+    result = site.run("web1, web2", preflight=False, **wanting(site, kind))
+
+    (lucky,) = result["summary"]["created"]
+    (unlucky,) = result["summary"]["partial"] + result["summary"]["failed"]
+    assert result.failed
+    assert result["changed"]
+    assert [(each["name"], each["code"]) for each in result["errors"]] == [(unlucky, "quota")]
+    assert ids_in(result) == {each.id for each in site.held()}
+    before = site.instances()
+    assert result.outcomes[unlucky] == ("partial" if unlucky in before else "failed")
+    assert [each["id"] for each in result["leftovers"]] == [each.id for each in before.values() if each.name == unlucky]
+
+    site.operator.allow(kind, 1)
+    rerun = site.ok("web1, web2", **wanting(site, kind))
+
+    after = site.instances()
+    assert rerun.outcomes[lucky] == "unchanged"
+    assert all(after[name].id == each.id for name, each in before.items())
+    assert sorted(each.attached_to for each in site.held(kind)) == sorted(each.id for each in after.values())
+
+
+@pytest.mark.parametrize("kind", ["address", "volume"])
+@pytest.mark.parametrize(("policy", "survivors"), [("rollback", 1), ("rollback_all", 0)])
+def test_rollbacks_remove_only_what_the_run_made(site, kind, policy, survivors):
+    site.operator.create_instance("old1")
+    before = site.held()
+    site.operator.allow(kind, 1)
+    groups = [{"names": "old1"}, {"names": "web1, web2", **wanting(site, kind)}]
+
+    result = site.run(groups=groups, preflight=False, on_failure=policy)
+
+    assert [each["code"] for each in result["errors"]] == ["quota"]
+    assert len(result["summary"]["created"]) == survivors
+    assert not result["summary"]["partial"]
+    assert not result["leftovers"]
+    assert result.outcomes["old1"] == "unchanged"
+    assert set(site.instances()) == {"old1", *result["summary"]["created"]}
+    assert len(site.held()) == 1 + 2 * survivors
+    assert set(before) <= set(site.held())
+    assert result["changed"]
+
+
+def test_a_rollback_spares_the_instance_and_the_volume_that_were_there_before(site):
+    site.ok("web1", data_volumes=[VOLUME])
+    before = site.held()
+    site.operator.allow("volume", 1)
+    volumes = [VOLUME, {"name": "logs", "size": 10}, {"name": "more", "size": 10}]
+
+    result = site.run("web1", data_volumes=volumes, preflight=False, on_failure="rollback", **site.profile.address)
+
+    assert result.outcomes == {"web1": "partial"}
+    assert result.causes == {("volume", "quota")}
+    assert {(each.id, each.attached_to) for each in site.held()} == {(each.id, each.attached_to) for each in before}
+
+
+def test_a_timeout_reports_the_instance_that_still_builds(site):
+    with site.slow_boots():
+        result = site.run("web1", timeout=15)
+
+    assert result.outcomes == {"web1": "partial"}
+    assert [each["code"] for each in result["errors"]] == ["timeout"]
+    assert (result.of("web1")["id"], result.of("web1")["status"]) == (site.instances()["web1"].id, "building")
+    assert site.ok("web1").of("web1")["id"] == result.of("web1")["id"]
+
+
+def test_undo_removes_just_what_that_run_created(simulator):
+    simulator.ok("web1", data_volumes=[VOLUME])
+    simulator.ok("web1", state="absent")
+    simulator.ok("web2")
+    before = {each.id for each in simulator.held()}
+    launched = simulator.ok("web1, web2, web3, web4", data_volumes=[VOLUME])
+    last = {each["id"] for each in launched.of("web4")["resources"]}
+
+    undone = simulator.ok("web1, web2, web3", state="absent", undo=launched)
+
+    assert {each.id for each in simulator.held()} == before | last
+    assert [each["instance"] for each in undone["kept"]] == ["web1"]
+
+    simulator.ok("web3")
+    assert not simulator.ok("web3", state="absent", undo=launched).writes
+
+
+@pytest.mark.parametrize("undo", [{}, None, "", {"instances": "web1"}])
+def test_an_undo_that_is_no_result_deletes_nothing(openstack, undo):
+    result = openstack.run("web1", state="absent", undo=undo)
+
+    assert result.causes == {("validate", "invalid_option")}
+    assert not result.requests
+
+
+def test_a_half_made_instance_is_partial_even_when_the_task_is_refused(simulator):
+    made = simulator.ok("web1, web2").of("web1")
+    typo = {"names": "web3", simulator.profile.size_option: "no-such-size"}
+
+    result = simulator.run(groups=[{"names": "web1", "data_volumes": [VOLUME]}, {"names": "web2"}, typo])
+
+    assert not result.writes
+    assert result.outcomes == {"web1": "partial", "web2": "unchanged", "web3": "skipped"}
+    assert result.causes == {("preflight", "not_found")}
+    assert result.of("web1")["id"] == made["id"]
+
+
+def test_many_equal_errors_are_told_once(simulator):
+    simulator.operator.allow("instance", 2)
+
+    result = simulator.run("web[01:18]", preflight=False)
+
+    assert len(result["errors"]) == 16
+    assert len([line for line in result["msg"].splitlines() if line.startswith("- ")]) <= 2
+    assert sorted(simulator.instances()) == result["summary"]["created"]

@@ -1,0 +1,111 @@
+"""We never change or delete what is not ours, on all four clouds."""
+
+from __future__ import annotations
+
+KEPT = {"name": "data", "size": 10}
+SCRATCH = {"name": "scratch", "size": 10, "keep": False}
+
+
+def test_another_deployments_instance_is_a_conflict(site):
+    site.ok("web1", deployment="shop")
+    before = site.held()
+
+    for options in ({}, {"adopt": True}, {"state": "absent"}, {"state": "absent", "adopt": True}):
+        result = site.run("web1, web2", deployment="blog", **options)
+
+        assert result.causes == {("preflight", "conflict")}
+        assert "'shop'" in result["msg"]
+        assert not result.writes
+        assert not result["leftovers"]
+    assert site.held() == before
+
+
+def test_an_unmarked_instance_is_read_but_written_only_once_adopted(site):
+    theirs = site.operator.create_instance("web1")
+    volume = site.operator.create_volume("theirs")
+    site.operator.move_volume(volume, theirs)
+
+    assert site.ok("web1").of("web1")["id"] == theirs.id
+    for options in ({"tags": "new"}, {"state": "stopped"}, {"state": "absent"}, site.profile.address):
+        assert site.run("web1", **options).causes == {("preflight", "conflict")}
+    assert not site.gateway.writes
+
+    adopted = site.ok("web1", adopt=True, tags="new")
+
+    assert adopted.outcomes == {"web1": "updated"}
+    assert not any(each["created"] for each in adopted.of("web1")["resources"])
+    assert (site.instances()["web1"].id, site.profile.tags_of(site.instances()["web1"])) == (theirs.id, ["new"])
+
+    site.ok("web1", state="absent", purge_volumes=True)
+
+    assert [each.id for each in site.held()] == [volume.id]
+
+
+def test_the_parts_of_a_renamed_instance_stay_with_it(site):
+    site.ok("web1", data_volumes=[SCRATCH], **site.profile.address)
+    site.operator.rename(site.instances()["web1"], "old-web1")
+    before = site.held()
+
+    result = site.ok("web1", state="absent", purge_volumes=True)
+
+    assert not result.writes
+    assert "attached elsewhere" in str(result["warnings"])
+    assert site.held() == before
+    found = site.info(all=True)
+    assert ([each["name"] for each in found["instances"]], found["leftovers"]) == (["old-web1"], [])
+
+
+def test_a_volume_that_was_moved_is_neither_claimed_nor_deleted(simulator):
+    simulator.ok("web1", data_volumes=[SCRATCH])
+    (volume,) = simulator.held("volume")
+    other = simulator.operator.create_instance("other")
+    simulator.operator.move_volume(volume, other)
+
+    simulator.run("web1", data_volumes=[SCRATCH], on_failure="rollback")
+    simulator.ok("web1", state="absent", purge_volumes=True)
+
+    assert {(each.id, each.attached_to) for each in simulator.held()} == {(other.id, None), (volume.id, other.id)}
+
+
+def test_what_a_deleted_instance_leaves_is_listed_and_removed(site):
+    site.ok("web1", deployment="shop", data_volumes=[KEPT, SCRATCH], **site.profile.address)
+    site.operator.delete(site.instances()["web1"])
+    bystanders = [site.operator.create_address(), site.operator.create_volume("web1-data")]
+
+    for found in (site.info(deployment="shop", all=True), site.info(deployment="shop", names="web1")):
+        assert found["instances"] == []
+        assert sorted((each["kind"], each["instance"]) for each in found["leftovers"]) == [
+            ("address", "web1"),
+            ("volume", "web1"),
+        ]
+        assert [(each["kind"], each["instance"]) for each in found["kept"]] == [("volume", "web1")]
+        assert {each["id"] for each in found["leftovers"] + found["kept"]} < {each.id for each in site.held()}
+    assert site.info(all=True)["leftovers"] == []
+    assert not site.ok("web1", state="absent", purge_volumes=True).writes
+
+    assert site.ok("web1", deployment="shop", state="absent").outcomes == {"web1": "deleted"}
+
+    assert {each.id for each in site.held()} == {found["kept"][0]["id"], *(each.id for each in bystanders)}
+
+
+def test_similar_names_are_other_names(simulator):
+    neighbours = [simulator.operator.create_instance(name) for name in ("web10", "xweb1", "web")]
+
+    simulator.ok("web1")
+    simulator.ok("web1", state="absent", adopt=True)
+
+    assert set(simulator.held()) == set(neighbours)
+
+
+def test_info_reads_names_marked_or_not_and_nothing_without_them(simulator):
+    simulator.ok("web1", deployment="shop", user_data="#cloud-config\npassword: hunter2-secret\n")
+    theirs = simulator.operator.create_instance("web2")
+
+    found = simulator.info(names="web2, web1, web3", deployment="shop")
+
+    assert [(each["name"], each["deployment"]) for each in found["instances"]] == [("web2", None), ("web1", "shop")]
+    assert str(found["instances"][0]["details"]["id"]) == theirs.id
+    assert "hunter2" not in str(found)
+    assert [each["name"] for each in simulator.info(all=True, deployment="shop")["instances"]] == ["web1"]
+    nothing = simulator.info(names=[], deployment="shop")
+    assert (nothing["instances"], nothing.requests) == ([], [])

@@ -1,0 +1,58 @@
+"""Runs the real ansible-playbook, and gives back what it printed and each task's result."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+CALLBACKS = Path(__file__).parent / "callback_plugins"
+
+
+@dataclass(frozen=True)
+class Played:
+    status: int
+    output: str
+    records: list[dict[str, Any]]  # Each has task (its name), host and result.
+
+    def results(self, task: str) -> dict[str, dict[str, Any]]:
+        """By host."""
+        return {record["host"]: record["result"] for record in self.records if record["task"] == task}
+
+    def result(self, task: str) -> dict[str, Any]:
+        results = self.results(task)
+        assert len(results) == 1, self.output
+        return next(iter(results.values()))
+
+
+def on_localhost(*tasks: Mapping[str, Any], **keywords: Any) -> dict[str, Any]:
+    return {"hosts": "localhost", "gather_facts": False, **keywords, "tasks": list(tasks)}
+
+
+def run_playbook(
+    plays: str | Sequence[Mapping[str, Any]], environment: Mapping[str, str], directory: Path, *arguments: str
+) -> Played:
+    """The plays are YAML text, or the data that it would hold. The playbook lies in the directory, and runs there."""
+    with tempfile.NamedTemporaryFile("w", suffix=".yml", dir=directory) as playbook:
+        playbook.write(plays if isinstance(plays, str) else yaml.safe_dump(list(plays), sort_keys=False))
+        playbook.flush()
+        record = Path(playbook.name).with_suffix(".jsonl")
+        record.touch()
+        settings = {"ANSIBLE_CALLBACK_PLUGINS": str(CALLBACKS), "RECORD_FILE": str(record), "ANSIBLE_NOCOLOR": "1"}
+        done = subprocess.run(
+            ["ansible-playbook", playbook.name, *arguments],
+            env={**settings, **environment},
+            cwd=directory,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+    return Played(done.returncode, done.stdout, [json.loads(line) for line in record.read_text().splitlines()])
