@@ -13,12 +13,15 @@ from typing import NamedTuple
 
 from .errors import NamesError, quote
 
-OR_LITERAL = "If it is meant as it stands, write it as {literal: ...}."
+_OR_LITERAL = "To keep it as it is, write {literal: ...}."
 LIST_GONE_WRONG = "looks like a list gone wrong"
-GIVE_A_LIST = "Give a real list, or plain text with commas; in a template, join lists with + and not as text."
+GIVE_A_LIST = "Give a real list or plain text with commas; in a template, add lists together with +."
+_RANGE_GONE_WRONG = "looks like a range gone wrong"
 _WRITE_A_RANGE = "Write a range as [first:last] in digits, such as web[01:03]."
 _SALT_CAUSE = "is a Salt matcher, which only a Salt master can resolve"
 _SALT_MEND = "List the names; of Salt's forms only one plain list, L@a,b, is understood."
+_BAD_RANGE_ALONE = re.compile(r"\[(?![0-9]+:[0-9]+\])(?:\w* ?:[\w :-]*|[0-9]+(?:-|\.\.)[0-9]+)\]")
+_PLAIN = re.compile(r"\w[\w.-]*")
 _MASK = re.compile(r"\*{8}|VALUE_SPECIFIED_IN_NO_LOG_PARAMETER|\$REDACTED\$")
 
 
@@ -41,20 +44,22 @@ _ABOUT_NAMES = (
     Doubt(r"[;\uff1b]", "has a semicolon, which does not separate names", "Separate names with commas."),
     Doubt(r"\t", "has a tab, which does not separate names", "Separate names with commas."),
     Doubt(r"[\uff0c\u3001\u060c]", "has a comma that is not the ASCII one", "Separate names with plain commas."),
+    Doubt(r"\x1b\[", "has a terminal's colour codes", "Turn colour off in the command that printed it."),
     *_ABOUT_WORDS,
     Doubt(r"""^(?:u?['"]|[\u2018\u201c\u201e])""", "starts with a quote", "Remove the quotes."),
     Doubt(r"\[\]|^\[(?![0-9]+:[0-9]+\])", LIST_GONE_WRONG, GIVE_A_LIST),
-    Doubt(r"\[(?![0-9]+:[0-9]+\])[^\[\]:]*:", "looks like a range gone wrong", _WRITE_A_RANGE),
-    Doubt(r"[\[{] ?[0-9]+ ?(?:-|\.\.|:(?=[0-9]+\})) ?[0-9]+ ?[\]}]", "looks like a range gone wrong", _WRITE_A_RANGE),
+    Doubt(r"\[(?![0-9]+:[0-9]+\])[^\[\]:]*:", _RANGE_GONE_WRONG, _WRITE_A_RANGE),
+    Doubt(r"[\[{] ?[0-9]+ ?(?:-|\.\.|:(?=[0-9]+\})) ?[0-9]+ ?[\]}]", _RANGE_GONE_WRONG, _WRITE_A_RANGE),
     Doubt(r"^\{\s*\w+:\s", "looks like a mapping turned into text", GIVE_A_LIST),
     Doubt(r"^[-*\u2022]\s|^---$", "looks like a line of a YAML or bulleted list", "Give a real list, or bare names."),
     Doubt(r"^#|\s#\s", "looks like a comment", "Remove the comment."),
+    Doubt(r"^```", "is a Markdown code fence", "Remove that line."),
     Doubt(r"^sep=$", "is a spreadsheet's separator line", "Remove that line."),
 )
 
 
 def refusal(text: str, cause: str, mend: str) -> NamesError:
-    return NamesError(f"{quote(text)} {cause}.", f"{mend} {OR_LITERAL}")
+    return NamesError(f"{quote(text)} {cause}.", f"{mend} {_OR_LITERAL}")
 
 
 def salt_refusal(text: str) -> NamesError:
@@ -79,6 +84,12 @@ def refuse_doubtful_name(name: str) -> None:
         raise refusal(name, "has an unmatched bracket, like a list or range gone wrong", GIVE_A_LIST)
 
 
+def refuse_bad_range_alone(text: str) -> None:
+    """Refuses `[a:c]` and `[1-3]`, which would otherwise pass as lists of one odd name."""
+    if _BAD_RANGE_ALONE.fullmatch(text):
+        raise refusal(text, _RANGE_GONE_WRONG, _WRITE_A_RANGE)
+
+
 def refuse_split_brackets(text: str, names: Iterable[str]) -> None:
     """Refuses `(a, b)` and `web{1,2}`, where one name opens what a later one closes. `a(b` alone is a name."""
     opened = set()
@@ -92,7 +103,7 @@ def refuse_split_brackets(text: str, names: Iterable[str]) -> None:
 
 
 def _refuse(text: str, doubts: Iterable[Doubt]) -> None:
-    if text.replace("-", "a").replace("_", "a").replace(".", "a").isalnum() and text != "---":
+    if _PLAIN.fullmatch(text):
         return  # Nearly every name is this plain.
     for doubt in doubts:
         if re.search(doubt.pattern, text):

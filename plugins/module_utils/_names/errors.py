@@ -1,8 +1,11 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The refusal of a value that cannot be read as names."""
+"""The refusal of a value that cannot be read as names, and how messages show such values."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import date
 
 _SHOWN_CHARACTERS = 60
 
@@ -23,4 +26,18 @@ def quote(text: str) -> str:
     """Shows a user's text in a message: on one line, with invisible characters spelt out, and abridged."""
     if len(text) > _SHOWN_CHARACTERS:
         text = f"{text[: _SHOWN_CHARACTERS - 20]}...{text[-17:]}"
-    return repr(str(text))
+    return repr(str.__str__(text))
+
+
+def describe(value: object) -> str:
+    """Says what a value is, in a few words however large it is."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return f"the boolean {str(value).lower()}"
+    if isinstance(value, (int, float)):
+        return f"the number {value}" if abs(value) < 1e30 else "a number"
+    if isinstance(value, date):
+        return f"the date {value}"
+    kinds = ((Mapping, "a mapping"), ((list, tuple), "a list"), (bytes, "binary data"), ((set, frozenset), "a set"))
+    return next((words for kind, words in kinds if isinstance(value, kind)), f"a value of type {type(value).__name__}")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from . import doubts
-from .errors import NamesError, quote
+from .errors import NamesError, describe, quote
 from .limits import MAX_NAMES, Budget
 from .ranges import NamePattern
 from .text import Bare, split_text
@@ -130,6 +130,7 @@ class _NameReader(_WordReader):
             if _SALT_EXPRESSION.search(members):
                 raise doubts.salt_refusal(text)
             text = members
+        doubts.refuse_bad_range_alone(text.strip())
         items = list(split_text(text, depth, self._budget))
         yield from self._items(items)
         doubts.refuse_split_brackets(text, (item.text for item, _depth in items if isinstance(item, Bare)))
@@ -143,17 +144,3 @@ class _NameReader(_WordReader):
 
     def _scalar(self, value: object) -> str:
         raise self._not_text(value)
-
-
-def describe(value: object) -> str:
-    """Says what a value is, in a few words however large it is."""
-    if value is None:
-        return "null"
-    if isinstance(value, bool):
-        return f"the boolean {str(value).lower()}"
-    if isinstance(value, (int, float)):
-        return f"the number {value}" if abs(value) < 1e30 else "a number"
-    if isinstance(value, date):
-        return f"the date {value}"
-    kinds = ((Mapping, "a mapping"), ((list, tuple), "a list"), (bytes, "binary data"), ((set, frozenset), "a set"))
-    return next((words for kind, words in kinds if isinstance(value, kind)), f"a value of type {type(value).__name__}")

@@ -19,4 +19,6 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
     by_folded = {choice.casefold(): choice for choice in sorted(choices, key=lambda choice: (choice == word, choice))}
     folded = word.strip().casefold()
     closest = difflib.get_close_matches(folded, by_folded, n=1, cutoff=_LEAST_LIKENESS)
+    # A prefix left off, as in debian12 for linode/debian12, is a near miss however long the prefix.
+    closest = closest or [choice for choice in by_folded if choice.endswith(f"/{folded}")]
     return by_folded[closest[0]] if closest else None

@@ -30,9 +30,7 @@ _TUPLE = re.compile(r"""\(\s*(?:u?['"]|\[|\))""")
 _TAGGED_WORD = re.compile(r"""\[[^,\r\n\[\]'"]+\][^\S\r\n]*[^\s,\[\]]""")
 _INI_SECTION = re.compile(r"\[[\w:.-]+\][^\S\r\n]*[\r\n]\s*[^\s\[,]")
 _WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,99}|0")
-_OTHER_NUMBER = re.compile(
-    r"[-+]?(?:(?:[0-9][0-9_]*\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+|0[xX][0-9a-fA-F]+)"
-)
+_FRACTION = re.compile(r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)")
 _CONSTANTS = {"None": None, "null": None, "True": True, "true": True, "False": False, "false": False}
 
 
@@ -54,6 +52,8 @@ class _Scanner:
         self._budget = budget
         self._position = 0
         self._closers: list[str] = []
+        # To 2.16, "['a'],'b',1" is a tuple: what follows an opening list is read as if it were inside it.
+        self._is_tuple = text.startswith("[") and self._closer_of_new_list() is not None
 
     def items(self) -> Iterator[tuple[object, int]]:
         while self._take(_GAP) and self._position < len(self._text):
@@ -84,7 +84,8 @@ class _Scanner:
         if literal := self._take(_LITERAL):
             self._end_item()
             return {"literal": _unquote(literal[2])}
-        if self._closers and (quoted := self._take(_QUOTED)):
+        in_list = bool(self._closers) or self._is_tuple
+        if in_list and (quoted := self._take(_QUOTED)):
             self._end_item()
             return _unquote(quoted[0])
         bare = self._take(_BARE_IN_LIST if self._closers else _BARE)
@@ -92,7 +93,7 @@ class _Scanner:
             raise self._gone_wrong()
         self._end_item()
         word = bare[0].strip()
-        return _as_data(word) if self._closers else Bare(word)
+        return _as_data(word) if in_list else Bare(word)
 
     def _end_item(self) -> None:
         if not self._take(_END_OF_ITEM) or (not self._closers and self._stopped_at_closer()):
@@ -119,9 +120,7 @@ def _as_data(word: str) -> object:
         return _CONSTANTS[word]
     if _WHOLE_NUMBER.fullmatch(word):
         return int(word)
-    if _OTHER_NUMBER.fullmatch(word):
-        return float.fromhex(word[:100]) if "x" in word.lower() else float(word.replace("_", ""))
-    return Bare(word)
+    return float(word) if _FRACTION.fullmatch(word) else Bare(word)
 
 
 def _unquote(quoted: str) -> str:

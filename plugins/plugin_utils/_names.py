@@ -1,0 +1,45 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What the name filters and the name test share: the passage of values from and to Ansible's templating."""
+
+from __future__ import annotations
+
+from ansible import template
+from ansible.errors import AnsibleFilterError
+from jinja2 import Undefined
+
+from ..module_utils._names.errors import quote
+from ..module_utils._names.rules import RULES, NameRule
+from ..module_utils._names.suggest import did_you_mean
+
+
+def unwrap(value: object) -> object:
+    """Raises Ansible's own error for an undefined variable, and decrypts a vaulted one."""
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    # The vault's class has one name up to ansible-core 2.18 and another since.
+    if type(value).__name__ in ("AnsibleVaultEncryptedUnicode", "EncryptedString"):
+        return str(value)
+    return value
+
+
+def inert(text: str) -> str:
+    """The same text, which Ansible will never evaluate as a template."""
+    plain = str.__str__(text)
+    if hasattr(template, "trust_as_template"):  # Since 2.19, plain text is inert.
+        return plain
+    from ansible.utils.unsafe_proxy import AnsibleUnsafeText
+
+    return AnsibleUnsafeText(plain)
+
+
+def rule_of(provider: object, plugin: str) -> NameRule:
+    provider = unwrap(provider)
+    choices = ", ".join(RULES)
+    if not isinstance(provider, str):
+        raise AnsibleFilterError(f"{plugin} needs a provider, as in {plugin}('gce'). The providers are {choices}.")
+    if provider not in RULES:
+        closest = did_you_mean(provider, RULES)
+        hint = f" Did you mean {quote(closest)}?" if closest else ""
+        raise AnsibleFilterError(f"{plugin} knows no provider {quote(provider)}, only {choices}.{hint}")
+    return RULES[provider]
