@@ -1,0 +1,54 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""How the Compute Engine modules connect."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+requirements:
+  - google-api-python-client >= 2.0.0
+options:
+  project:
+    description:
+      - The project's id or number. An instance's identity is its project, its zone and its name.
+      - Needed, here or in E(GCP_PROJECT).
+    type: str
+    aliases: [project_id]
+  auth_kind:
+    description:
+      - Which credentials to use. Also read from E(GCP_AUTH_KIND).
+      - If omitted, the kind of the credential that is given, and with none V(application).
+    type: str
+    choices:
+      application: Google's Application Default Credentials.
+      serviceaccount: The key in O(service_account_file) or O(service_account_contents).
+      machineaccount: The service account of the Compute Engine instance that runs the task.
+      accesstoken: The token in O(access_token).
+  service_account_file:
+    description: The path of a service account's JSON key. Also read from E(GCP_SERVICE_ACCOUNT_FILE).
+    type: path
+  service_account_contents:
+    description: A service account's key, as JSON or a mapping. Also read from E(GCP_SERVICE_ACCOUNT_CONTENTS).
+    type: raw
+  service_account_email:
+    description:
+      - With O(auth_kind=machineaccount), which of the machine's accounts to use.
+      - Also read from E(GCP_SERVICE_ACCOUNT_EMAIL).
+    type: str
+  access_token:
+    description: An OAuth 2 access token. It cannot be renewed. Also read from E(GCP_ACCESS_TOKEN).
+    type: str
+  scopes:
+    description:
+      - The OAuth scopes to ask for with a key or with Application Default Credentials. If omitted, V(compute).
+      - Also read from E(GCP_SCOPES).
+    type: list
+    elements: str
+  api_url:
+    description:
+      - The API's base, instead of C(https://compute.googleapis.com/compute/v1/).
+      - Also read from E(CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE).
+    type: str
+"""

@@ -1,0 +1,130 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Compute Engine, as the engine drives it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from .._engine.errors import CloudError, Problem
+from .._engine.marks import Mark
+from .._engine.model import Attachment, Difference, Instance, Kind, Part, Resource, Spec, View
+from .._engine.provider import Complain, Group, Receipt, Scope, Timing, Traits
+from .._engine.steps import Fitting, Plan
+from .._engine.wire import Wire
+from .._names.rules import GCE
+from .bodies import Bodies
+from .catalog import Catalog
+from .client import Client
+from .compare import Comparison
+from .credentials import connection_faults
+from .errors import is_forbidden
+from .links import FAMILIES, Link
+from .naming import PartNames
+from .operations import Operations
+from .options import SHAPE
+from .preflight import Preflight
+from .reading import Reader
+from .resources import without_secrets
+from .shape import Shape, read_shape, read_zone
+from .writes import Writer
+
+
+class Gce:
+    traits = Traits(
+        rule=GCE,
+        library="google-api-python-client",
+        shape_options=frozenset(SHAPE),
+        text_mappings=frozenset({"labels", "metadata"}),
+        timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.WITH},
+    )
+
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self._params = params
+        self._unasked_kinds: set[Kind] = set()
+        self._compares_families = False
+
+    def read_location(self, options: Mapping[str, Any], complain: Complain) -> str:
+        for fault in connection_faults(self._params):
+            complain(fault)
+        return read_zone(options, complain)
+
+    def read_shape(self, group: Group, complain: Complain) -> Shape:
+        return read_shape(group, self._params, complain)
+
+    def connect(self, wire: Wire) -> str:
+        client = Client(self._params, wire)
+        self._catalog = Catalog(client)
+        self._operations = Operations(client)
+        self._reader = Reader(client, self._operations)
+        self._writer = Writer(client, self._reader)
+        names = PartNames(self._reader, self._params["deployment"])
+        self._bodies = Bodies(self._catalog, names)
+        self._preflight = Preflight(client, self._catalog, names)
+        return ""
+
+    def list_instances(self, scope: Scope) -> list[Instance]:
+        return self._reader.instances(scope)
+
+    def list_attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
+        try:
+            attachments = self._reader.attachments(scope, kind, instances)
+        except CloudError as error:
+            if kind in self._unasked_kinds and is_forbidden(error):
+                return []  # A launch needs no permission for what it does not ask for.
+            raise
+        if kind is Kind.VOLUME and self._compares_families:
+            sources = {self._reader.boot_disk(each).get("sourceImage", "") for each in instances}
+            self._catalog.load(filter(None, map(Link.parse, sources)))
+        return attachments
+
+    def get(self, kind: Kind, location: str, resource_id: str) -> Resource | None:
+        return self._reader.get(kind, location, resource_id)
+
+    def poll(self, jobs: Sequence[Any]) -> Mapping[Any, CloudError | None]:
+        return self._operations.poll(jobs)
+
+    def resolve(self, specs: Sequence[Spec]) -> None:
+        shapes: set[Shape] = {spec.shape for spec in specs}
+        self._unasked_kinds = set(self.traits.timing) - {part.kind for spec in specs for part in spec.parts}
+        self._compares_families = any(shape.image and shape.image.collection == FAMILIES for shape in shapes)
+        self._catalog.load(link for shape in shapes for link in (*shape.instance_links, *shape.volume_types.values()))
+
+    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[Problem]:
+        return self._preflight.problems(plans, predict)
+
+    def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
+        return Comparison(self._catalog, spec.shape, instance, self._reader.boot_disk(instance), view).differences()
+
+    def details(self, instance: Instance) -> Mapping[str, Any]:
+        return without_secrets(instance.raw)
+
+    def create_instance(self, spec: Spec, mark: Mark, fittings: Sequence[Fitting], token: str) -> Receipt:
+        body = self._bodies.instance(spec, mark, fittings, token)
+        return self._writer.insert(Kind.INSTANCE, spec.location, body, token)
+
+    def create_part(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None, token: str) -> Receipt:
+        if part.kind is Kind.ADDRESS:
+            body = self._bodies.address(spec, part, mark, instance)
+        else:
+            body = self._bodies.disk(spec, part, mark, self._reader.boot_disk(instance) if instance else {})
+        return self._writer.insert(part.kind, spec.location, body, token)
+
+    def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+        return self._writer.attach(part, attachment, instance, token)
+
+    def detach(self, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+        return self._writer.detach(attachment, instance, token)
+
+    def delete(self, resource: Resource, token: str) -> Receipt:
+        return self._writer.delete(resource, token)
+
+    def set_mark(self, resource: Resource, mark: Mark, token: str) -> Receipt:
+        return self._writer.set_mark(resource, mark, token)
+
+    def set_power(self, instance: Instance, running: bool, token: str) -> Receipt:
+        return self._writer.set_power(instance, running, token)
+
+    def update(self, spec: Spec, instance: Instance, difference: Difference, token: str) -> Receipt:
+        return self._writer.update(spec, instance, difference, token)

@@ -1,0 +1,283 @@
+#!/usr/bin/python
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: gce_instance
+short_description: Launch, update and delete many Compute Engine instances at once
+version_added: 1.0.0
+description:
+  - Brings all the named instances to the wanted state together, with their static IPs and data disks.
+  - Bad names are refused before any request, and bad references before any write. Whatever fails later, the result
+    says exactly what exists, and a rerun finishes the job.
+  - On an instance that exists, O(tags), O(labels), O(metadata) and O(deletion_protection) are changed in place, and a
+    missing public address or data disk is added. Any other difference is only reported, as drift.
+  - A machine type, image, disk type, network or subnetwork is given by name, id, URL or C(projects/...) path.
+author: hardened.cloud contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - hardened.cloud.instances
+  - hardened.cloud.instances.launch
+  - hardened.cloud.gce
+options:
+  <<: &group_options
+    names:
+      description:
+        - The instances' names, as a list or a comma-separated string. V(web[01:03]) is a range.
+        - A name is 1 to 63 lowercase letters, digits and hyphens, with a letter first and no hyphen last.
+      type: raw
+      aliases: [name, instance_names]
+    zone:
+      description: The zone, such as V(us-central1-a). Needed in every state, for the task or for each group.
+      type: str
+    machine_type:
+      description: Such as V(e2-small) or V(e2-custom-4-8192). Needed only to create an instance.
+      type: str
+    image:
+      description: The image to boot from. This or O(image_family) is needed only to create an instance.
+      type: str
+    image_family:
+      description: Boot from the newest image of this family. A newer image in the family is no drift.
+      type: str
+    image_project:
+      description: The project that holds the image or the family, such as V(debian-cloud). If omitted, O(project).
+      type: str
+    disk_size:
+      description: The boot disk's size in GB. If omitted, the image's.
+      type: int
+    disk_type:
+      description: The boot disk's type, such as V(pd-balanced). If omitted, the default of the machine series.
+      type: str
+    data_volumes:
+      description: Persistent disks of which each instance gets its own.
+      type: list
+      elements: dict
+      suboptions:
+        name:
+          description:
+            - What tells this disk from the instance's others. It follows the rule for instance names.
+            - It is also the device name, so the guest finds the disk at C(/dev/disk/by-id/google-NAME).
+          type: str
+          required: true
+        size:
+          description: In GB, at least 10.
+          type: int
+          required: true
+        type:
+          description: The disk type, such as V(pd-ssd).
+          type: str
+        keep:
+          description: The disk outlives a teardown, and the next launch of the name attaches it again.
+          type: bool
+          default: true
+    network:
+      description: The VPC network. If both this and O(subnetwork) are omitted, V(default).
+      type: str
+    subnetwork:
+      description: The subnetwork, which a network in custom mode needs. For a Shared VPC, give its path.
+      type: str
+    public_ip:
+      description: Give each instance an ephemeral external address. Off by default. V(false) never removes one.
+      type: bool
+    static_ip:
+      description:
+        - Reserve an external address for each instance. Off by default. V(false) never removes one.
+        - An instance that has an ephemeral address keeps it, as a reserved one.
+      type: bool
+    tags:
+      description:
+        - Network tags, as a list, a comma-separated string, or a mapping with C(items).
+        - They become the instance's only tags.
+      type: raw
+    labels:
+      description: Merged into the instance's labels. Null removes a key.
+      type: dict
+    metadata:
+      description:
+        - Merged into the instance's metadata. Null removes a key.
+        - The key V(hardened-cloud) holds the ownership mark, and cannot be set.
+      type: dict
+    user_data:
+      description: Text for cloud-init, stored under the metadata key C(user-data). It applies at creation only.
+      type: str
+    service_accounts:
+      description: The account that a new instance runs as, in a list of at most one. If omitted, it has none.
+      type: list
+      elements: dict
+      suboptions:
+        email:
+          description: The account's address. If omitted or V(default), the project's default account.
+          type: str
+        scopes:
+          description: Its access scopes, as URLs or short names such as V(cloud-platform) and V(storage-ro).
+          type: list
+          elements: str
+    spot:
+      description: Create Spot instances. One that is preempted stops, and keeps its disks.
+      type: bool
+    preemptible:
+      description: Create preemptible instances, which stop after 24 hours at the latest.
+      type: bool
+    can_ip_forward:
+      description: Let new instances send and receive packets for other addresses than their own.
+      type: bool
+      aliases: [ip_forward]
+    shielded_instance_config:
+      description: The Shielded VM settings of new instances.
+      type: dict
+      suboptions:
+        enable_secure_boot:
+          description: Boot only signed software.
+          type: bool
+        enable_vtpm:
+          description: Give the instance a virtual Trusted Platform Module.
+          type: bool
+        enable_integrity_monitoring:
+          description: Compare each boot with a baseline.
+          type: bool
+    deletion_protection:
+      description:
+        - Whether Compute Engine refuses to delete the instance. O(state=absent) never lifts it.
+        - It is turned on after all else has succeeded, so that it blocks no rollback.
+      type: bool
+  groups:
+    description:
+      - Instead of O(names), several sets of names, which are checked and built together.
+      - A group's mapping is merged over the task's. Any other option of a group replaces the task's.
+    type: list
+    elements: dict
+    suboptions:
+      <<: *group_options
+      group:
+        description: The inventory group of these names, of at most 32 characters. It is kept in their marks.
+        type: str
+seealso:
+  - module: hardened.cloud.gce_instance_info
+"""
+
+EXAMPLES = r"""
+- name: Launch three masters with static IPs, and two workers in another zone with a data disk each
+  hardened.cloud.gce_instance:
+    deployment: shop
+    zone: us-central1-a
+    machine_type: e2-medium
+    image_family: debian-12
+    image_project: debian-cloud
+    labels:
+      team: shop
+    on_failure: rollback
+    groups:
+      - group: masters
+        names: m1, m2, m3
+        static_ip: true
+      - group: workers
+        names: "w[01:02]"
+        zone: us-central1-b
+        machine_type: e2-small
+        data_volumes:
+          - name: data
+            size: 10
+
+- name: Stop one of them
+  hardened.cloud.gce_instance:
+    deployment: shop
+    zone: us-central1-b
+    names: w02
+    state: stopped
+
+- name: Delete them all, with their addresses and disks
+  hardened.cloud.gce_instance:
+    deployment: shop
+    state: absent
+    purge_volumes: true
+    groups:
+      - names: m1, m2, m3
+        zone: us-central1-a
+      - names: "w[01:02]"
+        zone: us-central1-b
+"""
+
+RETURN = r"""
+msg:
+  description: The whole story for a person, in about 20 lines at most.
+  returned: always
+  type: str
+names:
+  description: The normalised names, in order.
+  returned: always
+  type: list
+  elements: str
+instances:
+  description: One for each name, in that order.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name: {description: The name., type: str}
+    group: {description: "Its inventory group, or null.", type: str}
+    outcome:
+      description:
+        - V(created), V(updated), V(deleted) or V(unchanged) if it is as asked; V(pending) if it was not waited for.
+        - V(partial) if something of it exists, but not as asked; V(failed) if nothing does; V(rolled_back) if this
+          run made something of it and saw it gone; V(skipped) if the task was refused or stopped first; V(unknown) if
+          a write was sent and the cloud could not be asked what became of it.
+      type: str
+    id: {description: "The provider's id, or null.", type: str}
+    status:
+      description: V(running), V(stopped), V(building), V(error), V(absent) or V(unknown).
+      type: str
+    public_ip: {description: "Its public IPv4 address, or null.", type: str}
+    private_ip: {description: "Its private IPv4 address, or null.", type: str}
+    ipv6: {description: "Its global IPv6 address, or null.", type: str}
+    location: {description: Its zone or region., type: str}
+    resources:
+      description: What exists of it, each with C(kind), C(id), C(name), and C(created) if this run made it.
+      type: list
+      elements: dict
+    drift:
+      description: The differences that were left as they are, each with C(option), C(wanted) and C(actual).
+      type: list
+      elements: dict
+    error: {description: "Its first entry in RV(errors), or null.", type: dict}
+summary:
+  description: Every outcome as a key, each with its list of names.
+  returned: always
+  type: dict
+errors:
+  description: All that went wrong. The task fails if there is any.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name: {description: "The instance's name, or null if it concerns the task.", type: str}
+    step: {description: "Where it happened, such as V(preflight), V(boot) or V(address).", type: str}
+    code: {description: "The kind of cause, such as V(invalid_name), V(quota) or V(conflict).", type: str}
+    message: {description: "The cause, in the provider's own words where it gave any.", type: str}
+    hint: {description: "What to do about it, or null.", type: str}
+    request_id: {description: "The provider's id of the request, or null.", type: str}
+leftovers:
+  description:
+    - What exists, or may, for names that are not as asked, each with C(kind), C(id), C(name) and C(instance).
+    - A volume with C(keep=true) is never listed here.
+  returned: always
+  type: list
+  elements: dict
+kept:
+  description: The data volumes that O(state=absent) left on purpose and that are still billed, in the same form.
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible import run_instance_module
+from ..module_utils._gce.options import INSTANCE_SPEC
+from ..module_utils._gce.provider import Gce
+
+
+def main() -> None:
+    run_instance_module(INSTANCE_SPEC, Gce)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+#!/usr/bin/python
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: gce_instance_info
+short_description: Read Compute Engine instances, and what deleted ones have left behind
+version_added: 1.0.0
+description:
+  - Reads the instances of some names, or of a whole deployment, in one zone, with the static IPs and disks that were
+    made for instances that are gone.
+  - RV(instances[].details) shows the keys of an instance's metadata but hides their values, since any of them may be a
+    secret.
+author: hardened.cloud contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - hardened.cloud.instances
+  - hardened.cloud.instances.info
+  - hardened.cloud.gce
+options:
+  names:
+    description: The instances to read, marked or not, as a list or a comma-separated string.
+    type: raw
+    aliases: [name, instance_names]
+  zone:
+    description: The zone to read, such as V(us-central1-a). Needed with O(names) and with O(all).
+    type: str
+seealso:
+  - module: hardened.cloud.gce_instance
+"""
+
+EXAMPLES = r"""
+- name: Read a whole deployment in one zone
+  hardened.cloud.gce_instance_info:
+    deployment: shop
+    zone: us-central1-a
+    all: true
+  register: shop
+
+- name: Remove what instances that were deleted by hand have left behind
+  hardened.cloud.gce_instance:
+    deployment: shop
+    zone: us-central1-a
+    names: "{{ shop.leftovers | map(attribute='instance') | unique }}"
+    state: absent
+"""
+
+RETURN = r"""
+instances:
+  description: The instances that exist, in the order of O(names), or by name.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name: {description: The name., type: str}
+    group: {description: "The inventory group in its mark, or null.", type: str}
+    deployment: {description: "The deployment in its mark, or null if it has none.", type: str}
+    id: {description: The provider's id., type: str}
+    status:
+      description: V(running), V(stopped), V(building), V(error) or V(unknown).
+      type: str
+    public_ip: {description: "Its public IPv4 address, or null.", type: str}
+    private_ip: {description: "Its private IPv4 address, or null.", type: str}
+    ipv6: {description: "Its global IPv6 address, or null.", type: str}
+    location: {description: Its zone or region., type: str}
+    resources:
+      description: The instance with its addresses and data volumes, each with C(kind), C(id) and C(name).
+      type: list
+      elements: dict
+    details: {description: "The provider's own object, without secrets.", type: dict}
+leftovers:
+  description:
+    - Marked resources whose instance is gone, each with C(kind), C(id), C(name) and C(instance).
+    - A teardown of that instance's name removes them.
+  returned: always
+  type: list
+  elements: dict
+kept:
+  description: The data volumes with C(keep=true) whose instance is gone, in the same form.
+  returned: always
+  type: list
+  elements: dict
+errors:
+  description: Why the task failed, in the form that the instance modules use.
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible import run_info_module
+from ..module_utils._gce.options import INFO_SPEC
+from ..module_utils._gce.provider import Gce
+
+
+def main() -> None:
+    run_info_module(INFO_SPEC, Gce)
+
+
+if __name__ == "__main__":
+    main()
