@@ -196,6 +196,25 @@ def test_the_address_quota_is_exact_under_concurrent_requests(cloud):
     assert sorted(reply.status_code for reply in replies) == [201] * 2 + [409] * 6
 
 
+def test_the_very_first_requests_may_come_at_once():
+    def count(service, path, key):
+        return len(connection.session.get(f"{gateway.url}/{service}/{path}").json()[key])
+
+    lists = {
+        ("network", "v2.0/networks", "networks"): 3,
+        ("volume", "v3/types", "volume_types"): 1,
+        ("image", "v2/images", "images"): 1,
+        ("compute", "v2.1/flavors", "flavors"): 3,
+        ("identity", "v3/auth/projects", "projects"): 1,
+    }
+    with Deployment() as deployment, connected(RealOpenStack(deployment)) as (connection, gateway):
+        connection.authorize()
+        with ThreadPoolExecutor(8) as pool:
+            for request, expected in lists.items():
+                counts = [pool.submit(count, *request) for _client in range(8)]
+                assert [future.result() for future in counts] == [expected] * 8, request
+
+
 def test_a_second_deployment_leases_each_project_once_and_frees_its_ports():
     with Deployment() as deployment, ThreadPoolExecutor(1) as pool, contextlib.ExitStack() as leases:
         ports = Layout(Path(deployment.address)).ports.values()

@@ -47,9 +47,11 @@ def migrate(layout: Layout) -> None:
 
 
 def application(layout: Layout) -> Any:
+    from cinder import policy
     from cinder.service import Service
     from cinder.wsgi import api
 
+    policy.init()  # Not safe to leave to the first requests, if they come at once.
     # The scheduler waits a minute for a volume service that is not there, so that one starts first.
     Service.create(host="lab@lab", service_name="lab", binary="cinder-volume", coordination=True).start()
     Service.create(binary="cinder-scheduler").start()

@@ -20,6 +20,8 @@ def migrate(layout: Layout) -> None:
 
 
 def application(layout: Layout) -> Any:
+    from keystone.common.rbac_enforcer import RBACEnforcer
     from keystone.wsgi import api
 
+    RBACEnforcer()._enforcer.load_rules()  # Not safe to leave to the first requests, if they come at once.
     return api.application

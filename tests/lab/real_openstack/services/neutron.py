@@ -43,8 +43,10 @@ def migrate(layout: Layout) -> None:
 
 
 def application(layout: Layout) -> Any:
+    from neutron import policy
     from neutron.wsgi import api
 
+    policy.init()  # Left to the first request, it would show those that come with it no rules, and so empty lists.
     allocating = threading.Lock()
 
     def with_exact_address_quota(environ: dict[str, Any], start_response: Any) -> Any:
