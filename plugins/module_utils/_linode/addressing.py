@@ -1,0 +1,73 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Which of an instance's addresses is which. Its own row mixes public with private, and leaves out those in a VPC."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .client import INSTANCES, Row
+from .errors import Denied
+from .listing import Lister
+
+# Up to this many instances are asked one by one, which spares the scarcer limit on lists.
+FEW = 3
+
+
+@dataclass(frozen=True)
+class Addresses:
+    public: str | None = None
+    private: str | None = None
+    vpc: str | None = None
+    subnet_id: int | None = None
+
+
+class AddressBook:
+    def __init__(self, lister: Lister) -> None:
+        self._lister = lister
+        self._known: dict[tuple[object, ...], Addresses] = {}
+        self._may_list = True
+
+    def read(self, rows: Sequence[Row]) -> list[Addresses]:
+        new = [row for row in rows if _key(row) not in self._known]
+        if len(new) > FEW and self._may_list:
+            try:
+                self._read_together(new)
+            except Denied:
+                self._may_list = False
+        self._lister.client.wire.map(self._read_alone, [row for row in new if _key(row) not in self._known])
+        return [self._known[_key(row)] for row in rows]
+
+    def _read_together(self, rows: Sequence[Row]) -> None:
+        in_vpc = defaultdict(list)
+        for ip in self._lister.matching("/vpcs/ips", [{"linode_id": row["id"]} for row in rows]):
+            in_vpc[ip["linode_id"]].append(ip)
+        # A private address never comes alone.
+        mixed = [{"address": address} for row in rows if len(row["ipv4"]) > 1 for address in row["ipv4"]]
+        listed = {(ip["linode_id"], ip["address"]): ip for ip in self._lister.matching("/networking/ips", mixed)}
+        for row in rows:
+            if len(row["ipv4"]) <= 1:
+                ips = [{"address": address, "public": True} for address in row["ipv4"]]
+            else:
+                ips = [listed[row["id"], address] for address in row["ipv4"] if (row["id"], address) in listed]
+            if len(ips) == len(row["ipv4"]):
+                self._known[_key(row)] = _sorted_out(ips, in_vpc[row["id"]])
+
+    def _read_alone(self, row: Row) -> None:
+        reply = self._lister.client.find(f"{INSTANCES}/{row['id']}/ips")
+        ipv4 = reply["ipv4"] if reply else {}
+        self._known[_key(row)] = _sorted_out([*ipv4.get("public", ()), *ipv4.get("private", ())], ipv4.get("vpc", ()))
+
+
+def _key(row: Row) -> tuple[object, ...]:
+    """An answer holds until the row's addresses change, or the instance gets its configuration."""
+    return row["id"], row["status"] == "provisioning", *row["ipv4"]
+
+
+def _sorted_out(ips: Sequence[Row], in_vpc: Sequence[Row]) -> Addresses:
+    public = sorted((ip for ip in ips if ip["public"]), key=lambda ip: not ip.get("reserved"))
+    private = next((ip["address"] for ip in ips if not ip["public"]), None)
+    vpc = next((ip for ip in in_vpc if ip.get("address")), {})  # A routed range has none.
+    return Addresses(public[0]["address"] if public else None, private, vpc.get("address"), vpc.get("subnet_id"))

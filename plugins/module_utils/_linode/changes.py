@@ -1,0 +1,99 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The writes to something that exists.
+
+Linode has no conditional requests, and a list may be behind. So where acting on old news would do harm, the resource
+is read by id first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .._engine.errors import CloudError, Code, Effect, Fault
+from .._engine.marks import Mark
+from .._engine.model import Attachment, Difference, Instance, Kind, Resource
+from .._engine.provider import Receipt
+from .attachments import PATHS, holders_of
+from .catalog import Catalog
+from .client import FIREWALLS, Client, Row
+from .errors import before_writing
+from .firewalls import Gap, Guards
+from .marks import is_mark_tag, mark_in, tags_of, user_tags
+from .shape import Shape
+
+_OVERTAKEN = Fault(Code.CONFLICT, "Someone else changed the resource after it was listed.")
+
+
+class Changer:
+    def __init__(self, client: Client, catalog: Catalog, guards: Guards) -> None:
+        self._client = client
+        self._catalog = catalog
+        self._guards = guards
+
+    def attach(self, attachment: Attachment, instance: Instance) -> Receipt:
+        if attachment.kind is Kind.VOLUME:
+            return self._send("post", f"{_path(attachment)}/attach", {"linode_id": int(instance.id)})
+        return self._send("post", f"{_path(instance)}/ips", {"type": "ipv4", "public": True, "address": attachment.id})
+
+    def detach(self, attachment: Attachment, instance: Instance) -> Receipt:
+        if attachment.kind is Kind.ADDRESS:
+            return self._send("delete", f"{_path(instance)}/ips/{attachment.id}")
+        # The request names no instance, so it would take the volume from whichever has it.
+        self._confirm(attachment, lambda row: holders_of(row) == (instance.id,))
+        return self._send("post", f"{_path(attachment)}/detach")
+
+    def delete(self, resource: Resource) -> Receipt:
+        if resource.kind is Kind.ADDRESS:
+            # Linode gives up an address that is in use, and its id is the address, which can be reserved anew.
+            self._confirm(resource, lambda row: not holders_of(row) and mark_in(row["tags"]) == resource.mark)
+        return self._send("delete", _path(resource))
+
+    def set_mark(self, resource: Resource, mark: Mark) -> Receipt:
+        row = self._confirm(resource, lambda row: mark_in(row["tags"]) in (resource.mark, mark))
+        return self._send("put", _path(resource), {"tags": [*user_tags(row["tags"]), *tags_of(mark)]})
+
+    def set_power(self, instance: Instance, running: bool) -> Receipt:
+        return self._send("post", f"{_path(instance)}/{'boot' if running else 'shutdown'}")
+
+    def update(self, shape: Shape, instance: Instance, difference: Difference) -> Receipt:
+        path = _path(instance)
+        match difference.option:
+            case "tags":
+                mark_tags = filter(is_mark_tag, self._confirm(instance, lambda row: True)["tags"])
+                return self._send("put", path, {"tags": [*difference.wanted, *mark_tags]})
+            case "private_ip":
+                return self._send("post", f"{path}/ips", {"type": "ipv4", "public": False})
+            case "backups_enabled":
+                return self._send("post", f"{path}/backups/enable")
+            case _:
+                return self._guard(instance, difference.payload, self._catalog.number(shape, "firewall"))
+
+    def _guard(self, instance: Instance, gap: Gap, firewall: int | None) -> Receipt:
+        self._guards.expect_change(int(instance.id))
+        if gap.interface_id is None:
+            return self._send("put", f"{_path(instance)}/firewalls", {"firewall_ids": [firewall]})
+        if gap.firewall is None:
+            device = {"type": "linode_interface", "id": gap.interface_id}
+            return self._send("post", f"{FIREWALLS}/{firewall}/devices", device)
+        # An interface has room for one firewall. The next look shows it bare, and it then gets the new one.
+        with before_writing():
+            path = self._guards.device_path(gap.firewall["id"], gap.interface_id)
+        if path is None:
+            raise CloudError(_OVERTAKEN, Effect.BUSY)
+        return self._send("delete", path)
+
+    def _confirm(self, resource: Resource, is_as_listed: Callable[[Row], bool]) -> Row:
+        with before_writing():
+            row: Row = self._client.get(_path(resource))
+        if not is_as_listed(row):
+            raise CloudError(_OVERTAKEN, Effect.BUSY)
+        return row
+
+    def _send(self, method: str, path: str, body: Row | None = None) -> Receipt:
+        self._client.write(method, path, body)
+        return Receipt()
+
+
+def _path(resource: Resource) -> str:
+    return f"{PATHS[resource.kind]}/{resource.id}"

@@ -1,0 +1,133 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Linode, as the engine sees it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from .._engine.errors import CloudError, Problem
+from .._engine.marks import Mark
+from .._engine.model import Attachment, Difference, Instance, Kind, Part, Resource, Spec, View
+from .._engine.pacing import Rate
+from .._engine.provider import Complain, Group, Receipt, Scope, Timing, Traits
+from .._engine.steps import Action, Fitting, Plan
+from .._engine.wire import Wire
+from .._names.rules import LINODE
+from .attachments import Attachments
+from .catalog import COMPARED, Catalog
+from .changes import Changer
+from .client import Client
+from .compare import compare
+from .creates import Creator
+from .firewalls import Guards
+from .instances import Instances
+from .listing import Lister
+from .options import SHAPE
+from .preflight import check
+from .shape import NO_FIREWALL, Shape, read_region, read_shape
+
+_ID = re.compile(r"[0-9]+(?:\.[0-9]+)*")
+
+
+class Linode:
+    traits = Traits(
+        rule=LINODE,
+        library="linode-api4",
+        shape_options=frozenset(SHAPE),
+        word_options=frozenset({"tags", "authorized_users"}),
+        text_mappings=frozenset({"stackscript_data"}),
+        timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.BESIDE},
+        # An address has no label, and nothing promises that a volume's is unique.
+        twinnable=frozenset({Kind.ADDRESS, Kind.VOLUME}),
+        # Linode's windows are 15 and 60 seconds. The rest allows for requests that travel at different speeds.
+        rates={(Action.CREATE, Kind.INSTANCE): Rate(20, 15.5), (Action.CREATE, Kind.VOLUME): Rate(100, 61)},
+    )
+
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self._params = params
+        self._is_launch = False
+
+    def read_location(self, options: Mapping[str, Any], complain: Complain) -> str:
+        return read_region(options, complain)
+
+    def read_shape(self, group: Group, complain: Complain) -> Shape:
+        return read_shape(group, complain)
+
+    def connect(self, wire: Wire) -> str:
+        client = Client(self._params, wire)
+        lister = Lister(client)
+        guards = Guards(lister)
+        self._catalog = Catalog(lister)
+        self._instances = Instances(lister, guards)
+        self._attachments = Attachments(lister)
+        self._creator = Creator(lister, self._catalog)
+        self._changer = Changer(client, self._catalog, guards)
+        return ""
+
+    def list_instances(self, scope: Scope) -> list[Instance]:
+        instances = self._instances.listed(scope)
+        if not instances and not self._is_launch:
+            # A mistyped region looks like one where all is gone. A launch learns of it from `check`.
+            self._catalog.require_region(scope.location)
+        return instances
+
+    def list_attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
+        return self._attachments.listed(scope, kind, instances)
+
+    def get(self, kind: Kind, location: str, resource_id: str) -> Resource | None:
+        if not _ID.fullmatch(resource_id):  # `undo` can hold any text.
+            return None
+        found = self._instances.get(resource_id) if kind is Kind.INSTANCE else self._attachments.get(kind, resource_id)
+        return found if found and found.location == location else None
+
+    def poll(self, jobs: Sequence[Any]) -> Mapping[Any, CloudError | None]:
+        """No reply of Linode's names a job. Failures are read from the events, with the resource."""
+        return {}
+
+    def resolve(self, specs: Sequence[Spec]) -> None:
+        self._is_launch = True
+        self._catalog.load({spec.shape for spec in specs}, COMPARED)
+        self._attachments.wanted = {part.kind for spec in specs for part in spec.parts}
+        self._instances.wanted_firewalls = {
+            (spec.location, spec.name): firewall
+            for spec in specs
+            if (firewall := self._catalog.id(spec.shape, "firewall")) and firewall != NO_FIREWALL
+        }
+
+    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[Problem]:
+        return check(self._catalog, self._instances, plans, predict)
+
+    def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
+        return compare(self._catalog, spec.shape, instance.raw)
+
+    def details(self, instance: Instance) -> Mapping[str, Any]:
+        return dict(instance.raw.row)
+
+    def create_instance(self, spec: Spec, mark: Mark, fittings: Sequence[Fitting], token: str) -> Receipt:
+        return self._creator.instance(spec, mark, fittings)
+
+    def create_part(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None, token: str) -> Receipt:
+        if part.kind is Kind.ADDRESS:
+            return self._creator.address(spec, mark)
+        return self._creator.volume(spec, part, mark, instance)
+
+    def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+        return self._changer.attach(attachment, instance)
+
+    def detach(self, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+        return self._changer.detach(attachment, instance)
+
+    def delete(self, resource: Resource, token: str) -> Receipt:
+        return self._changer.delete(resource)
+
+    def set_mark(self, resource: Resource, mark: Mark, token: str) -> Receipt:
+        return self._changer.set_mark(resource, mark)
+
+    def set_power(self, instance: Instance, running: bool, token: str) -> Receipt:
+        return self._changer.set_power(instance, running)
+
+    def update(self, spec: Spec, instance: Instance, difference: Difference, token: str) -> Receipt:
+        return self._changer.update(spec.shape, instance, difference)

@@ -1,0 +1,99 @@
+#!/usr/bin/python
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: linode_instance_info
+short_description: Read Linode instances, and what deleted ones have left behind
+version_added: 1.0.0
+description:
+  - Reads the instances of some names, or of a whole deployment, with the reserved addresses and volumes that were made
+    for instances that are gone.
+author: hardened.cloud contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - hardened.cloud.instances
+  - hardened.cloud.instances.info
+  - hardened.cloud.linode
+options:
+  names:
+    description: The labels of the instances to read, marked or not, as a list or a comma-separated string.
+    type: raw
+    aliases: [name, label]
+  region:
+    description: The id of the region to read, such as V(us-east). Needed unless there are no names.
+    type: str
+seealso:
+  - module: hardened.cloud.linode_instance
+"""
+
+EXAMPLES = r"""
+- name: Read what a deployment has in one region
+  hardened.cloud.linode_instance_info:
+    deployment: shop
+    region: us-east
+    all: true
+  register: shop
+
+- name: Release the addresses of instances that were deleted in Cloud Manager
+  hardened.cloud.linode_instance:
+    deployment: shop
+    region: us-east
+    names: "{{ shop.leftovers | map(attribute='instance') | unique }}"
+    state: absent
+"""
+
+RETURN = r"""
+instances:
+  description: The instances that exist, in the order of O(names), or by name.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name: {description: The name., type: str}
+    group: {description: "The inventory group in its mark, or null.", type: str}
+    deployment: {description: "The deployment in its mark, or null if it has none.", type: str}
+    id: {description: The provider's id., type: str}
+    status:
+      description: V(running), V(stopped), V(building), V(error) or V(unknown).
+      type: str
+    public_ip: {description: "Its public IPv4 address, or null.", type: str}
+    private_ip: {description: "Its private IPv4 address, or null.", type: str}
+    ipv6: {description: "Its global IPv6 address, or null.", type: str}
+    location: {description: Its zone or region., type: str}
+    resources:
+      description: The instance with its addresses and data volumes, each with C(kind), C(id) and C(name).
+      type: list
+      elements: dict
+    details: {description: "The provider's own object, without secrets.", type: dict}
+leftovers:
+  description:
+    - Marked resources whose instance is gone, each with C(kind), C(id), C(name) and C(instance).
+    - A teardown of that instance's name removes them.
+  returned: always
+  type: list
+  elements: dict
+kept:
+  description: The data volumes with C(keep=true) whose instance is gone, in the same form.
+  returned: always
+  type: list
+  elements: dict
+errors:
+  description: Why the task failed, in the form that the instance modules use.
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible import run_info_module
+from ..module_utils._linode.options import INFO_SPEC
+from ..module_utils._linode.provider import Linode
+
+
+def main() -> None:
+    run_info_module(INFO_SPEC, Linode)
+
+
+if __name__ == "__main__":
+    main()
