@@ -25,6 +25,7 @@ API_PATHS = {COMPUTE: "/v2.1", IMAGE: "/v2", NETWORK: "/v2.0", VOLUME: "/v3/{pro
 VERSIONED_URL = re.compile(r"(.*/v\d(?:\.\d)?)(?:/[^/]+)?")
 # The newest that has something we use. Later ones only change what lists show of cells that are down.
 HIGHEST_MICROVERSION = 67
+MOST_SETBACKS = 5
 SDK_NAMES = {"validate_certs": "verify", "ca_cert": "cacert", "client_cert": "cert", "client_key": "key"}
 
 
@@ -65,8 +66,20 @@ class Client:
     def rows(self, service: str, path: str, key: str, **query: Any) -> list[Row]:
         """Every page. The marker is passed by hand, since links behind a proxy often name the wrong host."""
         rows: list[Row] = []
+        setbacks = 0
         while True:
-            page = self.get(service, path, **query)
+            try:
+                page = self.get(service, path, **query)
+            except CloudError as error:
+                if "marker" not in query or error.effect is not Effect.REFUSED or error.fault.code is Code.AUTH:
+                    raise
+                # The marker's row has just been deleted, as happens all through a teardown: go on from the one before.
+                rows.pop()
+                setbacks += 1
+                if not rows or setbacks > MOST_SETBACKS:
+                    raise CloudError(error.fault, Effect.BUSY) from error
+                query["marker"] = rows[-1]["id"]
+                continue
             rows += page[key]
             has_next = page.get("next") or any(link["rel"] == "next" for link in page.get(f"{key}_links", ()))
             if not has_next or not page[key] or query.get("marker") == page[key][-1]["id"]:
