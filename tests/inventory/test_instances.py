@@ -1,0 +1,186 @@
+"""The inventory plugin, through ansible-inventory and ansible-playbook."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
+
+from ansible_collections.hardened.cloud.plugins.inventory.instances import EXAMPLES
+
+MANUAL = Path(__file__).parents[2] / "docs" / "inventory.md"
+CACHED = {"cache": True, "cache_plugin": "ansible.builtin.jsonfile", "cache_connection": "cache"}
+
+
+@dataclass
+class Listing:
+    status: int
+    messages: str
+    hosts: dict[str, dict[str, object]]
+    groups: dict[str, list[str]]
+
+
+def source(site, options=None, **settings):
+    options = {**site.profile.location, **(options or {})}
+    return yaml.safe_dump(
+        {"plugin": "hardened.cloud.instances", "provider": site.profile.provider, "options": options, **settings}
+    )
+
+
+def listing(site, text, *arguments, **variables):
+    (site.directory / "hardened.yml").write_text(text)
+    done = subprocess.run(
+        ["ansible-inventory", "--list", "-i", "hardened.yml", *arguments],
+        env={**site.environment, "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "true", **variables},
+        cwd=site.directory,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    listed = json.loads(done.stdout or "{}", object_hook=lambda value: value.get("__ansible_unsafe", value))
+    hosts = listed.pop("_meta", {}).get("hostvars", {})
+    groups = {name: group["hosts"] for name, group in listed.items() if "hosts" in group}
+    return Listing(done.returncode, " ".join(done.stderr.split()), hosts, groups)
+
+
+def cache_text(site):
+    return "".join(file.name + file.read_text() for file in (site.directory / "cache").iterdir())
+
+
+def test_the_groups_come_back_from_the_cloud_alone(simulator):
+    groups = [
+        {"group": "masters", "names": "master1", **simulator.profile.address},
+        {"group": "nodes", "names": "node1, node2"},
+        {"names": "loner"},
+    ]
+    simulator.ok(groups=groups, deployment="shop", user_data="#cloud-config\npassword: open-sesame")
+    simulator.ok("theirs", deployment="other")
+    simulator.operator.create_instance("unmarked")
+    writes = len(simulator.gateway.writes)
+
+    found = listing(simulator, source(simulator, {"deployment": "shop"}, **CACHED))
+
+    assert found.groups == {"masters": ["master1"], "nodes": ["node1", "node2"], "ungrouped": ["loner"]}, found
+    held = simulator.instances()
+    for name, host in found.hosts.items():
+        assert host["hardened_id"] == held[name].id
+        assert host["ansible_host"] in held[name].ips + simulator.held("address")[0].ips
+        assert f"HostKeyAlias={simulator.profile.provider}-{held[name].id}" in host["ansible_ssh_common_args"]
+        assert (host["hardened_status"], host["hardened_deployment"]) == ("running", "shop")
+        assert str(host["hardened_details"]["id"]) == held[name].id
+    assert found.hosts["master1"]["ansible_host"] in simulator.held("address")[0].ips
+    assert len(simulator.gateway.writes) == writes
+    cached = cache_text(simulator)
+    assert "master1" in cached
+    tokens = [value for name, value in simulator.environment.items() if name.endswith("_TOKEN")]
+    assert not [secret for secret in ("open-sesame", *tokens) if secret in cached]
+
+
+def test_names_select_hosts_marked_or_not_and_no_names_select_none(gce):
+    gce.ok("web1, web2")
+    gce.operator.create_instance("unmarked")
+
+    assert set(listing(gce, source(gce, {"instance_names": "web1, unmarked"})).hosts) == {"web1", "unmarked"}
+    nobody = listing(gce, source(gce, {"names": None}))
+    assert (nobody.status, nobody.hosts) == (0, {})
+
+
+def test_a_host_without_the_chosen_address_is_told_of(linode):
+    linode.ok(groups=[{"names": "inside", "private_ip": True}, {"names": "outside"}])
+
+    found = listing(linode, source(linode, address="private"))
+
+    assert found.hosts["inside"]["ansible_host"] == found.hosts["inside"]["hardened_private_ip"]
+    assert found.hosts["inside"]["ansible_host"] != found.hosts["inside"]["hardened_public_ip"]
+    assert "ansible_host" not in found.hosts["outside"]
+    assert re.search(r"outside\W has no private address", found.messages)
+
+
+def test_the_cache_serves_one_question_until_it_is_flushed(linode):
+    linode.ok("first")
+    listing(linode, source(linode, **CACHED))
+    linode.ok("second")
+    requests = len(linode.gateway.log)
+
+    assert set(listing(linode, source(linode, **CACHED)).hosts) == {"first"}
+    assert len(linode.gateway.log) == requests
+    assert listing(linode, source(linode, **CACHED), LINODE_API_TOKEN="another-account").status != 0
+    assert set(listing(linode, source(linode, **CACHED), "--flush-cache").hosts) == {"first", "second"}
+
+
+def test_a_vaulted_password_works_and_stays_out_of_the_cache_even_if_the_cloud_repeats_it(openstack):
+    cloud = yaml.safe_load(Path(openstack.environment["OS_CLIENT_CONFIG_FILE"]).read_text())["clouds"]["lab"]
+    password, cloud["auth"]["password"] = cloud["auth"]["password"], "VAULTED"
+    openstack.ok("web1", deployment="shop", metadata={"note": f"<{password}>"})
+    (openstack.directory / "key").write_text("vault")
+    vaulted = VaultLib().encrypt(password, VaultSecret(b"vault")).decode()
+    text = source(openstack, {"cloud": cloud, "deployment": "{{ whose }}"}, **CACHED)
+    text = text.replace("VAULTED", f"!vault {json.dumps(vaulted)}")
+
+    found = listing(openstack, text, "--vault-password-file=key", "-e", "whose=shop")
+
+    assert set(found.hosts) == {"web1"}, found
+    assert "<********>" in cache_text(openstack)
+    assert password not in cache_text(openstack)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"api_token": "a-wrong-token"}, "Nothing was read"),
+        ({"regoin": "us-east"}, "regoin"),
+        ({"names": "d1"}, "d1"),
+    ],
+)
+def test_a_failed_read_is_an_error_and_is_not_cached(linode, options, cause):
+    found = listing(linode, source(linode, options, **CACHED))
+
+    assert found.status != 0
+    assert cause in found.messages
+    assert "a-wrong-token" not in found.messages
+    assert not cache_text(linode)
+
+
+def test_twins_are_left_out_with_their_ids(openstack):
+    openstack.ok("web1, web2, db1")
+    held = openstack.instances()
+    openstack.operator.rename(held["web2"], "web1")
+
+    found = listing(openstack, source(openstack))
+
+    assert set(found.hosts) == {"db1"}
+    assert all(held[name].id in found.messages.replace("- ", "-") for name in ("web1", "web2"))
+
+
+def test_text_from_the_cloud_is_no_template_fresh_or_cached(openstack):
+    text = "{{ 7*7 }}"
+    openstack.ok({"literal": text}, metadata={"note": text})
+    (openstack.directory / "hardened.yml").write_text(
+        source(openstack, compose={"note": "hardened_details.metadata.note"}, strict=True, **CACHED)
+    )
+    shown = ["{{ inventory_hostname }}", "{{ hardened_name }}", "{{ hardened_details.metadata.note }}", "{{ note }}"]
+    play = {"hosts": "all", "gather_facts": False, "tasks": [{"name": "show", "debug": {"msg": shown}}]}
+
+    assert openstack.play([play], "-i", "hardened.yml").result("show")["msg"] == [text] * 4
+    requests = len(openstack.gateway.log)
+    assert openstack.play([play], "-i", "hardened.yml").result("show")["msg"] == [text] * 4
+    assert len(openstack.gateway.log) == requests
+
+
+@pytest.mark.parametrize(
+    "example", [EXAMPLES, *re.findall(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)], ids=["plugin", "manual"]
+)
+def test_the_examples(linode, example):
+    linode.ok(groups=[{"group": "web", "names": "web1"}], deployment="shop")
+
+    found = listing(linode, example)
+
+    assert found.groups == {"web": ["web1"], "launched": ["web1"], "size_g6_nanode_1": ["web1"]}, found
+    assert found.hosts["web1"]["ansible_user"] == "root"
