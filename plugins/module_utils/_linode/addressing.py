@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .._engine.errors import CloudError
 from .client import INSTANCES, Row
-from .errors import Denied
+from .errors import is_closed
 from .listing import Lister
 
 # Up to this many instances are asked one by one, which spares the scarcer limit on lists.
@@ -35,7 +36,9 @@ class AddressBook:
         if len(new) > FEW and self._may_list:
             try:
                 self._read_together(new)
-            except Denied:
+            except CloudError as error:
+                if not is_closed(error):
+                    raise
                 self._may_list = False
         self._lister.client.wire.map(self._read_alone, [row for row in new if _key(row) not in self._known])
         return [self._known[_key(row)] for row in rows]

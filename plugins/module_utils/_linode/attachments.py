@@ -35,8 +35,8 @@ class Attachments:
             rows = self._volumes(scope, instances) if kind is Kind.VOLUME else self._lister.every(RESERVED_IPS)
         except CloudError as error:
             # A token needs no scope for, and an account no access to, a kind that the task does not use.
-            is_closed = isinstance(error, Denied) or (kind is Kind.ADDRESS and error.fault.code is Code.NOT_FOUND)
-            if is_closed and kind not in self.wanted | self._readable:
+            is_off_limits = isinstance(error, Denied) or (kind is Kind.ADDRESS and error.fault.code is Code.NOT_FOUND)
+            if is_off_limits and kind not in self.wanted | self._readable:
                 return []
             raise
         self._readable.add(kind)

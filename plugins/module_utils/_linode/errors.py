@@ -17,6 +17,7 @@ _CODES = (
     (Code.CAPACITY, r"not (currently )?available in the selected|capacity|sold out"),
     (Code.CONFLICT, r"must be unique|already|currently unassigned|must be detached|too many active firewalls"),
 )
+_REFUSALS = (Code.PROVIDER, Code.NOT_FOUND)
 _SCOPE_HINT = "Check the token's scopes and the user's grants. Whoever creates anything must be allowed to tag it."
 
 
@@ -55,6 +56,11 @@ def error_of_transport(error: Exception) -> CloudError:
         return CloudError(Fault(Code.PROVIDER, message, "Set ca_path to the certificate's authority."))
     code = Code.TIMEOUT if "timed out" in message else Code.PROVIDER
     return CloudError(Fault(code, message, "Check api_url, and the way to it."), Effect.DOUBTFUL)
+
+
+def is_closed(error: CloudError) -> bool:
+    """Whether the API will not answer this read, though it would others. Asking again cannot help."""
+    return isinstance(error, Denied) or (error.effect is Effect.REFUSED and error.fault.code in _REFUSALS)
 
 
 @contextmanager

@@ -8,9 +8,9 @@ import math
 from collections import defaultdict
 from collections.abc import Collection
 
-from .._engine.errors import Code, Fault
+from .._engine.errors import CloudError, Code, Fault
 from .client import Row
-from .errors import Denied
+from .errors import Denied, is_closed
 from .listing import Lister
 
 # What is plainly at work has seldom failed, so its events are not worth a request in every round.
@@ -40,8 +40,10 @@ class Events:
         terms = [{"entity.id": each} for each in (*urgent, *routine)]
         try:
             rows = self._lister.matching("/account/events", terms, self._conditions)
-        except Denied:
-            self._denied = True
+        except CloudError as error:
+            if not is_closed(error):
+                raise
+            self._denied, self._read_at = isinstance(error, Denied), now
             return
         found = defaultdict(list)
         for row in sorted(rows, key=lambda row: row["id"]):

@@ -1,0 +1,65 @@
+from __future__ import annotations
+
+import json
+import time
+
+import pytest
+import requests
+
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Effect
+from ansible_collections.hardened.cloud.plugins.module_utils._linode.errors import error_of_reply
+
+
+def reply(status, body, **headers):
+    response = requests.Response()
+    response.status_code, response._content = status, body.encode()
+    response.headers.update({name.replace("_", "-"): value for name, value in headers.items()})
+    return response
+
+
+@pytest.mark.parametrize(
+    ("status", "reason", "effect", "code"),
+    [
+        (400, "Linode busy.", Effect.BUSY, Code.PROVIDER),
+        (400, "Label must be unique among your linodes", Effect.REFUSED, Code.CONFLICT),
+        (400, "Address must be currently unassigned.", Effect.REFUSED, Code.CONFLICT),
+        (400, "This Volume is already attached to a Linode.", Effect.REFUSED, Code.CONFLICT),
+        (400, "Account Limit reached. Please open a support ticket.", Effect.REFUSED, Code.QUOTA),
+        (400, "Additional Reserved IPv4 addresses require technical justification.", Effect.REFUSED, Code.QUOTA),
+        (400, "The Placement Group is at full capacity", Effect.REFUSED, Code.CAPACITY),
+        (400, "Password does not meet strength requirement", Effect.REFUSED, Code.PROVIDER),
+        (401, "Invalid Token", Effect.REFUSED, Code.AUTH),
+        (403, "Unauthorized", Effect.REFUSED, Code.AUTH),
+        (404, "Not found", Effect.REFUSED, Code.NOT_FOUND),
+        (408, "Please try again", Effect.DOUBTFUL, Code.PROVIDER),
+        (429, "Too many requests", Effect.THROTTLED, Code.PROVIDER),
+        (500, "Please try again", Effect.DOUBTFUL, Code.PROVIDER),
+        (503, "Service unavailable", Effect.DOUBTFUL, Code.PROVIDER),
+    ],
+)
+def test_what_each_refusal_means(status, reason, effect, code):
+    error = error_of_reply(reply(status, json.dumps({"errors": [{"reason": reason, "field": None}]})))
+
+    assert (error.effect, error.fault.code, error.fault.message) == (effect, code, reason)
+
+
+def test_every_reason_is_kept_with_its_field():
+    errors = [{"reason": "Too short", "field": "label"}, {"reason": "No"}]
+
+    assert error_of_reply(reply(400, json.dumps({"errors": errors}))).fault.message == "label: Too short; No"
+
+
+@pytest.mark.parametrize("body", ["<html>nginx</html>", "", "[]", '{"errors": "no"}', '{"errors": [{}]}'])
+@pytest.mark.parametrize(("status", "effect"), [(200, Effect.DOUBTFUL), (400, Effect.DOUBTFUL), (404, Effect.REFUSED)])
+def test_a_reply_that_is_not_the_apis_proves_nothing(status, effect, body):
+    error = error_of_reply(reply(status, body))
+
+    assert (error.effect, error.fault.code) == (effect, Code.PROVIDER)
+
+
+def test_the_pause_comes_from_either_header():
+    reset = str(int(time.time()) + 1000)
+
+    assert error_of_reply(reply(429, "", Retry_After="7", X_RateLimit_Reset=reset)).retry_after == 7
+    assert 500 < error_of_reply(reply(429, "", X_RateLimit_Reset=reset)).retry_after <= 1000
+    assert error_of_reply(reply(429, "")).retry_after is None

@@ -1,0 +1,68 @@
+from __future__ import annotations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._linode.marks import (
+    mark_in,
+    search_tag,
+    tags_of,
+    user_tags,
+)
+
+seeded = settings(derandomize=True, deadline=None, database=None)
+texts = st.text(min_size=1, max_size=64) | st.text("aAzZ09^%=.:_- ", min_size=1, max_size=64)
+
+
+@st.composite
+def marks(draw):
+    group, run, owner, slot, instance = (draw(st.none() | texts) for _field in range(5))
+    return Mark(draw(texts), group, run, owner, slot, bool(slot) and draw(st.booleans()), instance)
+
+
+@seeded
+@given(marks(), st.randoms(), st.sampled_from([str, str.upper, str.title]))
+def test_a_mark_survives_any_order_any_case_and_other_tags(mark, random, respell):
+    tags = [*map(respell, tags_of(mark)), "web", "hardened", "deployment=other"]
+    random.shuffle(tags)
+
+    assert mark_in(tags) == mark
+    assert sorted(user_tags(tags)) == ["deployment=other", "hardened", "web"]
+
+
+@seeded
+@given(marks())
+def test_every_tag_is_one_that_linode_takes_and_keeps(mark):
+    tags = tags_of(mark)
+
+    assert all(3 <= len(tag) <= 50 and tag.isascii() and tag == tag.strip() for tag in tags)
+    assert len({tag.lower() for tag in tags}) == len(tags)
+    assert search_tag("deployment", mark.deployment) in tags
+
+
+def test_version_1_is_frozen():
+    name = "a-name-that-is-too-long-for-one-tag.example.com"
+    mark = Mark("Shop", "db", "01b57e2c5b62", "44c8283d52b01395", "my data", True, name)
+
+    assert tags_of(mark) == [
+        "hardened.1:deployment=^shop",
+        "hardened.1:group=db",
+        "hardened.1:run=01b57e2c5b62",
+        "hardened.1:owner=44c8283d52b01395",
+        "hardened.1:slot=my%20data",
+        "hardened.1:keep=yes",
+        "hardened.1:instance=a-name-that-is-too-long-for-on",
+        "hardened.1:instance.2=e-tag.example.com",
+    ]
+
+
+@pytest.mark.parametrize("other", ["hardened.1:deployment=blog", "hardened.2:anything"])
+def test_a_second_or_newer_mark_is_nobodys_to_touch(other):
+    assert mark_in([*tags_of(Mark("shop")), other]).deployment.startswith("(unknown")
+
+
+@pytest.mark.parametrize("tags", [[], ["web"], ["hardened.1:"], ["hardened.1:group=web"], ["hardened.1:deployment="]])
+def test_without_a_deployment_there_is_no_mark(tags):
+    assert mark_in(tags) is None
