@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from ..history import Row
 from . import errors, rules
-from .links import ROOT
+from .links import ROOT, last, region_of
 from .standalone import check_free, check_unused
 from .world import Call, Work, World
 
 
 def insert(world: World, call: Call) -> Work:
     body = call.body
-    if body.get("addressType", "EXTERNAL") != "EXTERNAL" or "address" in body:
-        raise errors.breach("The lab reserves only new external addresses.")
+    if body.get("addressType", "EXTERNAL") != "EXTERNAL":
+        raise errors.breach("The lab reserves only external addresses.")
     rules.check_labels(body.get("labels", {}))
     rules.check_description(body)
     check_free(world, call.target)
@@ -20,6 +20,9 @@ def insert(world: World, call: Call) -> Work:
     fields.update(region=ROOT + call.scope, status="RESERVING", labelFingerprint=world.fingerprint())
     fields["labels"] = (world.quirks.labels_address_at_insert and body.get("labels")) or None
     address = world.new("address", call.target, **fields)
+    if "address" in body:
+        _ephemeral_user(world, address)
+        del address["address"]
     world.check_quota(address)
     failure = world.planted(world.knobs.failing_addresses, address, "STATIC_ADDRESSES")
 
@@ -27,10 +30,26 @@ def insert(world: World, call: Call) -> Work:
         if failure:
             world.remove(address)
             raise failure
-        reserved = world.change(world.fresh(address), status="RESERVED", address=world.pool().take())
+        if "address" in body:
+            world.remove(address)  # It stays gone if the instance has lost the IP meanwhile.
+            promoted = {**address, "address": body["address"]}
+            reserved = world.put({**promoted, "status": "IN_USE", "users": [_ephemeral_user(world, promoted)]})
+        else:
+            reserved = world.change(world.fresh(address), status="RESERVED", address=world.pool().take())
         world.reserved[reserved["address"]] = address["id"]
 
     return Work(world.put(address), finish)
+
+
+def _ephemeral_user(world: World, address: Row) -> str:
+    """A given IP can be reserved only while an instance of the region has it as an ephemeral one, in the same tier."""
+    wanted = (address["address"], address["networkTier"], last(address["region"]))
+    for instance in world.every("instances") if address["address"] not in world.reserved else ():
+        for config in (each for nic in instance["networkInterfaces"] for each in nic.get("accessConfigs", ())):
+            if (config.get("natIP"), config["networkTier"], region_of(instance["zone"])) == wanted:
+                return instance["selfLink"]
+    why = "Specified IP address is not allocated to the project or does not belong to the specified scope."
+    raise errors.invalid("resource.address", address["address"], why)
 
 
 def delete(world: World, call: Call) -> Work:

@@ -133,6 +133,10 @@ def _abandon(world: World, instance: Row, made: list[Row]) -> None:
         elif world.by_id(disk["id"]):
             disks.release(world, disk)
             world.remove(disk)
+    if world.knobs.failed_insert_leaves_boot_disk:
+        for disk in made:
+            if disk["selfLink"] == instance["disks"][0]["source"]:
+                world.put({**disk, "status": "READY"})
 
 
 def destroy(world: World, instance: Row) -> None:

@@ -48,6 +48,7 @@ class Knobs:
     failing_instances: dict[str, Failure] = field(default_factory=dict)
     failing_disks: dict[str, Failure] = field(default_factory=dict)  # An inline disk takes its instance down too.
     failing_addresses: dict[str, Failure] = field(default_factory=dict)
+    failed_insert_leaves_boot_disk: bool = False  # In spite of autoDelete.
     forbidden: set[str] = field(default_factory=set)  # Methods that get a 403, such as `projects.get`.
     quotas: dict[str, float] = field(default_factory=dict)  # Limits by metric, the same in each region.
     blank_disk_limit: int | None = None  # Compute Engine counts gigabytes, so this shows in no quota.
