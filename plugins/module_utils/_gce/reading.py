@@ -7,7 +7,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 
 from .._engine.errors import CloudError
 from .._engine.marks import TEXT_PREFIX, owner_key
@@ -67,14 +67,15 @@ class Reader:
             rows += self._other_disks(zone, built, {row["name"] for row in rows})
             self._disks.update({path_of(row["selfLink"]): row for row in rows})
         boot_disks = {path_of(boot_device_of(each.raw).get("source", "")) for each in instances}
-        found = (self._attachment(kind, row, zone) for row in rows if path_of(row["selfLink"]) not in boot_disks)
-        return [each for each in found if each]
+        return self._attachments(kind, zone, [row for row in rows if path_of(row["selfLink"]) not in boot_disks])
 
     def get(self, kind: Kind, zone: str, name_or_id: str) -> Resource | None:
         row = self.row(kind, zone, name_or_id)
         if row is None:
             return None
-        return instance_of(row, zone) if kind is Kind.INSTANCE else self._attachment(kind, row, zone)
+        return (
+            instance_of(row, zone) if kind is Kind.INSTANCE else next(iter(self._attachments(kind, zone, [row])), None)
+        )
 
     def row(self, kind: Kind, zone: str, name_or_id: str) -> Row | None:
         collection, parameter = COLLECTIONS[kind]
@@ -107,26 +108,23 @@ class Reader:
         boot = names([boot_device_of(each.raw) for each in instances if not self.boot_disk(each)])
         rows = self.having(Kind.VOLUME, zone, "name", data | boot)
         unlisted = data - {row["name"] for row in rows}
-        return rows + [row for row in self._client.wire.map(lambda n: self.row(Kind.VOLUME, zone, n), unlisted) if row]
+        return rows + [row for row in self._client.wire.map(partial(self.row, Kind.VOLUME, zone), unlisted) if row]
 
-    def _attachment(self, kind: Kind, row: Row, zone: str) -> Attachment | None:
-        """A boot disk is a part of its instance, and counts on its own only once it is left behind."""
-        mark, users = marks.of_attachment(row), row.get("users", ())
-        if kind is Kind.VOLUME and mark and mark.slot is None and users:
-            return None
-        return attachment_of(kind, row, zone, tuple(self._holder(row, user, zone) for user in users))
-
-    def _holder(self, row: Row, user: str, zone: str) -> str:
+    def _attachments(self, kind: Kind, zone: str, rows: list[Row]) -> list[Attachment]:
         """The API names a holder, where the engine needs its id."""
-        own, link = Link.parse(row["selfLink"]), Link.parse(user)
-        if not (own and link) or link != replace(own, scope=f"zones/{zone}", collection="instances", name=link.name):
-            return NOT_AN_INSTANCE
-        if (zone, link.name) not in self._instance_ids:
-            instance = self.row(Kind.INSTANCE, zone, link.name)
-            if instance is None:
-                return link.name  # The engine will not find it either, and waits for it to let go.
-            self._instance_ids[zone, link.name] = instance["id"]
-        return self._instance_ids[zone, link.name]
+        rows = [row for row in rows if kind is Kind.ADDRESS or not _is_boot_disk_in_use(row)]
+        users = [[_instance_name(row, user, zone) for user in row.get("users", ())] for row in rows]
+        unseen = {name for names in users for name in names if name and (zone, name) not in self._instance_ids}
+        for instance in filter(None, self._client.wire.map(partial(self.row, Kind.INSTANCE, zone), unseen)):
+            self._instance_ids[zone, instance["name"]] = instance["id"]
+
+        def holder(name: str | None) -> str:
+            # For one that is gone the name will do: the engine will not find it either, and waits for it to let go.
+            return self._instance_ids.get((zone, name), name) if name else NOT_AN_INSTANCE
+
+        return [
+            attachment_of(kind, row, zone, tuple(map(holder, names))) for row, names in zip(rows, users, strict=True)
+        ]
 
     def _unknown_zone(self, zone: str) -> CloudError | None:
         with suppress(CloudError):
@@ -134,3 +132,15 @@ class Reader:
             if zone not in zones:
                 return not_found("zone", zone, zones)
         return None
+
+
+def _is_boot_disk_in_use(disk: Row) -> bool:
+    """A boot disk is a part of its instance, and counts on its own only once it is left behind."""
+    mark = marks.of_attachment(disk)
+    return mark is not None and mark.slot is None and bool(disk.get("users"))
+
+
+def _instance_name(row: Row, user: str, zone: str) -> str | None:
+    """None for any user but an instance of this project and zone."""
+    own, link = Link.parse(row["selfLink"]), Link.parse(user)
+    return link.name if own and link and link == Link(own.project, f"zones/{zone}", "instances", link.name) else None

@@ -1,0 +1,174 @@
+"""Disks and addresses: nothing that was there before is attached, lost or changed."""
+
+from __future__ import annotations
+
+import pytest
+
+from lab.gce import Quirks
+
+DATA = {"name": "data", "size": 10}
+SCRATCH = {"name": "scratch", "size": 10, "keep": False}
+
+
+@pytest.fixture(params=[Quirks(), Quirks.contrary()], ids=["usual", "contrary"])
+def either(request, gce):
+    gce.cloud.quirks = request.param
+    return gce
+
+
+@pytest.mark.parametrize(("failure", "code"), [("stockout", "capacity"), ("quota", "quota"), ("internal", "provider")])
+def test_a_failure_inside_the_operation_is_told_and_rolled_back(either, failure, code):
+    either.cloud.knobs.failing_instances["bad"] = failure
+
+    result = either.run("good, bad", static_ip=True, data_volumes=[DATA], on_failure="rollback")
+
+    assert (result.outcomes, result.causes) == ({"good": "created", "bad": "rolled_back"}, {("create", code)})
+    assert result["errors"][0]["request_id"].startswith("operation-")
+    assert {each.attached_to or each.id for each in either.operator.holdings()} == {result.of("good")["id"]}
+
+
+def test_what_has_the_names_that_we_would_use_survives_a_rollback_and_a_teardown(either):
+    wanted = {"static_ip": True, "data_volumes": [SCRATCH]}
+    either.ok("web", **wanted)
+    parts = [each for each in either.operator.holdings() if each.kind != "instance"]
+    either.ok("web", state="absent")
+    create = {"volume": either.operator.create_volume, "address": either.operator.create_address}
+    theirs = {create["volume"]("web"), *(create[each.kind](each.name) for each in parts)}
+
+    either.cloud.knobs.failing_instances["web"] = "stockout"
+    assert either.run("web", on_failure="rollback", **wanted).outcomes == {"web": "rolled_back"}
+    assert set(either.operator.holdings()) == theirs
+
+    either.cloud.knobs.failing_instances.clear()
+    either.ok("web", **wanted)
+    assert theirs < set(either.operator.holdings())
+    assert not either.ok("web", **wanted).writes
+    either.ok("web", state="absent", purge_volumes=True)
+    assert set(either.operator.holdings()) == theirs
+
+
+def test_a_new_namesake_of_a_renamed_instance_gets_parts_of_its_own(either):
+    wanted = {"static_ip": True, "data_volumes": [SCRATCH]}
+    either.ok("web", **wanted)
+    either.operator.rename(either.instances()["web"], "old-web")
+    before = set(either.operator.holdings())
+
+    new = either.ok("web", **wanted).of("web")
+
+    added = set(either.operator.holdings()) - before
+    assert [each.attached_to or each.id for each in added] == [new["id"]] * 4
+    either.ok("web", state="absent")
+    assert set(either.operator.holdings()) == before
+
+
+def test_a_boot_disk_that_a_failed_insert_leaves_is_reported_and_removed(gce):
+    gce.cloud.knobs.failing_instances["web"] = "stockout"
+    gce.cloud.knobs.failed_insert_leaves_boot_disk = True
+
+    assert gce.run("web", on_failure="rollback").outcomes == {"web": "rolled_back"}
+    assert gce.operator.holdings() == []
+
+    kept = gce.run("web")
+
+    (orphan,) = gce.operator.holdings()
+    assert kept.outcomes == {"web": "partial"}
+    assert kept["leftovers"] == [{"kind": "volume", "id": orphan.id, "name": orphan.name, "instance": "web"}]
+    assert gce.info(all=True)["leftovers"] == kept["leftovers"]
+
+    gce.cloud.knobs.failing_instances.clear()
+    gce.ok("web")
+    assert gce.held("volume") == [orphan]
+    gce.ok("web", state="absent")
+    assert gce.operator.holdings() == []
+
+
+def test_deleting_an_adopted_instance_spares_its_data_disks(either):
+    instance = either.operator.create_instance("web")
+    disks = [either.operator.create_volume(name) for name in ("one", "two")]
+    for disk in disks:
+        either.operator.act(instance, "attachDisk", {"source": disk.raw["selfLink"], "autoDelete": True})
+
+    def lose_the_first_reply(request, forward):
+        response = forward(request)
+        is_first = either.cloud.is_write(request) and len(either.gateway.writes) == 1
+        return either.cloud.trouble("unavailable", request) if is_first else response
+
+    either.gateway.interceptors.append(lose_the_first_reply)
+
+    either.ok("web", state="absent", adopt=True, purge_volumes=True)
+
+    assert set(either.operator.holdings()) == set(disks)
+
+
+def test_a_disk_that_lost_its_keep_label_is_kept(gce):
+    gce.ok("web", data_volumes=[SCRATCH])
+    (disk,) = gce.held("volume")
+    with gce.cloud.world() as world:
+        world.change(disk.raw, labels=None)
+
+    gce.ok("web", state="absent")
+
+    assert [each.id for each in gce.operator.holdings()] == [disk.id]
+
+
+def test_a_device_name_that_is_taken_is_refused(gce):
+    gce.ok("web")
+    disk = gce.operator.create_volume("theirs")
+    gce.operator.act(gce.instances()["web"], "attachDisk", {"source": disk.raw["selfLink"], "deviceName": "data"})
+
+    result = gce.run("web", data_volumes=[DATA])
+
+    assert (result.causes, result.writes) == ({("preflight", "conflict")}, [])
+
+
+def test_the_users_own_static_address_serves_and_survives(gce):
+    address = gce.operator.create_address()
+    gce.operator.create_instance("web", networkInterfaces=[{"accessConfigs": [{"natIP": address.ips[0]}]}])
+
+    assert not gce.ok("web", static_ip=True).writes
+    gce.ok("web", state="absent", adopt=True)
+
+    assert gce.operator.holdings() == [address]
+
+
+def test_an_address_that_moved_to_a_namesake_in_another_zone_is_left_there(gce):
+    gce.ok("web", static_ip=True)
+    (address,) = gce.held("address")
+    gce.operator.delete(gce.instances()["web"])
+    nics = [{"accessConfigs": [{"natIP": address.ips[0]}]}]
+    other = gce.operator.create_instance("web", "us-central1-b", networkInterfaces=nics)
+
+    assert not gce.ok("web", state="absent").writes
+    assert [each.attached_to for each in gce.held("address")] == [other.id]
+
+
+def test_an_ephemeral_address_is_reserved_as_it_is_and_an_undo_does_not_take_it(either):
+    ip = either.ok("web", public_ip=True).of("web")["public_ip"]
+
+    reserved = either.ok("web", static_ip=True)
+
+    assert [(each.ips, each.attached_to) for each in either.held("address")] == [((ip,), reserved.of("web")["id"])]
+
+    undone = either.run("web", state="absent", undo=dict(reserved))
+
+    assert ip in either.instances()["web"].ips
+    if either.cloud.quirks.deletes_address_in_use:
+        assert (undone.failed, either.held("address")) == (False, [])
+    else:
+        assert undone.causes == {("delete", "conflict")}
+        assert "so it is not taken from it" in undone["msg"]
+        assert either.held("address")[0].id in [each["id"] for each in undone["leftovers"]]
+    either.ok("web", state="absent")
+    assert either.operator.holdings() == []
+
+
+def test_a_rollback_gives_a_stopped_instance_its_ephemeral_access_back(either):
+    either.ok("web", public_ip=True, state="stopped")
+    either.cloud.knobs.failing_instances["web"] = "stockout"
+
+    result = either.run("web", static_ip=True, state="started", on_failure="rollback")
+
+    assert result.causes == {("power", "capacity")}
+    assert either.held("address") == []
+    (config,) = either.instances()["web"].raw["networkInterfaces"][0]["accessConfigs"]
+    assert "natIP" not in config

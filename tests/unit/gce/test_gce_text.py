@@ -1,0 +1,102 @@
+"""Filters, references, marks and errors, without a cloud."""
+
+from __future__ import annotations
+
+import json
+import re
+from urllib.parse import quote_plus
+
+import pytest
+from google.auth import compute_engine
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Effect
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._gce import credentials, errors, filters, marks
+from ansible_collections.hardened.cloud.plugins.module_utils._gce.links import Link
+
+quick = settings(derandomize=True, deadline=None, max_examples=60)
+NAMES = st.from_regex(r"[a-z][-a-z0-9]{0,62}", fullmatch=True)
+LABELS = st.from_regex(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,31}", fullmatch=True)
+
+
+def matcher(text):
+    return re.compile(re.fullmatch(r'name eq "([^"\\]*)"', text)[1]).fullmatch
+
+
+@quick
+@given(st.sets(NAMES | st.text("ab\"'\\|().*$ ", min_size=1), min_size=1, max_size=8), st.integers(1, 300))
+def test_a_filter_fits_and_misses_nothing(stems, count):
+    values = [f"{stem}{number}" for stem in stems for number in range(count)]
+
+    text = filters.one_of("name", values)
+
+    assert len(quote_plus(text)) <= filters.LONGEST_FILTER
+    assert all(map(matcher(text), values))
+
+
+def test_a_filter_stays_narrow_when_the_names_do_not_fit():
+    everyone = [f"web{number:04}" for number in range(5000)]
+
+    assert list(filter(matcher(filters.one_of("name", everyone[:500])), everyone)) == everyone[:500]
+    assert not matcher(filters.one_of("name", ["web1", "db"]))("web10")
+
+
+@pytest.mark.parametrize(
+    "prefix", ["", "/", "https://www.googleapis.com/compute/v1/", "https://compute.googleapis.com/compute/beta/"]
+)
+def test_urls_and_paths_are_one_reference(prefix):
+    path = "projects/example.com:shop/regions/us-central1/subnetworks/a"
+
+    assert Link.parse(prefix + path).path == path
+    assert Link.parse(prefix + path).place == {"project": "example.com:shop", "region": "us-central1"}
+
+
+@pytest.mark.parametrize("text", ["global/networks/a/../b", "networks/a", "global/networks/", "projects/p"])
+def test_what_is_no_path(text):
+    assert Link.parse(text, "p") is None
+
+
+@quick
+@given(LABELS, LABELS, NAMES, NAMES, st.booleans())
+def test_a_disks_mark_comes_back_whole(deployment, group, slot, instance, keep):
+    mark = Mark(deployment, group, "0123456789ab", "0123456789abcdef", slot, keep, instance)
+
+    assert marks.of_attachment({"description": marks.description(mark), "labels": marks.keep_label(mark)}) == mark
+
+
+@pytest.mark.parametrize(
+    ("status", "reason", "message", "code", "effect"),
+    [
+        (403, "rateLimitExceeded", "", Code.QUOTA, Effect.THROTTLED),
+        (403, "userRateLimitExceeded", "", Code.QUOTA, Effect.THROTTLED),
+        (403, "quotaExceeded", "", Code.QUOTA, Effect.REFUSED),
+        (403, "forbidden", "", Code.AUTH, Effect.REFUSED),
+        (400, "resourceNotReady", "", Code.PROVIDER, Effect.BUSY),
+        (412, "conditionNotMet", "", Code.PROVIDER, Effect.BUSY),
+        (400, "resourceInUseByAnotherResource", "", Code.CONFLICT, Effect.REFUSED),
+        (400, "invalid", "The specified external IP address is already in use.", Code.CONFLICT, Effect.REFUSED),
+        (400, "invalid", "Invalid value", Code.PROVIDER, Effect.REFUSED),
+        (409, "alreadyExists", "", Code.CONFLICT, Effect.REFUSED),
+        (503, "ZONE_RESOURCE_POOL_EXHAUSTED", "", Code.CAPACITY, Effect.REFUSED),
+        (503, "backendError", "", Code.PROVIDER, Effect.DOUBTFUL),
+    ],
+)
+def test_the_reason_decides_even_beside_details(status, reason, message, code, effect):
+    body = {"error": {"message": message, "errors": [{"reason": reason}], "details": [{"@type": "Help"}]}}
+
+    error = errors.of_reply(status, json.dumps(body).encode(), "7")
+
+    assert (error.fault.code, error.effect, error.fault.message, error.retry_after) == (code, effect, message, 7)
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff", b"[]", b'{"error": "x"}', b'{"error": {"message": 1, "errors": 1}}'])
+def test_a_strangers_404_is_not_a_missing_resource(content):
+    assert not errors.is_missing(errors.of_reply(404, content, None))
+
+
+def test_a_machine_account_is_chosen_by_its_address():
+    loaded = credentials.load_credentials({"service_account_email": "robot@example.com"})
+
+    assert (type(loaded), loaded.service_account_email) == (compute_engine.Credentials, "robot@example.com")
