@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
-from ansible import constants, context
+from ansible import constants
+from ansible.plugins.action import ActionBase
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
 from ..module_utils._progress import FILE_VARIABLE
+from ._terminal import is_watched, with_story_shown
 
-# Any other stdout callback may be feeding a program, which a stray line would break.
-_CALLBACKS_FOR_PEOPLE = frozenset({"default", "minimal", "debug", "yaml", "unixy", "counter_enabled", "awx_display"})
 _POLL_SECONDS = 0.2
 _FIRST_PAUSE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 20.0
@@ -25,32 +25,32 @@ _LONGEST_PAUSE_SECONDS = 20.0
 
 class ProgressAction(NormalAction):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Any:
-        if not self._shows_progress():
-            return super().run(tmp, task_vars)
+        with showing_progress(self, task_vars or {}):
+            result = super().run(tmp, task_vars)
+        return with_story_shown(self._task, result)
 
-        host = (task_vars or {}).get("inventory_hostname")
-        environment = self._task.environment
-        # Ansible removes its local temporary folder even when Ctrl-C kills this worker.
-        with (
-            NamedTemporaryFile(prefix="progress-", dir=constants.DEFAULT_LOCAL_TMP) as file,
-            following(file, lambda line: Display().display(f"progress: [{host}] {line}")),
-        ):
-            layers = environment if isinstance(environment, list) else [environment]
-            self._task.environment = [*layers, {FILE_VARIABLE: file.name}]
-            try:
-                return super().run(tmp, task_vars)
-            finally:
-                self._task.environment = environment
 
-    def _shows_progress(self) -> bool:
-        callback = constants.DEFAULT_STDOUT_CALLBACK
-        return (
-            self._connection.transport == "local"  # Elsewhere the module could not reach the file.
-            and not self._task.async_val  # The module would outlive this call.
-            and not self._task.no_log
-            and not context.CLIARGS.get("one_line")
-            and callback.rpartition(".")[2] in _CALLBACKS_FOR_PEOPLE
-        )
+@contextmanager
+def showing_progress(action: ActionBase, task_vars: dict[str, Any]) -> Iterator[None]:
+    """For the modules that the action runs in this block."""
+    task = action._task
+    if action._connection.transport != "local" or not is_watched(task):  # Elsewhere the file is out of reach.
+        yield
+        return
+
+    host = task_vars.get("inventory_hostname")
+    environment = task.environment
+    # Ansible removes its local temporary folder even when Ctrl-C kills this worker.
+    with (
+        NamedTemporaryFile(prefix="progress-", dir=constants.DEFAULT_LOCAL_TMP) as file,
+        following(file, lambda line: Display().display(f"progress: [{host}] {line}")),
+    ):
+        layers = environment if isinstance(environment, list) else [environment]
+        task.environment = [*layers, {FILE_VARIABLE: file.name}]
+        try:
+            yield
+        finally:
+            task.environment = environment
 
 
 @contextmanager

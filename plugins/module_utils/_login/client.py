@@ -68,9 +68,9 @@ class Client:
             raise TaskError(f"{port} is not a port.", "Give a port from 1 to 65535.")
         settings = list(_FIXED_SETTINGS)
         if key_file:
-            settings.append(f"IdentityFile={_quote_path(key_file)}")
+            settings.append(f"IdentityFile={quote_path(key_file)}")
         if known_hosts_file:
-            settings += [f"UserKnownHostsFile={_quote_path(known_hosts_file)}", "HashKnownHosts=no"]
+            settings += [f"UserKnownHostsFile={quote_path(known_hosts_file)}", "HashKnownHosts=no"]
         self._arguments = [
             *(["-l", user] if user else []),
             *(["-p", str(port)] if port else []),
@@ -109,7 +109,7 @@ def find_program(name: str) -> str:
     return path
 
 
-def _quote_path(path: str) -> str:
+def quote_path(path: str) -> str:
     if "${" in path or not path.isprintable():
         raise TaskError(f"ssh cannot be given the path {path!r}.", "Use a path without '${' or control characters.")
     return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'

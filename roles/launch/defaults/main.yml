@@ -1,0 +1,20 @@
+---
+# Each is described in meta/argument_specs.yml. launch_provider has no default.
+launch_options: {}
+launch_names:
+launch_groups:
+launch_state: present
+launch_on_failure: keep
+
+launch_wait_for: login
+launch_wait_timeout: 300
+launch_user:
+launch_private_key_file:
+launch_ssh_port:
+launch_ssh_common_args:
+launch_known_hosts_file:
+
+launch_address: auto
+launch_inventory_groups: [launched]
+launch_host_vars: {}
+launch_inventory_file:

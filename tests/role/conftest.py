@@ -1,0 +1,123 @@
+"""Clouds whose instances answer over real SSH, and the role run against them through ansible-playbook."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import subprocess
+
+import pytest
+
+from lab.ssh import SshServer
+from support import sites
+from support.playbooks import on_localhost
+from support.results import Result, check_shape
+
+REAL = pytest.param("real-openstack", marks=pytest.mark.real_openstack)
+
+
+class Stage:
+    def __init__(self, site, ssh):
+        self.site, self.ssh, self.directory = site, ssh, site.directory
+        self.file = site.directory / "hosts.yml"
+        self.known_hosts = site.directory / "known hosts"
+        self.config = site.directory / "ssh_config"  # Keeps the developer's own out.
+        self.config.touch()
+        # ROLE_ANSIBLE_BIN tries another ansible-core, in an environment that has the SDKs.
+        site.environment["PATH"] = os.pathsep.join(filter(None, [os.getenv("ROLE_ANSIBLE_BIN"), os.environ["PATH"]]))
+        site.environment["ANSIBLE_SSH_ARGS"] = "-o ControlMaster=no"
+
+    def variables(self, names=None, options=None, **variables):
+        """Variables are given without their prefix."""
+        given = {
+            "provider": self.site.profile.provider,
+            "options": self.site.options(**(options or {})),
+            **({} if names is None else {"names": names}),
+            "user": self.ssh.user,
+            "private_key_file": str(self.ssh.key_file),
+            "ssh_port": self.ssh.port,
+            "ssh_common_args": f"-F {self.config}",
+            "known_hosts_file": str(self.known_hosts),
+            **variables,
+        }
+        return {f"launch_{key}": value for key, value in given.items()}
+
+    def role(self, names=None, how="include_role", **variables):
+        return {how: {"name": "hardened.cloud.launch"}, "vars": self.variables(names, **variables)}
+
+    def attempt(self, label, names=None, **variables):
+        """The role, rescued, and then a task of this name that shows what it left."""
+        seen = {"result": "{{ launch_result }}", "groups": "{{ groups }}", "rescued": "{{ rescued }}"}
+        return {
+            "block": [self.role(names, **variables), {"set_fact": {"rescued": False}}],
+            "rescue": [{"set_fact": {"rescued": "{{ ansible_failed_result.msg }}"}}],
+            "always": [{"name": label, "debug": {"msg": seen}}],
+        }
+
+    def play(self, *plays, arguments=(), **environment):
+        played = self.site.play(plays, *arguments, **environment)
+        assert played.status == 0, played.output
+        return played
+
+    def launch(self, names=None, *, then=(), arguments=(), **variables):
+        played = self.play(on_localhost(self.attempt("seen", names, **variables)), *then, arguments=arguments)
+        return self.seen(played, "seen")
+
+    def seen(self, played, label):
+        seen = Seen(next(iter(played.results(label).values()))["msg"], played)
+        check_shape(seen.result)
+        assert seen.rescued == (seen.result["msg"] if seen.result["errors"] else False)
+        return seen
+
+    def visit(self, pattern, label="visit"):
+        """A play in which each host says who it is."""
+        return {"hosts": pattern, "gather_facts": False, "tasks": [{"name": label, "raw": "echo $LAB_INSTANCE_ID"}]}
+
+    def assert_visited(self, played, names, label="visit"):
+        """Each name led to the instance that the cloud holds under it."""
+        answers = {host: result["stdout"].strip() for host, result in played.results(label).items()}
+        held = self.site.instances()
+        assert answers == {name: held[name].id for name in names}, played.output
+
+    def listed(self):
+        """The inventory file, as Ansible reads it."""
+        command = ["ansible-inventory", "--list", "-i", self.file]
+        done = subprocess.run(
+            command, env=self.site.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
+        )
+        return json.loads(done.stdout)
+
+
+class Seen:
+    def __init__(self, shown, played):
+        self.result, self.groups, self.rescued = Result(shown["result"], []), shown["groups"], shown["rescued"]
+        self.played = played
+
+
+@contextlib.contextmanager
+def staged(name, directory):
+    real = name == "real-openstack"
+    opening = sites.real_openstack(directory) if real else sites.simulated(name, directory, speed=1)
+    with opening as site, SshServer(site.cloud.hosts, directory / "ssh") as ssh:
+        yield Stage(site, ssh)
+
+
+@pytest.fixture(params=[*sites.SIMULATORS, REAL])
+def each_cloud(request, tmp_path):
+    with staged(request.param, tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def stage(tmp_path):
+    """For what is not about the cloud."""
+    with staged("linode", tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def nova(tmp_path):
+    """For names that only OpenStack takes."""
+    with staged("openstack", tmp_path) as opened:
+        yield opened
