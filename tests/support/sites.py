@@ -143,12 +143,14 @@ def real_openstack(directory: Path, *, landlocked: bool = False) -> Iterator[Sit
 
 @contextlib.contextmanager
 def _site(cloud: Any, operator: Any, directory: Path, speed: float) -> Iterator[Site]:
-    with Gateway(cloud) as gateway:
-        environment = {
-            **{name: os.environ[name] for name in INHERITED if name in os.environ},
-            "HOME": str(directory),
-            "NO_GCE_CHECK": "true",
-            **cloud.environment(gateway.url, directory),
-        }
-        yield Site(PROFILES[cloud.provider], cloud, operator, gateway, directory, environment, speed)
-    assert not cloud.violations, "\n".join(cloud.violations)
+    try:
+        with Gateway(cloud) as gateway:
+            environment = {
+                **{name: os.environ[name] for name in INHERITED if name in os.environ},
+                "HOME": str(directory),
+                "NO_GCE_CHECK": "true",
+                **cloud.environment(gateway.url, directory),
+            }
+            yield Site(PROFILES[cloud.provider], cloud, operator, gateway, directory, environment, speed)
+    finally:
+        assert not cloud.violations, "\n".join(cloud.violations)

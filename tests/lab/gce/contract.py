@@ -94,7 +94,7 @@ class Inspection:
         """The value as the server reads it: without what it ignores."""
         schema = resolved(schema)
         kind = schema["type"]
-        if type(value) is int and schema.get("format") in ("int64", "uint64"):
+        if isinstance(value, int) and not isinstance(value, bool) and schema.get("format") in ("int64", "uint64"):
             self.tolerated.append(f"'{where}' is a 64-bit number, which is written as a string")
             return str(value)
         if kind != "any" and type(value) not in _TYPES[kind]:

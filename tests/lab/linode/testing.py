@@ -57,9 +57,11 @@ def bench() -> Iterator[Bench]:
     """Fails at the end if a violation is left on record."""
     settings = StillSettings()
     simulator = LinodeSimulator(settings)
-    with Gateway(simulator) as gateway:
-        yield Bench(simulator, settings, gateway.url)
-    assert simulator.violations == []
+    try:
+        with Gateway(simulator) as gateway:
+            yield Bench(simulator, settings, gateway.url)
+    finally:
+        assert simulator.violations == []
 
 
 def refusal(call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> str:

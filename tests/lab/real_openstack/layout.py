@@ -72,8 +72,9 @@ class Layout:
     @contextlib.contextmanager
     def database(self, name: str) -> Iterator[sqlite3.Connection]:
         uri = (self.state / f"{name}.db").as_uri() + "?mode=rw"
-        with contextlib.closing(sqlite3.connect(uri, uri=True, timeout=60)) as connection, connection:
+        with contextlib.closing(sqlite3.connect(uri, uri=True, timeout=60)) as connection:
             yield connection
+            connection.commit()
 
 
 def credentials(project: str) -> dict[str, str]:
