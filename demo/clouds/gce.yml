@@ -1,0 +1,8 @@
+---
+launch_provider: gce
+launch_options:
+  zone: us-central1-a
+  machine_type: e2-small
+  image_family: debian-12
+  image_project: debian-cloud
+  public_ip: true

@@ -1,0 +1,32 @@
+---
+- name: Launch the web servers
+  hosts: localhost
+  gather_facts: false
+  vars_files:
+    - clouds/{{ cloud }}.yml
+  tasks:
+    - name: Launch, and keep the result whatever happens
+      block:
+        - name: Launch
+          ansible.builtin.include_role:
+            name: hardened.cloud.launch
+          vars:
+            launch_groups:
+              - group: web
+                names: "{{ names }}"
+            launch_user: "{{ lookup('env', 'LAB_SSH_USER') }}"
+            launch_private_key_file: "{{ lookup('env', 'LAB_SSH_KEY') }}"
+            launch_ssh_port: "{{ lookup('env', 'LAB_SSH_PORT') | int }}"
+            launch_known_hosts_file: "{{ playbook_dir }}/known_hosts"
+      always:
+        - name: Show the result
+          ansible.builtin.debug:
+            var: launch_result
+
+- name: Use them
+  hosts: web
+  gather_facts: false
+  tasks:
+    - name: Ask each host its name
+      ansible.builtin.raw: printenv LAB_INSTANCE_NAME
+      changed_when: false
