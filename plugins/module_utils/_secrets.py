@@ -11,8 +11,8 @@ from typing import Any
 from ._options import ArgumentSpec
 
 # Mappings that take whatever keys the SDK takes, so that no fixed spec can name their secrets.
-OPEN_MAPPINGS = ("auth", "cloud")
-SECRET_KEY = re.compile(r"(?:^|[_-])(?:password|passcode|secret|token|otp)$")
+OPEN_MAPPINGS = ("auth", "cloud", "service_account_contents")
+SECRET_KEY = re.compile(r"(?:^|[_-])(?:password|passcode|secret|token|otp|private_key|private_key_id)$")
 
 
 def with_inner_secrets_marked(spec: ArgumentSpec, params: Mapping[str, Any]) -> ArgumentSpec:
@@ -20,7 +20,7 @@ def with_inner_secrets_marked(spec: ArgumentSpec, params: Mapping[str, Any]) -> 
     for name in OPEN_MAPPINGS:
         value = params.get(name)
         if name in spec and isinstance(value, Mapping):
-            marked[name] = _spec_of(value)
+            marked[name] = {**spec[name], "no_log": False, **_spec_of(value)}
         elif name in spec and isinstance(value, str) and (spec[name]["type"] == "dict" or value.startswith("{")):
             marked[name] = {**spec[name], "no_log": True}  # Still text: its parts cannot be told apart yet.
     return marked

@@ -28,10 +28,10 @@ def test_three_spellings_give_the_same_three_servers(real):
 
 
 def test_bad_names_cost_not_even_a_token(real):
-    result = real.task(["good", "tab\there", "also-good", "smile\N{GRINNING FACE}"])
+    result = real.task(["good", "bell\a", "also-good", "smile\N{GRINNING FACE}"])
 
     assert real.gateway.log == []
-    assert [each["name"] for each in result["errors"]] == ["tab\there", "smile\N{GRINNING FACE}"]
+    assert [each["name"] for each in result["errors"]] == ["bell\a", "smile\N{GRINNING FACE}"]
     assert all(each["hint"].startswith("Try '") and each["hint"] in result["msg"] for each in result["errors"])
 
 

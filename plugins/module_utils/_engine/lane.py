@@ -78,7 +78,9 @@ class Lane:
         created = self.created
         expected = (seen | created) - deleted - not_due - self._written_off
         kinds = {part.kind for part in self.spec.parts} | {kind for kind, _id in seen} - {Kind.INSTANCE}
-        if self.view is None or self.task.state is State.ABSENT:
+        # A create that failed half way can leave what nobody asked for, such as a boot disk.
+        went_wrong = any(write.is_create and (write.refusals or write.doubts) for write in self.journal)
+        if self.view is None or self.task.state is State.ABSENT or went_wrong:
             kinds = set(ATTACHMENT_KINDS)
         return Watch(self.spec, frozenset(kinds), frozenset(expected), frozenset(deleted), created)
 

@@ -64,7 +64,7 @@ def predicted_outcome(lane: Lane, plan: Plan) -> Outcome:
     """As if every write succeeds."""
     if plan.problem:
         return Outcome.PARTIAL if _something_exists(lane) else Outcome.FAILED
-    slow = plan.wait or any(step.kind is Kind.INSTANCE and step.action in _SLOW for step in plan.steps)
+    slow = plan.wait or any(step.action in _SLOW for step in plan.steps)
     if slow and not lane.task.wait:
         return Outcome.PENDING
     if not plan.steps:
@@ -74,7 +74,7 @@ def predicted_outcome(lane: Lane, plan: Plan) -> Outcome:
     return Outcome.CREATED if plan.needs(Action.CREATE, Kind.INSTANCE) else Outcome.UPDATED
 
 
-_SLOW = (Action.CREATE, Action.DELETE, Action.START, Action.STOP)
+_SLOW = (Action.CREATE, Action.DELETE)
 
 
 def _success(lane: Lane) -> Outcome:

@@ -105,7 +105,11 @@ class _Entry:
     def record(self, home: str) -> Record:
         lane, instance = self.lane, self._instance()
         facts = instance_facts(instance, lane.view, self._status_without_instance())
-        resources = [resource_record(each, lane.made(each)) for each in self._resources()]
+        # What may have been deleted since the last look is only among the leftovers.
+        doubted = self._deleted_unseen() if self.outcome is Outcome.UNKNOWN else []
+        resources = [resource_record(each, lane.made(each)) for each in self._resources() if each.id not in doubted]
+        if self.outcome is Outcome.UNKNOWN:
+            facts["status"] = Status.UNKNOWN.value
         for write in self._unseen_creates():
             if write.new_id:
                 kind = write.step.kind
@@ -183,6 +187,10 @@ class _Entry:
         task = self.lane.task
         return task.owns(resource) if isinstance(resource, Instance) else task.owns_for(self.lane.spec, resource)
 
+    def _deleted_unseen(self) -> list[str]:
+        deletes = (write.step for write in self.lane.journal if write.step.action is Action.DELETE)
+        return [step.target.id for step in deletes if step.target]
+
     def _unseen_creates(self) -> list[Write]:
         view = self.lane.view
         return [
@@ -195,8 +203,7 @@ class _Entry:
         view = self.lane.view
         if self.outcome is Outcome.PENDING and self.lane.task.state is not State.ABSENT:
             return Status.BUILDING
-        known_absent = view is not None and not view.instances and self.outcome is not Outcome.UNKNOWN
-        return Status.ABSENT if known_absent else Status.UNKNOWN
+        return Status.ABSENT if view is not None and not view.instances else Status.UNKNOWN
 
     def _predicted_status(self, now: Status) -> Status:
         state = self.lane.task.state

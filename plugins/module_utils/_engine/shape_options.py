@@ -22,10 +22,13 @@ def read_options(
 ) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for layer in (task, group):
+        for rivals in traits.rivals:
+            if any(layer.get(option) is not None for option in rivals):
+                options = {option: value for option, value in options.items() if option not in rivals}
         for option in sorted(traits.shape_options):
             value = layer.get(option)
             if value is not None and option in traits.word_options:
-                value = _words(option, value, complain)
+                value = read_words(option, value, complain)
             elif value is not None and option in traits.text_mappings:
                 value = _text_mapping(option, value, complain)
             if isinstance(value, Mapping) and isinstance(options.get(option), Mapping):
@@ -52,7 +55,7 @@ def read_volumes(entries: Iterable[Mapping[str, Any]], complain: Complain) -> tu
     return tuple(volumes.values())
 
 
-def _words(option: str, value: object, complain: Complain) -> tuple[str, ...] | None:
+def read_words(option: str, value: object, complain: Complain) -> tuple[str, ...] | None:
     try:
         words = parse_words(value)
     except NamesError as error:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 from .decide import Decision, decide
 from .errors import Code, Fault, Problem, Stage
-from .journal import Answer
+from .journal import LIST_LAG, Answer
 from .lane import Lane, Phase
 from .model import Kind, View
 from .plan_launch import Memory, plan_launch
 from .plan_teardown import plan_absent, plan_rollback
-from .provider import Provider
+from .provider import Provider, Timing
 from .steps import Action, Plan, Wait
 from .task import Policy, State, Task
 
@@ -96,14 +96,19 @@ class Steering:
             self._go_on(lane, lane.plan, decision, view, now)
 
     def _is_left_to_the_cloud(self, lane: Lane, decision: Decision, view: View) -> bool:
-        if self.task.state is State.ABSENT:
-            deleting = lane.journal.find(Action.DELETE, Kind.INSTANCE) is not None
-            return decision.handed_over and (deleting or not decision.done)
+        """Only creates and deletes are left to it: other writes are quick, and some must follow others."""
+        plan = lane.plan or Plan(lane.spec)
         create = lane.journal.find(Action.CREATE, Kind.INSTANCE)
         if create and create.answered_at <= view.at and (create.answer is Answer.ACCEPTED or create.shown):
+            # The result must give the id of each part that the request itself makes.
+            timing = self.provider.traits.timing
+            unseen = any(step.action is Action.CREATE and timing.get(step.kind) is Timing.WITH for step in plan.steps)
+            return not unseen or view.at >= create.answered_at + LIST_LAG
+        if plan.needs(Action.CREATE, Kind.INSTANCE) or not decision.handed_over:
+            return False
+        if any(write.step.action in (Action.CREATE, Action.DELETE) for write in lane.journal):
             return True
-        exists = lane.plan is not None and not lane.plan.needs(Action.CREATE, Kind.INSTANCE)
-        return exists and decision.handed_over and not decision.done
+        return not lane.journal and plan.wait is not None
 
     def _roll_back(self, lane: Lane, view: View, now: float) -> None:
         plan = plan_rollback(self.task, lane.spec, view)

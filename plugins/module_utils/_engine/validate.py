@@ -70,7 +70,7 @@ class Reader:
 
     def check_names(self, names: list[str]) -> None:
         for bad in check_names(self.provider.traits.rule, names):
-            self.complain(Fault(Code.INVALID_NAME, bad.problem, f"Try {bad.suggestion!r}."), bad.name)
+            self.complain(Fault(Code.INVALID_NAME, f"The name {bad.problem}.", f"Try {bad.suggestion!r}."), bad.name)
 
     def check_common(self, params: Mapping[str, Any]) -> None:
         self._check_label("deployment", params["deployment"], LONGEST_DEPLOYMENT)

@@ -116,9 +116,7 @@ class Wire:
             return elapsed < THROTTLED_SECONDS
         if error.effect is Effect.REFUSED or failures >= READ_ATTEMPTS:
             return False
-        if not self._contacted:
-            return elapsed < FIRST_CONTACT_SECONDS - 4
-        return failures == 1 or elapsed < max(self.api_timeout, 20)
+        return failures == 1 or elapsed < (max(self.api_timeout, 20) if self._contacted else FIRST_CONTACT_SECONDS - 4)
 
     def _pass(self, gate: Gate) -> None:
         while True:

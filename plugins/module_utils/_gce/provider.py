@@ -37,6 +37,7 @@ class Gce:
         library="google-api-python-client",
         shape_options=frozenset(SHAPE),
         text_mappings=frozenset({"labels", "metadata"}),
+        rivals=(frozenset({"image", "image_family"}),),
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.WITH},
     )
 

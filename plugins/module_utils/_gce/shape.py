@@ -11,7 +11,7 @@ from typing import Any
 from .._engine.errors import invalid_option
 from .._engine.model import Kind, Part
 from .._engine.provider import Complain, Group
-from .._engine.shape_options import _words
+from .._engine.shape_options import read_words
 from .._names.rules import GCE
 from . import rules
 from .credentials import scope_urls
@@ -150,7 +150,7 @@ def _sort_of(link: Link) -> tuple[str, str]:
 def _tags(value: object, complain: Complain) -> tuple[str, ...] | None:
     if isinstance(value, Mapping) and "items" in value:  # As google.cloud takes them.
         value = value["items"]
-    return None if value is None else _words("tags", value, complain)
+    return None if value is None else read_words("tags", value, complain)
 
 
 def _service_accounts(given: list[Mapping[str, Any]] | None, complain: Complain) -> list[Row] | None:

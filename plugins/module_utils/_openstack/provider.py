@@ -41,6 +41,7 @@ class OpenStack:
         shape_options=frozenset(SHAPE),
         word_options=frozenset({"security_groups", "tags", "floating_ip_pools"}),
         text_mappings=frozenset({"metadata"}),
+        rivals=(frozenset({"network", "nics"}),),
         timing={Kind.ADDRESS: Timing.AFTER, Kind.VOLUME: Timing.BESIDE},
         # Not addresses: each is bound as it is made, and Neutron gives a port only one.
         twinnable=frozenset({Kind.INSTANCE, Kind.VOLUME}),
@@ -67,7 +68,8 @@ class OpenStack:
         return self._reading.instances(scope)
 
     def list_attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
-        return self._reading.addresses(scope, instances) if kind is Kind.ADDRESS else self._reading.volumes(scope)
+        read = self._reading.addresses if kind is Kind.ADDRESS else self._reading.volumes
+        return read(scope, instances)
 
     def get(self, kind: Kind, location: str, resource_id: str) -> Resource | None:
         return self._reading.get(kind, resource_id)
@@ -111,7 +113,7 @@ class OpenStack:
 
     def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:
         if attachment.kind is Kind.ADDRESS:
-            return self._floating.bind(attachment.raw, instance)
+            return self._floating.bind(attachment.raw, instance, attachment.mark)
         body = {"volumeAttachment": {"volumeId": attachment.id}}
         self._client.write(COMPUTE, "POST", f"/servers/{instance.id}/os-volume_attachments", body)
         return Receipt()
