@@ -9,7 +9,6 @@ from http import HTTPStatus
 from ..history import Row
 from ..wire import Response
 from .api import ApiError, Call, Service, find, is_true, route
-from .state import timestamp
 
 _MISSING = "No image found with ID {}"
 _NOT_FILTERS = {"limit", "marker", "sort", "sort_key", "sort_dir", "member_status", "os_hidden"}
@@ -54,7 +53,7 @@ class Glance(Service):
         image: Row = {
             **dict.fromkeys(("name", "disk_format", "container_format", "size", "virtual_size", "checksum")),
             **dict.fromkeys(("os_hash_algo", "os_hash_value")),
-            **dict.fromkeys(("created_at", "updated_at"), timestamp()),
+            **dict.fromkeys(("created_at", "updated_at"), self.state.timestamp()),
             "visibility": "shared",
             "protected": False,
             "os_hidden": False,

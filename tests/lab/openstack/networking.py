@@ -10,7 +10,7 @@ from typing import Any
 
 from ..history import Row, Table
 from .api import ApiError, find
-from .state import State, timestamp
+from .state import State
 
 ROUTER_INTERFACE = "network:router_interface"
 _MISSING = {
@@ -73,7 +73,7 @@ class Networking:
 
     def revise(self, kind: str, key: str, /, **fields: Any) -> Row:
         revision = self.tables[kind][key]["revision_number"] + 1
-        return self.tables[kind].change(key, **fields, revision_number=revision, updated_at=timestamp())
+        return self.tables[kind].change(key, **fields, revision_number=revision, updated_at=self.state.timestamp())
 
     def create_network(self, project_id: str, given: Row) -> Row:
         defaults = {
@@ -259,7 +259,7 @@ class Networking:
         self.state.servers.change(server_id, addresses=addresses)
 
     def _add(self, kind: str, project_id: str, fields: Row) -> Row:
-        key, now = self.state.new_id(), timestamp()
+        key, now = self.state.new_id(), self.state.timestamp()
         standard = {"id": key, "project_id": project_id, "tenant_id": project_id, "created_at": now, "updated_at": now}
         self.state.usage[kind] += 1
         return self.tables[kind].put(key, {"description": "", **fields, **standard, "tags": [], "revision_number": 1})

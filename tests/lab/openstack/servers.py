@@ -11,7 +11,7 @@ from ..history import Row
 from .admission import Order, is_root
 from .api import ApiError, User, is_true
 from .networking import Networking
-from .state import State, timestamp
+from .state import State
 from .storage import Storage
 
 _HOST_RAM = 1_000_000
@@ -24,10 +24,10 @@ class Servers:
         self.storage = storage
 
     def change(self, server_id: str, /, **fields: Any) -> Row:
-        return self.state.servers.change(server_id, **fields, updated=timestamp())
+        return self.state.servers.change(server_id, **fields, updated=self.state.timestamp())
 
     def create(self, user: User, order: Order) -> Row:
-        given, server_id, now = order.given, self.state.new_id(), timestamp()
+        given, server_id, now = order.given, self.state.new_id(), self.state.timestamp()
         name = given["name"].strip()
         server = {
             **dict.fromkeys(("launched_at", "fault", "locked_reason")),
@@ -154,7 +154,7 @@ class Servers:
         self._unplug(server_id)
         for volume_id in self.state.servers[server_id]["volumes"]:
             self.storage.move(volume_id, "in-use", "reserved")
-        fault = {"code": 500, "created": timestamp(), "message": message}
+        fault = {"code": 500, "created": self.state.timestamp(), "message": message}
         self.change(server_id, vm_state="error", task_state=None, fault=fault)
 
     def _schedule(self, server_id: str, order: Order) -> None:
@@ -228,7 +228,7 @@ class Servers:
         for port in self.networking.ports_of(server):
             self.networking.revise("port", port["id"], status="ACTIVE")
         self.networking.refresh_addresses(server_id)
-        self.change(server_id, vm_state="active", task_state=None, launched_at=timestamp(precise=True))
+        self.change(server_id, vm_state="active", task_state=None, launched_at=self.state.timestamp(precise=True))
 
     def _set_membership(self, server: Row, joins: bool) -> None:
         if group := self.state.server_groups.get(server["server_group"]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
@@ -62,6 +63,7 @@ class State:
     def __init__(self, settings: Settings, knobs: Knobs) -> None:
         self.settings = settings
         self.knobs = knobs
+        self._epoch = time.time() - settings.now()
         self.violations: list[str] = []
         self.timeline = Timeline(settings)
         self.quotas = {service: dict(limits) for service, limits in DEFAULT_QUOTAS.items()}
@@ -84,6 +86,11 @@ class State:
         self.volumes = Table(self.timeline)
         self.volume_types = Table(self.timeline)
 
+    def timestamp(self, precise: bool = False) -> str:
+        """In simulated time, because a client may count on these being no coarser than a second."""
+        moment = datetime.fromtimestamp(self._epoch + self.settings.now(), timezone.utc)
+        return moment.strftime("%Y-%m-%dT%H:%M:%S.%f" if precise else "%Y-%m-%dT%H:%M:%SZ")
+
     def new_id(self) -> str:
         """An id whose age is remembered, for lists that put the newest first."""
         made = str(uuid.uuid4())
@@ -96,7 +103,3 @@ class State:
 
     def exceeds(self, service: str, resource: str, more: int = 1) -> bool:
         return 0 <= self.quotas[service][resource] < self.usage[resource] + more
-
-
-def timestamp(precise: bool = False) -> str:
-    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%f" if precise else "%Y-%m-%dT%H:%M:%SZ")

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..history import Row
 from .api import ApiError, User
-from .state import State, timestamp
+from .state import State
 
 DEFAULT_TYPE = "__DEFAULT__"
 
@@ -42,7 +42,7 @@ class Storage:
             "attachments": [],
             "user_id": user.id,
             "os-vol-tenant-attr:tenant_id": user.project_id,
-            "created_at": timestamp(precise=True),
+            "created_at": self.state.timestamp(precise=True),
         }
         if image := self.state.images.get(given.get("imageRef") or ""):
             volume["volume_image_metadata"] = {"image_id": image["id"], "image_name": image["name"]}
@@ -52,7 +52,7 @@ class Storage:
         return self.state.volumes.put(volume["id"], volume)
 
     def change(self, volume_id: str, /, **fields: Any) -> Row:
-        return self.state.volumes.change(volume_id, **fields, updated_at=timestamp(precise=True))
+        return self.state.volumes.change(volume_id, **fields, updated_at=self.state.timestamp(precise=True))
 
     def move(self, volume_id: str, old: str, new: str) -> None:
         if self.state.volumes.get(volume_id, {}).get("status") == old:
@@ -66,7 +66,7 @@ class Storage:
             "server_id": server_id,
             "host_name": None,
             "device": device,
-            "attached_at": timestamp(precise=True),
+            "attached_at": self.state.timestamp(precise=True),
         }
         self.change(volume_id, status="in-use", attachments=[attachment])
 

@@ -8,6 +8,7 @@ from cinder import objects
 
 from ..layout import Layout
 from .manage import manage
+from .quota import with_exact_quota
 
 objects.register_all()  # Cinder's drivers cannot be imported before this.
 
@@ -55,4 +56,4 @@ def application(layout: Layout) -> Any:
     # The scheduler waits a minute for a volume service that is not there, so that one starts first.
     Service.create(host="lab@lab", service_name="lab", binary="cinder-volume", coordination=True).start()
     Service.create(binary="cinder-scheduler").start()
-    return api.application
+    return with_exact_quota(api.application, "/volumes")

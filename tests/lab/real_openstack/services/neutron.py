@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Any
 
 import sqlalchemy
@@ -13,6 +12,7 @@ from neutron_lib.plugins.ml2 import api as ml2
 
 from ..config import database_url
 from ..layout import Layout
+from .quota import with_exact_quota
 
 
 class NoAgents(ml2.MechanismDriver):
@@ -47,13 +47,4 @@ def application(layout: Layout) -> Any:
     from neutron.wsgi import api
 
     policy.init()  # Left to the first request, it would show those that come with it no rules, and so empty lists.
-    allocating = threading.Lock()
-
-    def with_exact_address_quota(environ: dict[str, Any], start_response: Any) -> Any:
-        # Neutron checks quota without a lock: requests that race for the last addresses can be misjudged.
-        if environ["REQUEST_METHOD"] == "POST" and environ["PATH_INFO"].startswith("/v2.0/floatingips"):
-            with allocating:
-                return api.application(environ, start_response)
-        return api.application(environ, start_response)
-
-    return with_exact_address_quota
+    return with_exact_quota(api.application, "/floatingips")
