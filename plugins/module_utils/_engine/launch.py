@@ -44,7 +44,7 @@ def launch(
     run = _Run(task, provider, wire, lanes, on_progress)
     mode, problems = run.carry_out(check_mode)
     wire.close()
-    return report(task, lanes, mode, problems, reader.warnings, run.home)
+    return report(task, lanes, mode, problems, [*reader.warnings, *sorted(wire.warnings)], run.home)
 
 
 @dataclass

@@ -23,6 +23,7 @@ from .task import Policy, State
 from .wire import TICK, Wire
 
 BLIND_SECONDS = 120  # How long a cloud that stopped answering is waited for.
+LONGEST_REST = 10
 MOST_REFUSED_LOOKS = 3
 SECONDS_FOR_LAST_ANSWERS = 5
 
@@ -63,7 +64,7 @@ class Loop:
 
     def _next_look(self) -> float:
         """Soon after a write, more rarely in a long wait, and never for more than half of the time."""
-        rest = self._look_ended - self._look_began
+        rest = min(self._look_ended - self._look_began, LONGEST_REST)
         if self._last_answer > self._look_began:
             return self._look_ended + (max(rest, 1) if self._dispatcher.in_flight else min(rest, 0.2))
         quiet = self._look_ended - self._last_answer

@@ -37,8 +37,10 @@ def survey(params: Mapping[str, Any], provider: Provider, runtime: Runtime) -> R
         given = {option: value for option, value in params.items() if value is not None}
         scope = Scope(params["deployment"], provider.read_location(given, reader.complain), names or None)
         if not problems:
+            wire = Wire(runtime, CONCURRENCY, params["api_timeout"])
             try:
-                result.update(_read(scope, provider, Wire(runtime, CONCURRENCY, params["api_timeout"])))
+                result.update(_read(scope, provider, wire))
+                reader.warnings += sorted(wire.warnings)
             except Exception as error:
                 problems = [Problem(None, Stage.PREFLIGHT, CloudError.of(error).fault)]
     result["errors"] = [error_record(problem) for problem in problems]

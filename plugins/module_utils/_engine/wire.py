@@ -32,6 +32,7 @@ class Wire:
         self.runtime = runtime
         self.concurrency = concurrency
         self.api_timeout = api_timeout
+        self.warnings: set[str] = set()  # What a provider could not read, and went on without.
         self._slots = threading.Semaphore(concurrency)
         self._gates_lock = threading.Lock()
         self._contacted = False

@@ -52,7 +52,7 @@ class Gce:
         return read_zone(options, complain)
 
     def read_shape(self, group: Group, complain: Complain) -> Shape:
-        return read_shape(group, self._params, complain)
+        return read_shape(group, (self._params.get("project") or "").strip(), complain)
 
     def connect(self, wire: Wire) -> str:
         client = Client(self._params, wire)
