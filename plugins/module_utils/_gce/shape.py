@@ -66,16 +66,16 @@ def read_zone(options: Mapping[str, Any], complain: Complain) -> str:
     return zone
 
 
-def read_shape(group: Group, task: Mapping[str, Any], complain: Complain) -> Shape:
+def read_shape(group: Group, project: str, complain: Complain) -> Shape:
     options = group.options
-    links = _LinkReader((task.get("project") or "").strip(), group.location, complain)
+    links = _LinkReader(project, group.location, complain)
     network, subnetwork = links.network(options)
     volume_types = {each.slot: links.zonal("data_volumes.type", each.type, "diskTypes") for each in group.volumes}
     shielding = options.get("shielded_instance_config", {})
     shape = Shape(
         options=options,
         machine_type=links.zonal("machine_type", options.get("machine_type"), "machineTypes"),
-        image=links.image(options, task),
+        image=links.image(options),
         disk_type=links.zonal("disk_type", options.get("disk_type"), "diskTypes"),
         volume_types={slot: link for slot, link in volume_types.items() if link},
         network=network,
@@ -107,13 +107,10 @@ class _LinkReader:
         link = self._read(option, text, Link(self.project, scope, collection, ""))
         return link and replace(link, project=self.project, scope=scope)
 
-    def image(self, options: Mapping[str, Any], task: Mapping[str, Any]) -> Link | None:
+    def image(self, options: Mapping[str, Any]) -> Link | None:
         given = [option for option in ("image", "image_family") if option in options]
         if len(given) > 1:
-            # A group's choice of either replaces the task's choice of the other.
-            given = [option for option in given if options[option] != task.get(option)]
-            if len(given) != 1:
-                self.complain(invalid_option("image and image_family cannot both be given."))
+            self.complain(invalid_option("image and image_family cannot both be given."))
         if len(given) != 1:
             return None
         project = options.get("image_project", self.project).strip()
