@@ -75,7 +75,7 @@ options:
       description: A list or a comma-separated string. They become the server's only tags. Needs compute API 2.26.
       type: raw
     description:
-      description: The server's description. Needs compute API 2.19.
+      description: The server's description, in one line. Needs compute API 2.19.
       type: str
     boot_from_volume:
       description:

@@ -8,8 +8,8 @@ Its resource and cloud layers are left out: they swallow errors, retry writes an
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from .._engine.errors import CloudError, Code, Effect, Fault
@@ -43,8 +43,7 @@ class Client:
             # A YAML error quotes the offending line, which may hold a password.
             cause = str(error).split("\n", 1)[0]
             raise CloudError(Fault(Code.AUTH, f"The cloud's settings cannot be used: {cause}", hint)) from error
-        self.project, self._urls = wire.read(self._log_in)
-        self.region = self.config.get_region_name(COMPUTE) or self._region_in_catalog()
+        self.project, self.region, self._urls = wire.read(self._log_in)
         self.microversion = self._negotiate()
 
     def has(self, service: str) -> bool:
@@ -94,19 +93,31 @@ class Client:
 
     def _url(self, service: str) -> str:
         if service not in self._urls:
-            hint = "Check region_name and interface."
+            hint = "Check region_name and interface." if self.project else "Name a project in the credentials."
             raise CloudError(Fault(Code.INVALID_OPTION, f"The cloud's catalog lists no {service} service here.", hint))
         return self._urls[service]
 
-    def _log_in(self, timeout: float) -> tuple[str | None, dict[str, str]]:
+    def _log_in(self, timeout: float) -> tuple[str | None, str, dict[str, str]]:
         self._session.timeout = timeout
         with _translated_errors():
+            self._reach_keystone()
             project = self._session.get_project_id()
-            urls = {service: self._endpoint(service, project) for service in API_PATHS}
+            region = self.config.get_region_name(COMPUTE) or self._region_in_catalog()
+            urls = {service: self._endpoint(service, project, region) for service in API_PATHS}
         self._session.timeout = self.wire.api_timeout
-        return project, {service: url for service, url in urls.items() if url}
+        return project, region, {service: url for service, url in urls.items() if url}
 
-    def _endpoint(self, service: str, project: str | None) -> str | None:
+    def _reach_keystone(self) -> None:
+        """The plugin takes silence for a hidden version document and waits a second time. Its discovery is cached."""
+        from keystoneauth1 import exceptions
+        from keystoneauth1.identity.generic.base import BaseGenericPlugin
+
+        auth = self._session.auth
+        if isinstance(auth, BaseGenericPlugin) and auth.auth_url:
+            with suppress(exceptions.HttpError, exceptions.DiscoveryFailure):
+                auth.get_discovery(self._session, auth.auth_url, authenticated=False)
+
+    def _endpoint(self, service: str, project: str | None, region: str) -> str | None:
         from keystoneauth1.exceptions import CatalogException
 
         config = self.config
@@ -115,7 +126,7 @@ class Client:
                 service_type=config.get_service_type(service),
                 service_name=config.get_service_name(service),
                 interface=config.get_interface(service),
-                region_name=config.get_region_name(service),
+                region_name=config.get_region_name(service) or region or None,
             )
         except CatalogException:
             return None
@@ -125,21 +136,22 @@ class Client:
         return url if VERSIONED_URL.fullmatch(url) else url + API_PATHS[service].format(project=project)
 
     def _region_in_catalog(self) -> str:
-        """A connection that names no region gets the catalog's first."""
-        get_access: Callable[[Any], Any] | None = getattr(self._session.auth, "get_access", None)
-        endpoints = get_access(self._session).service_catalog.get_endpoint_data_list(COMPUTE) if get_access else []
+        """A connection that names no region gets Nova's first, for every service: each lists its own in any order."""
+        if not hasattr(self._session.auth, "get_access"):
+            return ""
+        catalog = self._session.auth.get_access(self._session).service_catalog
+        endpoints = catalog.get_endpoint_data_list(COMPUTE, interface=self.config.get_interface(COMPUTE))
         return next((each.region_name for each in endpoints if each.region_name), "")
 
     def _negotiate(self) -> int:
         root = VERSIONED_URL.sub(r"\1/", self._url(COMPUTE))
         try:
-            highest = self.wire.read(lambda timeout: self._send(COMPUTE, "GET", root, timeout))["version"].get(
-                "version"
-            )
+            document = self.wire.read(lambda timeout: self._send(COMPUTE, "GET", root, timeout))
         except CloudError as error:
-            if error.fault.code is Code.NOT_FOUND:  # Some proxies hide the version document.
+            if error.fault.code in (Code.NOT_FOUND, Code.AUTH):  # Some proxies hide the version document.
                 return 1
             raise
+        highest = document["version"].get("version")
         return min(int(highest.split(".")[1]), HIGHEST_MICROVERSION) if highest else 1
 
     def _send(
@@ -190,3 +202,7 @@ def _translated_errors() -> Iterator[None]:
         raise CloudError(Fault(code, f"No usable answer from the cloud: {error}"), Effect.DOUBTFUL) from error
     except exceptions.ClientException as error:
         raise CloudError(Fault(Code.AUTH, str(error))) from error
+    except OSError as error:  # What requests raises for a certificate file that is not there.
+        raise CloudError(
+            Fault(Code.INVALID_OPTION, str(error), "Check ca_cert, client_cert and client_key.")
+        ) from error

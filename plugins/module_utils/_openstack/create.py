@@ -18,7 +18,7 @@ SINCE = {
     "description": 19,
     "tags": 26,
     "networks required": 37,
-    "nic tags": 42,
+    "a tag in nics": 42,
     "tags at creation": 52,
     "volume_type": 67,
 }

@@ -15,6 +15,7 @@ NO_ROUTE_HINT = "Attach the network's subnet to a router whose gateway is on the
 CAUSES = (
     (r"ExternalGatewayForFloatingIPNotFound|is not reachable from subnet", Code.UNREACHABLE_NETWORK, Effect.REFUSED),
     (r"OverQuota|Quota exceeded|exceeds? allowed|LimitExceeded|Maximum number of", Code.QUOTA, Effect.REFUSED),
+    (r"larger than maximum allowed limit", Code.QUOTA, Effect.REFUSED),
     (
         r"No valid host|IpAddressGenerationFailure|No more IP addresses|IpAddressExhausted",
         Code.CAPACITY,

@@ -14,6 +14,7 @@ from .._engine.model import Instance, Spec
 from .._engine.provider import Receipt
 from .catalog import Catalog
 from .client import NETWORK, Client, Row
+from .marks import address_description
 from .reading import Reading
 from .routes import Routes
 
@@ -47,35 +48,36 @@ class FloatingIps:
     def provide(self, spec: Spec, mark: Mark, instance: Instance) -> Receipt:
         if spec.name in spec.shape.floating_ips:
             known = self._catalog.floating_ip(spec.shape.floating_ips[spec.name])
-            return self.bind(self._client.get(NETWORK, f"/floatingips/{known['id']}")["floatingip"], instance)
+            own = self._client.get(NETWORK, f"/floatingips/{known['id']}")["floatingip"]
+            if own["port_id"]:
+                raise CloudError(TAKEN)
+            return self.bind(own, instance)
         ways = self._ways(instance, [pool["id"] for pool in self._catalog.pools(spec.shape)])
         port, pool_id = ways[0]
         try:
             if spec.shape.get("reuse_ips") and (free := self._claim(spec.name, pool_id)):
-                return self._put(free, port)
+                return self._put(free, _binding(port))
             # Bound in the request that allocates it, so that it never lies free for a rival to take.
-            address = {"floating_network_id": pool_id, "description": mark.text(), **_binding(port)}
+            address = {"floating_network_id": pool_id, **_binding(port, mark)}
             return Receipt(
                 self._client.write(NETWORK, "POST", "/floatingips", {"floatingip": address})["floatingip"]["id"]
             )
         except CloudError as error:
             raise self._after_failure(error, instance, ways) from error
 
-    def bind(self, address: Row, instance: Instance) -> Receipt:
+    def bind(self, address: Row, instance: Instance, mark: Mark | None = None) -> Receipt:
         ways = self._ways(instance, [address["floating_network_id"]])
-        if address["port_id"]:
-            raise CloudError(TAKEN)
         try:
-            return self._put(address, ways[0][0])
+            return self._put(address, _binding(ways[0][0], mark))
         except CloudError as error:
             raise self._after_failure(error, instance, ways) from error
 
     def unbind(self, address: Row) -> Receipt:
-        return self._put(address, None)
+        return self._put(address, {"port_id": None})
 
-    def _put(self, address: Row, port: Row | None) -> Receipt:
+    def _put(self, address: Row, fields: Row) -> Receipt:
         # Without the revision, Neutron would move an address that someone has bound since we looked.
-        body = {"floatingip": _binding(port) if port else {"port_id": None}}
+        body = {"floatingip": fields}
         self._client.write(NETWORK, "PUT", f"/floatingips/{address['id']}", body, address.get("revision_number"))
         return Receipt()
 
@@ -107,7 +109,11 @@ class FloatingIps:
             return free
 
 
-def _binding(port: Row) -> Row:
+def _binding(port: Row, mark: Mark | None = None) -> Row:
+    fields = {"port_id": port["id"]}
     addresses = [each["ip_address"] for each in port["fixed_ips"] if ":" not in each["ip_address"]]
-    # Neutron asks which one only of a port that has several.
-    return {"port_id": port["id"], **({"fixed_ip_address": addresses[0]} if len(addresses) > 1 else {})}
+    if len(addresses) > 1:  # Neutron asks which one only of a port that has several.
+        fields["fixed_ip_address"] = addresses[0]
+    if mark:
+        fields["description"] = address_description(mark, port["id"])
+    return fields

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 from .._engine.marks import Mark
 
@@ -12,6 +13,22 @@ from .._engine.marks import Mark
 SERVER_KEY = "hardened.cloud"
 # A volume has an item for each field, because Cinder can filter on those.
 VOLUME_PREFIX = "hardened.cloud:"
+LONGEST_DESCRIPTION = 255
+
+
+def address_description(mark: Mark, port_id: str) -> str:
+    """The mark, and the port that we bind the address to: a user's port outlives its server, with the address on it."""
+    port = _port_word(port_id)
+    return f"{mark.text(LONGEST_DESCRIPTION - len(port) - 1)} {port}"
+
+
+def is_where_we_bound_it(address: Mapping[str, Any]) -> bool:
+    description = address.get("description") or ""
+    return Mark.from_text(description) is not None and _port_word(address["port_id"]) in description.split()
+
+
+def _port_word(port_id: str) -> str:
+    return f"port={port_id}"
 
 
 def volume_metadata(mark: Mark) -> dict[str, str]:

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from .._engine.errors import CloudError, Code, Fault, Problem, Stage, invalid_option
@@ -19,7 +19,7 @@ from .floating import TAKEN, FloatingIps
 from .quotas import Demand, quota_problems
 from .reading import Reading
 from .routes import Routes
-from .shape import ServerShape
+from .shape import Nic, ServerShape
 
 Check = Callable[[], object]  # Raises CloudError.
 
@@ -31,6 +31,7 @@ class Preflight:
     reading: Reading
     floating: FloatingIps
     predict: bool
+    _claimants: dict[tuple[str, str | None], str] = field(default_factory=dict)
 
     def problems(self, plans: Sequence[Plan]) -> list[Problem]:
         if any(plan.needs(Action.CREATE, Kind.ADDRESS) or plan.needs(Action.ATTACH, Kind.ADDRESS) for plan in plans):
@@ -75,9 +76,9 @@ class Preflight:
         if not shape.nics:
             yield catalog.only_network
         for nic in shape.nics:
-            yield partial(self._check_port, plan, nic.port) if nic.port else partial(catalog.network, nic.network or "")
+            yield partial(self._check_nic, plan, nic)
             if nic.tag:
-                yield partial(self._needs_microversion, "nic tags")
+                yield partial(self._needs_microversion, "a tag in nics")
         if shape.boots_from_volume:
             yield partial(self._check_volume, "boot_from_volume", shape.get("volume_type"))
             if shape.get("volume_type"):
@@ -98,10 +99,20 @@ class Preflight:
         if status != "active":
             raise CloudError(invalid_option(f"The image {wanted!r} is {status}, not active."))
 
-    def _check_port(self, plan: Plan, wanted: str) -> None:
-        holder = self.catalog.port(wanted).get("device_id")
+    def _check_nic(self, plan: Plan, nic: Nic) -> None:
+        row = self.catalog.port(nic.port) if nic.port else self.catalog.network(nic.network or "")
+        holder = row.get("device_id")
         if holder and holder != (plan.instance and plan.instance.id):
-            raise CloudError(Fault(Code.CONFLICT, f"The port {wanted!r} is in use by {holder}."))
+            raise CloudError(Fault(Code.CONFLICT, f"The port {nic.port!r} is in use by {holder}."))
+        if not nic.port and not nic.fixed_ip:
+            return
+        # Only now can it be seen that one group's name and another's id mean the same thing.
+        claimant = self._claimants.setdefault((row["id"], nic.fixed_ip), plan.spec.name)
+        if claimant != plan.spec.name:
+            what = f"port {nic.port!r}" if nic.port else f"fixed address {nic.fixed_ip}"
+            raise CloudError(
+                invalid_option(f"The {what} can belong to one instance, and {claimant!r} asks for it too.")
+            )
 
     def _check_volume(self, option: str, volume_type: str | None) -> None:
         if not self.client.has(VOLUME):
@@ -163,9 +174,8 @@ class Preflight:
 
     def _image_and_flavor(self, shape: ServerShape) -> tuple[Row, Row]:
         """Empty where the reference is bad, which has a check of its own."""
-        return known(self.catalog.image, shape.get("image")) or {}, known(
-            self.catalog.flavor, shape.get("flavor")
-        ) or {}
+        image, flavor = known(self.catalog.image, shape.get("image")), known(self.catalog.flavor, shape.get("flavor"))
+        return image or {}, flavor or {}
 
     def _demand(self, plans: Sequence[Plan]) -> Demand:
         demand = Demand()

@@ -15,7 +15,7 @@ from .._engine.provider import Scope
 from .._engine.references import chunks
 from .catalog import Catalog
 from .client import COMPUTE, NETWORK, VOLUME, Client, Row
-from .marks import SERVER_KEY, VOLUME_PREFIX
+from .marks import SERVER_KEY, VOLUME_PREFIX, is_where_we_bound_it
 from .name_filter import name_filter
 from .resources import GONE, address_of, instance_of, volume_of
 
@@ -56,7 +56,7 @@ class Reading:
             self.unbound_addresses = [row for row in rows if not row["port_id"] and not row.get("port_forwardings")]
         return self._addresses_of(rows, instances)
 
-    def volumes(self, scope: Scope) -> list[Attachment]:
+    def volumes(self, scope: Scope, instances: Sequence[Instance]) -> list[Attachment]:
         if not self._client.has(VOLUME):
             return []
         mark = {f"{VOLUME_PREFIX}deployment": scope.deployment}
@@ -68,7 +68,13 @@ class Reading:
             if self._wanted is None or any(Kind.VOLUME in kinds for kinds in self._wanted.values()):
                 raise
             return []  # A launch that asks for no volume needs no Cinder.
-        return [volume_of(row) for row in rows]
+        shelved = {
+            volume["id"]: each.id
+            for each in instances
+            if each.raw["status"] == "SHELVED_OFFLOADED"
+            for volume in each.raw.get("os-extended-volumes:volumes_attached", ())
+        }
+        return [volume_of(row, shelved.get(row["id"])) for row in rows]
 
     def get(self, kind: Kind, resource_id: str) -> Resource | None:
         segment = quote(resource_id, safe="")
@@ -129,7 +135,9 @@ def _holder(address: Row, port: Row | None) -> str | None:
         return NOT_AN_INSTANCE if address.get("port_forwardings") else None
     if port and port["device_id"] and port["device_owner"].startswith("compute:"):
         return str(port["device_id"])
-    return NOT_AN_INSTANCE
+    # Any other port with no device may be someone's virtual IP.
+    is_idle = port is not None and not port["device_id"] and not port["device_owner"]
+    return None if is_idle and is_where_we_bound_it(address) else NOT_AN_INSTANCE
 
 
 def without_secrets(server: Row) -> Row:

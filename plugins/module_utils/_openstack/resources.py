@@ -77,8 +77,12 @@ def address_of(row: Row, holder: str | None) -> Attachment:
     )
 
 
-def volume_of(row: Row) -> Attachment:
+def volume_of(row: Row, shelved_server: str | None = None) -> Attachment:
     status = row["status"]
+    holders = tuple(each["server_id"] or NOT_AN_INSTANCE for each in row.get("attachments", ()))
+    if status == "reserved" and shelved_server:
+        # Cinder shows no more than this until the server is woken: only Nova knows whose the volume is.
+        status, holders = "in-use", (shelved_server,)
     broken = status.startswith("error")
     return Attachment(
         kind=Kind.VOLUME,
@@ -90,7 +94,6 @@ def volume_of(row: Row) -> Attachment:
         leaving=status == "deleting",
         fault=Fault(Code.PROVIDER, f"Cinder shows volume {row['id']} in status {status}.") if broken else None,
         raw=row,
-        holders=tuple(each["server_id"] or NOT_AN_INSTANCE for each in row.get("attachments", ()))
-        or ((NOT_AN_INSTANCE,) if status == "in-use" else ()),
+        holders=holders or ((NOT_AN_INSTANCE,) if status == "in-use" else ()),
         size=row["size"],
     )

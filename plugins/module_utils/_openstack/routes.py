@@ -30,6 +30,8 @@ class Routes:
             routers, ports = client.wire.map(lambda key: client.rows(NETWORK, f"/{key}", key, **queries[key]), queries)
         except CloudError:
             return cls()
+        if not routers and not _has_no_router(client):
+            return cls()
         routers_on, reach_of = defaultdict(set), {}
         for router in routers:
             gateways = [router.get("external_gateway_info"), *(router.get("external_gateways") or ())]
@@ -45,3 +47,11 @@ class Routes:
     def knows_all_routers_on(self, own_network_id: str) -> bool:
         """A network's owner sees every port on it, but not a router of another project."""
         return self.readable and self.routers_on.get(own_network_id, set()) <= self.reach_of.keys()
+
+
+def _has_no_router(client: Client) -> bool:
+    """A policy that hides routers gives an empty list, not an error. Only the quota's count tells the two apart."""
+    try:
+        return not client.get(NETWORK, f"/quotas/{client.project}/details")["quota"]["router"]["used"]
+    except (CloudError, KeyError):
+        return False

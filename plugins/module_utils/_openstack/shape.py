@@ -7,6 +7,7 @@ from __future__ import annotations
 import base64
 import ipaddress
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,6 +28,8 @@ NIC_FIELDS = {
     "net-name": "network",
     "port-id": "port",
     "port-name": "port",
+    "uuid": "network",
+    "port": "port",
     "fixed-ip": "fixed_ip",
     "v4-fixed-ip": "fixed_ip",
     "v6-fixed-ip": "fixed_ip",
@@ -109,14 +112,20 @@ def _faults(options: Mapping[str, Any], user_data: str | None) -> Iterator[Fault
             yield invalid_option(f"The metadata key {SERVER_KEY!r} holds the ownership mark.", "Use another key.")
         if len(value or "") > LONGEST_TEXT:
             yield invalid_option(f"The metadata value of {key[:80]!r} is longer than {LONGEST_TEXT} characters.")
-    if len(options.get("description", "")) > LONGEST_TEXT:
-        yield invalid_option(f"description is longer than {LONGEST_TEXT} characters.")
+    if not _is_description(options.get("description", "")):
+        yield invalid_option(f"description must be one line of at most {LONGEST_TEXT} printable characters.")
     if len(user_data or "") > LONGEST_USER_DATA:
         yield invalid_option(f"user_data is longer than the {LONGEST_USER_DATA // 4 * 3:,} bytes that Nova takes.")
     if options.get("volume_size", 1) < 1:
         yield invalid_option("volume_size must be at least 1 GB.")
     if options.get("nics") and "network" in options:
         yield invalid_option("network and nics cannot both be given.", "Make the network one more entry of nics.")
+
+
+def _is_description(text: str) -> bool:
+    # Nova's pattern lets one last newline through, as a YAML block leaves it.
+    characters = text.removesuffix("\n")
+    return len(text) <= LONGEST_TEXT and all(c.isprintable() or unicodedata.category(c) == "Zs" for c in characters)
 
 
 def _nics(options: Mapping[str, Any]) -> Iterator[Nic]:
@@ -136,17 +145,23 @@ def _nic_entries(entries: Iterable[Any]) -> list[dict[str, str]]:
     nics: list[dict[str, str]] = []
     for entry in entries:
         if isinstance(entry, Mapping):
-            nics.append(
-                {_nic_field(key): str(value).strip() for key, value in entry.items() if value not in (None, "")}
-            )
+            nics.append({})
+            for key, value in entry.items():
+                _add_field(nics[-1], key, value)
             continue
         # In "net-name=a,v4-fixed-ip=10.0.0.5,net-name=b", each network or port begins an interface.
         for pair in filter(str.strip, str(entry).split(",")):
             key, _equals, value = pair.partition("=")
             if _nic_field(key) in ("network", "port") or not nics:
                 nics.append({})
-            nics[-1][_nic_field(key)] = value.strip()
+            _add_field(nics[-1], key, value)
     return nics
+
+
+def _add_field(nic: dict[str, str], key: str, value: object) -> None:
+    field, text = _nic_field(key), "" if value is None else str(value).strip()
+    if text and nic.setdefault(field, text) != text:
+        raise ValueError(f"an entry takes one {field}, but has both {nic[field][:80]!r} and {text[:80]!r}.")
 
 
 def _nic_field(key: str) -> str:
