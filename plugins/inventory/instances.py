@@ -15,7 +15,8 @@ description:
     C(hardened_private_ip), C(hardened_ipv6), C(hardened_location), C(hardened_group), C(hardened_deployment),
     C(hardened_resources) and C(hardened_details), as the provider's C(_info) module returns them.
   - Each host's key is kept under its instance's id, with the C(HostKeyAlias) that the C(launch) role uses.
-  - Instances that share a name are left out, with a warning.
+  - Instances that share a name, or have one that Ansible would misread, such as C(localhost), are left out with a
+    warning.
 author: hardened.cloud contributors (!UNKNOWN)
 requirements:
   - The provider's SDK, in the Python that runs Ansible
@@ -47,6 +48,13 @@ options:
     type: str
     default: auto
     choices: [auto, public, private, ipv6]
+  ssh_common_args:
+    description:
+      - More options for C(ssh), such as a bastion or a C(UserKnownHostsFile).
+      - They go into each host's C(ansible_ssh_common_args), after its key alias. That variable outranks the one of a
+        group, and Ansible's own setting.
+    type: str
+    default: ""
 notes:
   - A cloud that cannot be read is an error, and adds no host. Ansible itself turns any inventory source's error into a
     warning and goes on, unless C(any_unparsed_is_failed) is set in the C([inventory]) section of its configuration.
@@ -75,6 +83,7 @@ compose:
 import hashlib
 import json
 import os
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -97,13 +106,13 @@ from ..module_utils._openstack.provider import OpenStack
 from ..module_utils._options import ArgumentSpec, without_blanks
 from ..module_utils._secrets import secrets_in, with_inner_secrets_marked
 from ..plugin_utils._names import inert, unwrap
+from ..plugin_utils._role.hosts import address_of, host_key_alias, objection_to_host_name
 
 PROVIDERS: dict[str, tuple[ArgumentSpec, MakeProvider]] = {
     "gce": (GCE_SPEC, Gce),
     "linode": (LINODE_SPEC, Linode),
     "openstack": (OPENSTACK_SPEC, OpenStack),
 }
-ADDRESSES = {"public": "public_ip", "private": "private_ip", "ipv6": "ipv6"}
 # Variables that the SDKs read for themselves, and that can lead the same options to another account.
 SDK_VARIABLES = ("OS_", "GOOGLE_", "CLOUDSDK_")
 
@@ -130,15 +139,17 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         for warning in found["warnings"]:
             self.display.warning(f"{path}: {warning}")
         # Here and not in the reading, because a cache forgets which text is no template.
-        for instance in self._without_twins(_map_text(found["instances"], inert), path):
+        for instance in self._fit_to_be_hosts(_map_text(found["instances"], inert), path):
             self._add(instance)
 
-    def _without_twins(self, instances: list[Record], path: str) -> Iterator[Record]:
+    def _fit_to_be_hosts(self, instances: list[Record], path: str) -> Iterator[Record]:
         by_name = defaultdict(list)
         for instance in instances:
             by_name[instance["name"]].append(instance)
         for name, namesakes in by_name.items():
-            if len(namesakes) == 1:
+            if objection := objection_to_host_name(name, in_file=False):
+                self.display.warning(f"{path}: {quote(name)} is left out. {objection.message}")
+            elif len(namesakes) == 1:
                 yield namesakes[0]
             else:
                 ids = ", ".join(each["id"] for each in namesakes)
@@ -154,11 +165,12 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             # Whoever may edit an instance may edit its mark.
             self.inventory.add_host(name, self.inventory.add_group(self._sanitize_group_name(instance["group"])))
         variables = {f"hardened_{key}": value for key, value in {"provider": provider, **instance}.items()}
-        variables["ansible_ssh_common_args"] = inert(f"-o HostKeyAlias={provider}-{instance['id']}")
+        alias = shlex.quote(f"HostKeyAlias={host_key_alias(provider, instance)}")
+        own = self.templar.template(self.get_option("ssh_common_args"))
+        variables["ansible_ssh_common_args"] = inert(f"-o {alias} -o CheckHostIP=no {own}".rstrip())
         wanted = self.get_option("address")
-        addresses = [instance[key] for kind, key in ADDRESSES.items() if wanted in (kind, "auto") and instance[key]]
-        if addresses:
-            variables["ansible_host"] = addresses[0]
+        if address := address_of(instance, wanted):
+            variables["ansible_host"] = address
         for key, value in variables.items():
             self.inventory.set_variable(name, key, value)
 

@@ -92,11 +92,12 @@ def test_names_select_hosts_marked_or_not_and_no_names_select_none(gce):
     assert (nobody.status, nobody.hosts) == (0, {})
 
 
-def test_a_host_without_the_chosen_address_is_told_of(linode):
+def test_private_addresses_behind_a_bastion(linode):
     linode.ok(groups=[{"names": "inside", "private_ip": True}, {"names": "outside"}])
 
-    found = listing(linode, source(linode, address="private"))
+    found = listing(linode, source(linode, address="private", ssh_common_args="-J me@bastion"))
 
+    assert re.fullmatch(r"-o HostKeyAlias=.* -J me@bastion", found.hosts["inside"]["ansible_ssh_common_args"])
     assert found.hosts["inside"]["ansible_host"] == found.hosts["inside"]["hardened_private_ip"]
     assert found.hosts["inside"]["ansible_host"] != found.hosts["inside"]["hardened_public_ip"]
     assert "ansible_host" not in found.hosts["outside"]
@@ -143,19 +144,20 @@ def test_a_failed_read_is_an_error_and_is_not_cached(linode, options, cause):
     found = listing(linode, source(linode, options, **CACHED))
 
     assert found.status != 0
-    assert cause in found.messages
+    assert cause in found.messages, found.messages
     assert "a-wrong-token" not in found.messages
     assert not cache_text(linode)
 
 
-def test_twins_are_left_out_with_their_ids(openstack):
-    openstack.ok("web1, web2, db1")
+def test_twins_and_a_name_that_ansible_reserves_are_left_out_with_a_warning(openstack):
+    openstack.ok("web1, web2, db1, localhost")
     held = openstack.instances()
     openstack.operator.rename(held["web2"], "web1")
 
     found = listing(openstack, source(openstack))
 
     assert set(found.hosts) == {"db1"}
+    assert re.search(r"localhost\W is left out", found.messages)
     assert all(held[name].id in found.messages.replace("- ", "-") for name in ("web1", "web2"))
 
 
