@@ -14,10 +14,21 @@ tags:
   - linode
   - openstack
 repository: https://example.org/hardened.cloud
+# The build does not read .gitignore. A `manifest` could list what to keep, but an install from git would need distlib.
 build_ignore:
   - .*
+  - "*/.*"
+  - "*.env"
+  - "*.json"
+  - "*.key"
+  - "*.log"
+  - "*.pem"
   - "*.tar.gz"
+  - "*clouds.yaml"
+  - "*secure.yaml"
+  - "*venv"
   - Makefile
   - build
+  - demo
   - pyproject.toml
   - tests
