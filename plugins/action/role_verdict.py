@@ -21,5 +21,9 @@ class ActionModule(ActionBase):
         result = dict(self._task.args["result"])
         if not result["errors"]:
             return {"changed": False, "msg": result["msg"]}
-        result["not_reachable"] = result.pop("unreachable")  # Under that key, it would be past any rescue.
+        result["not_reachable"] = result.pop("unreachable")  # In a task's result, that key is Ansible's.
+        variables = task_vars or {}
+        if variables["inventory_hostname"] != variables["ansible_play_batch"][0]:
+            # Once is enough for the whole story.
+            return {"failed": True, "changed": result["changed"], "msg": result["msg"].partition("\n")[0]}
         return with_story_shown(self._task, result)

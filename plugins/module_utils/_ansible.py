@@ -4,9 +4,6 @@
 
 from __future__ import annotations
 
-import select
-import signal
-import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
@@ -17,6 +14,7 @@ from ._engine.provider import Provider
 from ._engine.report import Report
 from ._engine.runtime import Runtime
 from ._engine.survey import survey
+from ._interruption import Interruption
 from ._options import ArgumentSpec, without_blanks
 from ._progress import Progress
 from ._secrets import secrets_in, with_inner_secrets_marked
@@ -35,32 +33,13 @@ class _Module(AnsibleModule):
         self.argument_spec = with_inner_secrets_marked(self.argument_spec, self.params)
 
 
-class _Interruption:
-    """Ansible does not wait for a module that it gives up on, which would go on writing and race the rerun."""
-
-    def __init__(self) -> None:
-        self._signalled = False
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) is not signal.SIG_IGN:
-                signal.signal(number, self._note)
-
-    def _note(self, *signal_and_frame: object) -> None:
-        self._signalled = True
-
-    def __call__(self) -> bool:
-        # A task's `timeout` sends no signal, but it leaves nobody reading our output.
-        poller = select.poll()
-        poller.register(sys.stdout, select.POLLERR | select.POLLHUP)
-        return self._signalled or any(events & (select.POLLERR | select.POLLHUP) for _fd, events in poller.poll(0))
-
-
 def run_instance_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoReturn:
     module = _Module(argument_spec=spec, supports_check_mode=True)
     progress = Progress("deleted" if module.params["state"] == "absent" else "ready")
     report = launch(
         module.params,
         make_provider(module.params),
-        Runtime(_Interruption()),
+        Runtime(Interruption()),
         check_mode=module.check_mode,
         secrets=secrets_in(module.params, module.argument_spec),
         on_progress=lambda done, failed, total: progress.update(done=done, failed=failed, total=total),

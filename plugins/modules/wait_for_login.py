@@ -144,11 +144,20 @@ reachable:
 not_reachable:
   description:
     - The names of the other hosts, in the given order. The task fails if there are any.
-    - Ansible keeps the key C(unreachable) for itself, to say that it could not run the task.
+    - Use this, not RV(unreachable).
   returned: always
   type: list
   elements: str
   sample: [web2]
+unreachable:
+  description:
+    - Never holds a name, because Ansible reads this key as its own. With a name in it, C(failed_when) would make
+      Ansible drop the host that ran the task, and since 2.21 it turns the list into a boolean.
+    - The C(launch_result) of the C(launch) role is a variable, and always has the names under this key.
+  returned: when all hosts are reachable, up to ansible-core 2.20
+  type: list
+  elements: str
+  sample: []
 errors:
   description:
     - The last meaningful error of each unreachable host.
@@ -189,6 +198,7 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._interruption import Interruption
 from ..module_utils._login.report import build_result, build_warnings
 from ..module_utils._login.targets import read_target
 from ..module_utils._login.wait import Settings, Wait
@@ -227,7 +237,7 @@ def main() -> None:
         common_args=params["ssh_common_args"] or "",
         check_mode=module.check_mode,
     )
-    wait = Wait([read_target(host) for host in params["hosts"]], settings)
+    wait = Wait([read_target(host) for host in params["hosts"]], settings, Interruption())
     wait.run()
 
     for warning in build_warnings(wait.verdicts):
@@ -235,6 +245,8 @@ def main() -> None:
     result = build_result(wait.verdicts, wait.task_problem, until=settings.until, check_mode=settings.check_mode)
     if result["errors"]:
         module.fail_json(**result)
+    if tuple(map(int, module.ansible_version.split(".")[:2])) < (2, 21):  # Later ones warn, and drop the key.
+        result["unreachable"] = []
     module.exit_json(**result)
 
 

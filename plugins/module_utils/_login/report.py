@@ -34,7 +34,7 @@ def build_result(
         "changed": False,
         "msg": "\n".join(lines + _causes(told)),
         "reachable": reachable,
-        # Not "unreachable": Ansible would drop the host that ran the task, past any rescue or ignore_errors.
+        # Not "unreachable": under failed_when, Ansible would drop the host that ran the task.
         "not_reachable": [target.name for target in problems],
         "errors": errors,
     }

@@ -7,7 +7,6 @@ from __future__ import annotations
 import asyncio
 import os
 import random
-import signal
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +18,7 @@ from .files import check_key, prepare_known_hosts
 from .model import Problem, Ready, Target, TaskError, Verdict
 from .targets import target_problem
 
+_INTERRUPTION_POLL_SECONDS = 0.2
 _LONGEST_PROBE_PAUSE = 1
 # Since 9.8 sshd counts 5 s against us for each refused login, and shuts us out if these pile up (PerSourcePenalties).
 _LONGEST_LOGIN_PAUSE = 6
@@ -42,10 +42,11 @@ class Settings:
 
 
 class Wait:
-    def __init__(self, targets: list[Target], settings: Settings) -> None:
+    def __init__(self, targets: list[Target], settings: Settings, interrupted: Callable[[], bool]) -> None:
         self.verdicts: dict[Target, Verdict] = {target: target_problem(target) or _NO_ANSWER for target in targets}
         self.task_problem: Problem | None = None
         self._settings = settings
+        self._interrupted = interrupted
         self._waiting = [target for target, verdict in self.verdicts.items() if verdict is _NO_ANSWER]
         self._ready = 0
         self._failed = len(self.verdicts) - len(self._waiting)
@@ -69,15 +70,12 @@ class Wait:
     async def _until_deadline(self) -> None:
         loop = asyncio.get_running_loop()
         work = asyncio.create_task(self._all_hosts())
-
-        def interrupt(number: signal.Signals) -> None:
-            self.task_problem = Problem("login", "interrupted", f"Interrupted by {number.name}.", "Run the task again.")
-            work.cancel()
-
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            loop.add_signal_handler(number, interrupt, number)
         loop.call_later(self._settings.timeout, work.cancel)
-        await asyncio.wait([work])
+        while not work.done() and not self._interrupted():
+            await asyncio.wait([work], timeout=_INTERRUPTION_POLL_SECONDS)
+        if work.cancel():
+            self.task_problem = Problem("login", "interrupted", "The wait was interrupted.", "Run the task again.")
+            await asyncio.wait([work])
         if work.cancelled():
             self._failed = len(self.verdicts) - self._ready
             self._tell()

@@ -25,6 +25,7 @@ from ...module_utils._names.parse import MAX_NAMES, NamesError, parse_names, par
 from ...module_utils._names.rules import RULES, check_names
 from ...module_utils._openstack.options import INSTANCE_SPEC as OPENSTACK_SPEC
 from ...module_utils._options import ArgumentSpec
+from .._names import unwrap
 from .hosts import objection_to_host_name
 
 
@@ -109,7 +110,9 @@ class Request:
         for entry in self.groups or [{"names": self.names}]:
             given = next((entry[key] for key in self._name_options if key in entry), None)
             with suppress(NamesError):
-                specs.update((name, Spec(name, entry.get("group"), "")) for name in parse_names(given).names)
+                specs.update(
+                    (name, Spec(name, entry.get("group"), "")) for name in parse_names(given, unwrap=unwrap).names
+                )
             if len(specs) > MAX_NAMES:
                 return ()
         return tuple(specs.values())

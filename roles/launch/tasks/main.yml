@@ -52,6 +52,7 @@
       # The result holds the variables, which may hold a password.
       no_log: "{{ launch_host_vars | default({}, true) | length > 0 }}"
 
-    - name: Fail if anything is not as asked
-      hardened.cloud.role_verdict:
-        result: "{{ __launch_run.result }}"
+# On every host, so that each has ansible_failed_result in its rescue.
+- name: Fail if anything is not as asked
+  hardened.cloud.role_verdict:
+    result: "{{ __launch_run.result }}"
