@@ -137,9 +137,10 @@ class Client:
 
     def _region_in_catalog(self) -> str:
         """A connection that names no region gets Nova's first, for every service: each lists its own in any order."""
-        if not hasattr(self._session.auth, "get_access"):
+        auth: Any = self._session.auth
+        if not hasattr(auth, "get_access"):
             return ""
-        catalog = self._session.auth.get_access(self._session).service_catalog
+        catalog = auth.get_access(self._session).service_catalog
         endpoints = catalog.get_endpoint_data_list(COMPUTE, interface=self.config.get_interface(COMPUTE))
         return next((each.region_name for each in endpoints if each.region_name), "")
 

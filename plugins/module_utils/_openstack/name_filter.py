@@ -17,7 +17,7 @@ def name_filter(names: Collection[str]) -> str:
     read as "absent". So it has no alternatives and no escapes, only a class of characters for each position.
     """
     shortest, longest = min(map(len, names)), max(map(len, names))
-    positions = []
+    positions: list[str] = []
     for index in range(min(shortest, MOST_POSITIONS)):
         characters = {name[index] for name in names}
         if not all(character.isascii() for character in characters):

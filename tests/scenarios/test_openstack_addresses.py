@@ -1,0 +1,126 @@
+"""Floating IPs: ours, free ones and the user's own."""
+
+from __future__ import annotations
+
+from support.openstack import bind, holders, make_network, make_port, without_port_details
+
+
+def test_own_floating_ips_are_bound_and_never_deleted(openstack):
+    first, second, third = (openstack.operator.create_address().name for _address in range(3))
+    groups = [
+        {"names": "a, b, c", "floating_ips": {"a": first, "b": second}},
+        {"names": "d", "floating_ips": [third]},
+    ]
+
+    launched = openstack.ok(groups=groups)
+
+    assert holders(openstack) == {first: "a", second: "b", third: "d"}
+    assert [each["public_ip"] for each in launched["instances"]] == [first, second, None, third]
+    assert [each["created"] for each in launched.of("a")["resources"]] == [True, False]
+    assert not openstack.ok(groups=groups).writes
+
+    theft = openstack.run("c", floating_ips=first)
+
+    assert (theft.causes, theft.writes) == ({("preflight", "conflict")}, [])
+
+    openstack.ok("a, b", state="absent", undo=launched)
+    openstack.ok("c, d", state="absent", purge_volumes=True)
+
+    assert holders(openstack) == dict.fromkeys((first, second, third))
+
+
+def test_a_rollback_leaves_own_and_reused_addresses(openstack):
+    own, free = (openstack.operator.create_address().name for _address in range(2))
+    openstack.operator.allow("address", 0)
+    groups = [{"names": "a", "floating_ips": own}, {"names": "b, c", "auto_ip": True, "reuse_ips": True}]
+
+    result = openstack.run(groups=groups, on_failure="rollback_all", preflight=False)
+
+    assert result.causes == {("address", "quota")}
+    assert sorted(each.name for each in openstack.operator.holdings()) == sorted((own, free))
+
+
+def test_free_addresses_are_reused_only_on_request_and_never_another_names(openstack):
+    openstack.ok("gone", auto_ip=True)
+    openstack.operator.delete(openstack.instances()["gone"])
+    (waiting,) = holders(openstack)
+    free = [openstack.operator.create_address().name for _address in range(2)]
+    openstack.ok("a", public_ip=True)
+    assert [holders(openstack)[each] for each in free] == [None, None]
+    openstack.operator.allow("address", 1)
+
+    openstack.ok("b, c, d", auto_ip=True, reuse_ips=True)
+
+    held = holders(openstack)
+    assert held.pop(waiting) is None
+    assert sorted(held.values()) == ["a", "b", "c", "d"]
+
+    openstack.ok("a, b, c, d", state="absent")
+
+    assert set(holders(openstack)) == {waiting, *free}
+
+
+def test_the_first_pool_that_is_routed_to_supplies_the_address(openstack):
+    make_network(openstack, "far", "127.124.0.0/24", external=True)
+
+    refused = openstack.run("a", floating_ip_pools="far")
+
+    assert (refused.causes, refused.writes) == ({("preflight", "unreachable_network")}, [])
+
+    openstack.ok("a", floating_ip_pools="far, public")
+    openstack.cloud.routers_forbidden = True  # Now it has to find out by trying.
+    openstack.ok("b", floating_ip_pools=["far", "public"])
+
+    assert sorted(holders(openstack).values()) == ["a", "b"]
+    assert all(address.startswith("127.120.") for address in holders(openstack))
+    drift = openstack.ok("a", floating_ip_pools="far").of("a")["drift"]
+    assert drift == [{"option": "floating_ip_pools", "wanted": ["far"], "actual": ["public"]}]
+
+
+def test_the_address_goes_to_the_interface_that_is_routed(openstack):
+    launched = openstack.ok("a", network=None, nics="net-name=isolated,net-name=private", auto_ip=True)
+
+    (address,) = openstack.held("address")
+    assert address.raw["fixed_ip_address"].startswith("127.121.")
+    assert len(launched.writes) == 2
+
+
+def test_a_server_on_an_external_network_needs_no_floating_ip(openstack):
+    fields = {"name": "provider", "router:external": True, "shared": True}
+    network = openstack.operator.make("network", "/networks", "network", fields, admin=True)
+    subnet = {"network_id": network["id"], "cidr": "127.125.0.0/24", "ip_version": 4}
+    openstack.operator.make("network", "/subnets", "subnet", subnet, admin=True)
+    openstack.operator.allow("address", 0)
+
+    launched = openstack.ok("a", network="provider", auto_ip=True).of("a")
+
+    assert ((launched["public_ip"],), launched["private_ip"]) == (openstack.instances()["a"].ips, None)
+    assert holders(openstack) == {}
+
+
+def test_our_address_on_the_users_port_is_found_again_and_deleted(openstack):
+    openstack.gateway.interceptors.append(without_port_details)
+    first, second = make_port(openstack, "first"), make_port(openstack, "second")
+    address = openstack.ok("a", network=None, nics="port-name=first", auto_ip=True).of("a")["public_ip"]
+    openstack.operator.delete(openstack.instances()["a"])
+
+    assert [each["name"] for each in openstack.info(all=True)["leftovers"]] == [address]
+
+    openstack.ok("a", network=None, nics="port-name=second", auto_ip=True)
+
+    assert holders(openstack) == {address: "a"}
+
+    openstack.ok("a", state="absent")
+
+    assert {each.id for each in openstack.operator.holdings()} == {first["id"], second["id"]}
+
+
+def test_our_address_that_was_moved_to_a_virtual_ip_is_left_alone(openstack):
+    openstack.ok("a", auto_ip=True)
+    (address,) = openstack.held("address")
+    port = make_port(openstack, "vip")
+    bind(openstack, address, port["id"])
+
+    openstack.ok("a", state="absent")
+
+    assert [each.raw["port_id"] for each in openstack.held("address")] == [port["id"]]

@@ -1,0 +1,48 @@
+"""A Runtime with a clock of its own and no threads."""
+
+from __future__ import annotations
+
+import queue
+import random
+from collections.abc import Callable
+from typing import TypeVar
+
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.runtime import Runtime
+
+T = TypeVar("T")
+
+
+class VirtualRuntime(Runtime):
+    """Work that is started runs, in a seeded order, whenever someone waits for an answer."""
+
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__(lambda: self.is_interrupted)
+        self.is_interrupted = False
+        self.clock = 1000.0
+        self._waiting: list[Callable[[], None]] = []
+        self._random = random.Random(seed)
+
+    def now(self) -> float:
+        return self.clock
+
+    def sleep(self, seconds: float) -> None:
+        self.clock += max(seconds, 1e-6)
+
+    def start(self, work: Callable[[], None]) -> None:
+        self._waiting.append(work)
+
+    def receive(self, inbox: queue.SimpleQueue[T], seconds: float) -> T | None:
+        while inbox.empty() and self._waiting:
+            self._run_one()
+        if inbox.empty():
+            self.sleep(seconds)
+            return None
+        return inbox.get()
+
+    def run_stragglers(self) -> None:
+        """As threads would, that are still alive when the result is written."""
+        while self._waiting:
+            self._run_one()
+
+    def _run_one(self) -> None:
+        self._waiting.pop(self._random.randrange(len(self._waiting)))()

@@ -1,0 +1,157 @@
+"""Generated clouds, what they hold beforehand, tasks and faults."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hypothesis import strategies as st
+
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.launch import launch
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark, owner_key
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import Kind, Status
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.pacing import Rate
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider import Timing, Traits
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.steps import Action
+from ansible_collections.hardened.cloud.plugins.module_utils._names.rules import OPENSTACK
+from ansible_collections.hardened.cloud.plugins.module_utils._options import instance_spec
+from support.results import Result, check_shape
+
+from .memory_cloud import MemoryCloud, Server
+from .memory_provider import FAULTS, MemoryProvider
+from .virtual_time import VirtualRuntime
+
+DEFAULTS = {name: option.get("default") for name, option in instance_spec({}, {}).items()}
+NAMES = ("web1", "web10", "a+b", "{{ 7*7 }}")
+VOLUMES = ({"name": "data", "size": 5, "keep": True}, {"name": "scratch", "size": 5, "keep": False})
+# What a name can have behind it. The first ones stand in no task's way.
+HARMLESS_PASTS = ("nothing", "bare", "whole", "stopped", "deleted by hand", "renamed", "volume moved")
+PASTS = (*HARMLESS_PASTS, "never booted", "unmarked", "another deployment's")
+
+
+@dataclass(frozen=True)
+class Setting:
+    pasts: Mapping[str, str]  # By name.
+    address_timing: Timing = Timing.AFTER
+    volume_timing: Timing = Timing.BESIDE
+    twinnable: frozenset[Kind] = frozenset()
+    has_jobs: bool = False
+    rates: Mapping[tuple[Action, Kind], Rate] = field(default_factory=dict)
+    lag: float = 0
+    boot_seconds: float = 3
+    latency: float = 0.05
+    seed: int = 0
+
+
+class World:
+    def __init__(self, setting: Setting) -> None:
+        random.seed(setting.seed)  # For the engine's jitter.
+        self.setting = setting
+        self.runtime = VirtualRuntime(setting.seed)
+        self.cloud = MemoryCloud(self.runtime, setting.lag, setting.boot_seconds)
+        self.foreign: set[str] = set()  # The ids that no task may touch.
+        self._bystander = self._server("web", None)
+        self.foreign |= {self._bystander, self.cloud.make_part(Kind.VOLUME, 5, None)}
+        for name, past in setting.pasts.items():
+            self._live_through(name, past)
+        self.before = self.cloud.settle()
+
+    def run(
+        self, options: Mapping[str, Any], faults: Mapping[tuple[str, int], str] | None = None, check: bool = False
+    ) -> Result:
+        setting = self.setting
+        traits = Traits(
+            rule=OPENSTACK,
+            library="none",
+            shape_options=frozenset({"address", "tags", "data_volumes"}),
+            word_options=frozenset({"tags"}),
+            timing={Kind.ADDRESS: setting.address_timing, Kind.VOLUME: setting.volume_timing},
+            twinnable=setting.twinnable,
+            rates=setting.rates,
+        )
+        self.provider = MemoryProvider(self.cloud, traits, setting.has_jobs, setting.latency, faults or {})
+        self.runtime.is_interrupted = False
+        began = self.runtime.now()
+        params = {**DEFAULTS, "names": list(setting.pasts), "api_timeout": 10, "timeout": 200, **options}
+        report = launch(params, self.provider, self.runtime, check_mode=check)
+        self.seconds, self.at_return, sent = self.runtime.now() - began, self.cloud.rows, len(self.provider.writes)
+        self.runtime.run_stragglers()
+        assert len(self.provider.writes) == sent, "A write left after the result"
+        self.after = self.cloud.settle()
+        result = Result({**report.result, "failed": report.failed}, [])
+        check_shape(result)
+        return result
+
+    def _server(self, name: str, mark: Mark | None, **fields: Any) -> str:
+        server = Server(id=self.cloud.new_id(), name=name, mark=mark, **{"status": Status.RUNNING, **fields})
+        return str(self.cloud.add(server).id)
+
+    def _parts(self, mark: Mark, *holders: str) -> set[str]:
+        marks = [replace(mark, slot=each["name"], keep=each["keep"]) for each in VOLUMES]
+        volumes = {self.cloud.make_part(Kind.VOLUME, 5, each, holders) for each in marks}
+        return {self.cloud.make_part(Kind.ADDRESS, 0, mark, holders), *volumes}
+
+    def _live_through(self, name: str, past: str) -> None:
+        mark = Mark("default", run="earlier", owner=owner_key("", name))
+        theirs = replace(mark, deployment="theirs")
+        match past:
+            case "bare":
+                self._server(name, mark)
+            case "whole":
+                self._parts(mark, self._server(name, mark))
+            case "stopped":
+                self._server(name, mark, status=Status.STOPPED)
+            case "deleted by hand":
+                self._parts(mark)
+            case "renamed":
+                renamed = self._server(f"old {name}", mark)
+                self.foreign |= {renamed, *self._parts(mark, renamed)}
+            case "volume moved":
+                self._server(name, mark)
+                self.foreign.add(self.cloud.make_part(Kind.VOLUME, 5, replace(mark, slot="data"), (self._bystander,)))
+            case "never booted":
+                self._server(name, mark, status=Status.ERROR, never_booted=True)
+            case "unmarked":
+                self.foreign.add(self.cloud.make_part(Kind.VOLUME, 5, None, (self._server(name, None),)))
+            case "another deployment's":
+                server = self._server(name, theirs)
+                self.foreign |= {server, *self._parts(theirs, server)}
+
+
+@st.composite
+def worlds(draw: st.DrawFn, pasts: tuple[str, ...] = PASTS) -> Setting:
+    twinnable = draw(st.frozensets(st.sampled_from(Kind)))
+    # A twin must not get parts, so a cloud that can make twins puts none into the create request.
+    timings = st.sampled_from([Timing.BESIDE, Timing.AFTER] if Kind.INSTANCE in twinnable else list(Timing))
+    past = st.just("nothing") | st.sampled_from(pasts)
+    return Setting(
+        pasts=draw(st.dictionaries(st.sampled_from(NAMES), past, min_size=1, max_size=3)),
+        address_timing=draw(timings),
+        volume_timing=draw(timings),
+        twinnable=twinnable,
+        has_jobs=draw(st.booleans()),
+        rates=draw(st.sampled_from([{}, {(Action.CREATE, kind): Rate(1, 5) for kind in Kind}])),
+        lag=draw(st.sampled_from([0, 2, 9.5])),
+        boot_seconds=draw(st.sampled_from([0.1, 3, 20])),
+        seed=draw(st.integers(0, 9)),
+    )
+
+
+launches = st.fixed_dictionaries(
+    {
+        "state": st.sampled_from(["present", "started", "stopped"]),
+        "on_failure": st.sampled_from(["keep", "rollback", "rollback_all"]),
+        "address": st.booleans(),
+        "data_volumes": st.sampled_from([list(VOLUMES), [VOLUMES[0]], [VOLUMES[1]], []]),
+        "tags": st.sampled_from([None, "blue"]),
+        "adopt": st.booleans(),
+        "recreate_failed": st.booleans(),
+        "concurrency": st.sampled_from([16, 1]),
+    }
+)
+teardowns = st.fixed_dictionaries({"state": st.just("absent"), "adopt": st.booleans(), "purge_volumes": st.booleans()})
+tasks = st.one_of(launches, launches, teardowns)
+requests = st.tuples(st.just("write"), st.integers(1, 8)) | st.tuples(st.just("read"), st.integers(1, 40))
+mishaps = st.dictionaries(requests, st.sampled_from(FAULTS), min_size=1, max_size=4)

@@ -1,0 +1,29 @@
+"""How a floating IP carries its mark."""
+
+from __future__ import annotations
+
+import pytest
+
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._openstack.marks import (
+    address_description,
+    is_where_we_bound_it,
+)
+
+PORT = "0c9b8a7d-6e5f-4a3b-2c1d-0e9f8a7b6c5d"
+
+
+def test_the_text_is_pinned():
+    expected = f"hardened.cloud/1 deployment=shop instance=web port={PORT}"
+
+    assert address_description(Mark("shop", instance="web"), PORT) == expected
+
+
+@pytest.mark.parametrize("length", [1, 20, 21, 22, 40, 255])
+def test_it_fits_neutrons_limit_whatever_the_names(length):
+    description = address_description(Mark("d" * 63, "g" * 32, "r" * 12, "o" * 16, instance="n" * length), PORT)
+
+    assert len(description) <= 255
+    assert Mark.from_text(description).owner == "o" * 16
+    assert is_where_we_bound_it({"description": description, "port_id": PORT})
+    assert not is_where_we_bound_it({"description": description, "port_id": "another"})

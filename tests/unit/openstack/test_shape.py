@@ -1,0 +1,65 @@
+"""What is wrong with a shape in itself."""
+
+from __future__ import annotations
+
+import pytest
+
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider import Group
+from ansible_collections.hardened.cloud.plugins.module_utils._openstack.shape import Nic, read_shape
+
+
+def read(**options):
+    faults = []
+    return read_shape(Group(None, ("web",), "", options, ()), faults.append), [each.message for each in faults]
+
+
+@pytest.mark.parametrize(
+    "nics",
+    [
+        [{"net-name": "a", "fixed_ip": "10.0.0.5"}, {"port-id": "p", "tag": "t"}],
+        [{"uuid": "a", "v4-fixed-ip": " 10.0.0.5 ", "tag": None}, {"port": "p", "tag": "t"}],
+        ["net-name=a", " v4-fixed-ip=10.0.0.5", "port-name=p", "tag=t", ""],
+        ["Net_Id = a, fixed-ip=10.0.0.5, port-id=p, tag=t,"],
+    ],
+)
+def test_the_forms_of_nics_mean_the_same(nics):
+    shape, faults = read(nics=nics)
+
+    assert (shape.nics, faults) == ((Nic(network="a", fixed_ip="10.0.0.5"), Nic(port="p", tag="t")), [])
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"nics": ["private"]}, "'private' is none of net-id"),
+        ({"nics": ["net-name="]}, "either a network or a port"),
+        ({"nics": [{"net-id": "a", "port-id": "p"}]}, "either a network or a port"),
+        ({"nics": [{"port-id": "p", "fixed_ip": "10.0.0.5"}]}, "takes no fixed one"),
+        ({"nics": ["net-id=a,v4-fixed-ip=10.0.0.5,v6-fixed-ip=fd00::5"]}, "takes one fixed_ip"),
+        ({"nics": ["net-id=a,fixed_ip=10.0.0"]}, "'10.0.0' does not appear"),
+        ({"nics": ["net-id=a"], "network": "a"}, "cannot both be given"),
+        ({"floating_ips": "10.0.0.1, 10.0.0.2"}, "which name gets which"),
+        ({"floating_ips": {"web": "public"}}, "'public' does not appear"),
+        ({"tags": ("a/b",)}, "not a valid tag"),
+        ({"tags": ("t" * 61,)}, "not a valid tag"),
+        ({"tags": tuple(map(str, range(51)))}, "at most 50 tags"),
+        ({"metadata": {"a/b": "c"}}, "not a valid metadata key"),
+        ({"metadata": {"Hardened.Cloud": None}}, "ownership mark"),
+        ({"metadata": {"a": "v" * 256}}, "longer than 255"),
+        ({"description": "d" * 256}, "at most 255"),
+        ({"description": "two\nlines"}, "one line"),
+        ({"user_data": "u" * 49150}, "49,149 bytes"),
+        ({"volume_size": 0}, "at least 1 GB"),
+    ],
+)
+def test_mistakes_are_named(options, words):
+    (fault,) = read(**options)[1]
+
+    assert words in fault
+
+
+def test_all_that_nova_takes_is_taken():
+    tags = tuple(f"{number:60}" for number in range(50))
+    description = "no\N{NO-BREAK SPACE}break".ljust(254) + "\n"
+
+    assert not read(tags=tags, metadata={"k" * 255: "v" * 255}, description=description, user_data="u" * 49149)[1]
