@@ -1,0 +1,70 @@
+"""The command that does each piece of work."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+from peers.install import MODULES
+from peers.tasks import peer_task
+
+from support.playbooks import on_localhost
+from support.sites import Site
+
+from .model import Work
+
+_SCRIPTS = Path(__file__).parent / "scripts"
+_PUBLIC_ADDRESS = {"gce": {"public_ip": True}, "linode": {}, "openstack": {"auto_ip": True}}
+_BAD_NAME = "x" * 300
+
+
+def command(work: Work, names: list[str], site: Site) -> list[str]:
+    if work.who == "script":
+        options = json.dumps(site.options())
+        return [sys.executable, str(_SCRIPTS / f"{work.provider}_baseline.py"), work.action, options, *names]
+    playbook = site.directory / "playbook.yml"
+    playbook.write_text(yaml.safe_dump([on_localhost(*_tasks(work, names, site))], sort_keys=False))
+    return ["ansible-playbook", str(playbook)]
+
+
+def _tasks(work: Work, names: list[str], site: Site) -> list[dict[str, Any]]:
+    state = "absent" if work.action == "teardown" else "present"
+    if work.who == "ping":
+        return [{"ansible.builtin.ping": {}}]
+    if work.who in ("loop", "async"):
+        loop = {**peer_task(work.provider, "{{ item }}", state), "loop": names}
+        if work.provider == "openstack":
+            loop[MODULES["openstack"]]["timeout"] = 600  # As long as ours.
+        return [loop] if work.who == "loop" else _all_at_once(loop, len(names))
+    address = _PUBLIC_ADDRESS[work.provider] if state == "present" else {}
+    if work.who == "role":
+        variables = {
+            "launch_provider": work.provider,
+            "launch_names": names,
+            "launch_options": site.options(**address),
+            "launch_user": site.environment["LAB_SSH_USER"],
+            "launch_private_key_file": site.environment["LAB_SSH_KEY"],
+            "launch_ssh_port": int(site.environment["LAB_SSH_PORT"]),
+            "launch_known_hosts_file": str(site.directory / "known_hosts"),
+        }
+        return [{"ansible.builtin.include_role": {"name": "hardened.cloud.launch"}, "vars": variables}]
+    options = site.options([_BAD_NAME] if work.action == "refusal" else names, state=state, **address)
+    return [{f"hardened.cloud.{site.profile.module}": options}]
+
+
+def _all_at_once(loop: dict[str, Any], count: int) -> list[dict[str, Any]]:
+    """Each smaller batch would wait for a boot of its own. Only the job ids are looped over, which spares templating."""
+    return [
+        {**loop, "async": 900, "poll": 0, "register": "started"},
+        {
+            "ansible.builtin.async_status": {"jid": "{{ started.results[item].ansible_job_id }}"},
+            "loop": list(range(count)),
+            "register": "job",
+            "until": "job is finished",
+            "retries": 900,
+            "delay": 1,
+        },
+    ]

@@ -1,0 +1,100 @@
+"""The order of the trials, and which may overlap."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from .model import FULL, REAL, SIMULATED, Scale, Trial, Work
+from .rows import ROWS
+
+# Background: mostly asleep for minutes, and never waited for. Staggered: busy at its start, then waits for a boot.
+Pace = Literal["background", "staggered", "alone"]
+
+# Rough seconds for each name on two cores. They space the starts and predict the end; no figure comes from them.
+_PEER_SECONDS = {"gce": 0.7, "linode": 0.7, "openstack": 1.1}
+_REAL_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Step:
+    trial: Trial
+    ground: str  # Steps with the same ground run on the same cloud.
+    pace: Pace
+    seconds: float  # Expected.
+    gap: float  # Until the next step may start, if this one does not run alone.
+
+
+def schedule(scale: Scale, wanted: Collection[Trial]) -> list[Step]:
+    """The peers' second and third runs come last, so that a benchmark cut short still has every row."""
+    works = dict.fromkeys(work for row in ROWS for work in row.works)
+    trials = [trial for work in works for trial in scale.trials(work) if trial in wanted]
+    return [_step(trial, scale) for trial in sorted(trials, key=_place)]
+
+
+def timetable(steps: list[Step]) -> tuple[list[float], float]:
+    """When each step is expected to start, and when all end."""
+    starts, now, staggered_end, end = [], 0.0, 0.0, 0.0
+    for step in steps:
+        if step.pace == "alone":
+            now = max(now, staggered_end)
+        starts.append(now)
+        end = max(end, now + step.seconds)
+        if step.pace == "staggered":
+            staggered_end = max(staggered_end, now + step.seconds)
+        now += step.seconds if step.pace == "alone" else step.gap
+    return starts, end
+
+
+def _pace(work: Work) -> Pace:
+    if work.action != "launch" or work.cloud == REAL or work.who == "async":
+        return "alone"
+    return "background" if work.runs_once else "staggered"
+
+
+def _place(trial: Trial) -> tuple[float, ...]:
+    work, pace = trial.work, _pace(trial.work)
+    cloud = (*SIMULATED, REAL).index(work.cloud)
+    action = ("launch", "rerun", "teardown", "refusal").index(work.action)
+    if pace == "background":
+        return (0, -work.names)
+    if work.names == 1000:  # These overlap only each other: their targets are not about elapsed time.
+        return (2.5, trial.run, cloud)
+    if pace == "staggered":  # The longest first. The role's logins come last, when no other trial is starting.
+        return (1, work.who == "role", -FULL.floor(work), work.who == "role" and work.names, trial.run, cloud)
+    if work.cloud == REAL:  # Who goes first alternates.
+        return (4, trial.run, work.who == "async", (work.who == "module") == (trial.run % 2 == 0))
+    if work.who in ("module", "ping") and work.action != "launch":
+        return (2, cloud, action, trial.run)
+    return (3 if trial.run == 1 else 5, trial.run, cloud, action)
+
+
+def _ground(trial: Trial) -> str:
+    work = trial.work
+    if work.cloud == REAL:
+        return REAL
+    if work.action == "refusal" or work.names == 3:  # These change nothing, so their runs share a cloud.
+        return f"{work.cloud}-{work.action}-{work.others}"
+    side = work.who if work.who in ("module", "role") else "peer"
+    return f"{work.cloud}-{side}-{work.names}-{trial.run}"
+
+
+def _step(trial: Trial, scale: Scale) -> Step:
+    work, count = trial.work, len(scale.names(trial.work))
+    gap = 2 + count * (0.06 if work.who == "role" else 0.01) if _pace(work) == "staggered" else 2
+    return Step(trial, _ground(trial), _pace(work), _expected_seconds(work, count, scale), gap)
+
+
+def _expected_seconds(work: Work, count: int, scale: Scale) -> float:
+    """With the set-up and the check."""
+    if work.cloud == REAL:
+        return 10 + count * _REAL_SECONDS * (1.5 if work.who == "async" else 1)
+    boot = scale.floor(work) + 2 if work.action == "launch" else 0
+    if work.who == "async":
+        return 3 + boot + count * _PEER_SECONDS[work.cloud]
+    if work.who == "loop" or (work.who == "script" and boot):
+        return count * (boot + _PEER_SECONDS[work.cloud])
+    if work.action == "refusal":
+        return 1
+    return 2 + boot + count * (0.012 if work.who == "module" else 0.06) + (4 if work.action == "teardown" else 0)

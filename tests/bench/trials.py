@@ -1,0 +1,158 @@
+"""Runs trials on a cloud of their own, and checks by reading that cloud that each did its work."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from peers.install import admit
+
+from lab.cloud import Held
+from lab.gateway import Exchange
+from lab.real_openstack import Deployment
+from lab.ssh import SshServer
+from support import sites
+
+from .commands import command
+from .measure import measure
+from .model import REAL, Figures, Scale, Store, Trial, Work
+
+_IDENTIFIER = re.compile(r"(?<=/)(operation-[^/]+|bench-\d+|[0-9a-f-]{32,36}|\d+)(?=/|$)")
+_PLACE = re.compile(r"/compute/v1/projects/[^/]+(/(zones|regions)/[^/]+(?=/))?")
+
+
+@dataclass(frozen=True)
+class Conditions:
+    scale: Scale
+    store: Store
+    setting: Mapping[str, str]
+
+
+class Ground:
+    """One cloud, for the trials that follow each other on it. It lives in this process, outside what is measured."""
+
+    def __init__(self, work: Work, conditions: Conditions, stack: contextlib.ExitStack) -> None:
+        self._conditions, self._scale = conditions, conditions.scale
+        self._directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-")))
+        self._lease = stack.enter_context(contextlib.ExitStack())
+        self._ssh: SshServer | None = None
+        if work.cloud == REAL:
+            os.environ.update(stack.enter_context(Deployment()).environment())
+            stack.push(self._lease)
+            self._open(work)
+            self._warm_up()
+            return
+        self._open(work)
+        for number in range(min(work.others, self._scale.most_others)):
+            self._site.operator.create_instance(f"other-{number}")
+        if work.who == "role":
+            self._ssh = stack.enter_context(SshServer(self._site.cloud.hosts, self._site.directory))
+            self._site.environment.update(self._ssh.environment())
+
+    def _open(self, work: Work) -> None:
+        self._lease.close()
+        directory = Path(tempfile.mkdtemp(dir=self._directory))
+        if work.cloud == REAL:
+            self._site = self._lease.enter_context(sites.real_openstack(directory))
+        else:
+            opening = sites.simulated(work.cloud, directory, speed=1, boot_seconds=self._scale.boot_seconds)
+            self._site = self._lease.enter_context(opening)
+            self._site.gateway.latency = self._scale.latency
+        admit(self._site)  # For every side, so that all have the same guard and the same simulator.
+        self._site.environment.update(ANSIBLE_PIPELINING="true", ANSIBLE_NOCOLOR="1")
+        # Ansible finds `~` in two ways, which disagree when HOME is not the user's.
+        self._site.environment.update(ANSIBLE_ASYNC_DIR=f"{directory}/jobs", ANSIBLE_REMOTE_TMP=f"{directory}/tmp")
+
+    def _warm_up(self) -> None:
+        """The services load much on their first requests, which would count against whoever came first."""
+        self._site.operator.create_instance("warm-up")
+        self._site.operator.create_address()
+
+    def prepare(self, work: Work) -> None:
+        """Bring the cloud to where the work starts, unless the trial before has."""
+        names = self._scale.names(work)
+        if work.cloud == REAL:
+            self._open(work)
+        elif work.action in ("rerun", "teardown") and not self._named(names):
+            if work.cloud == "linode" and work.who != "module":
+                for name in names:
+                    self._site.operator.create_instance(name)
+                return
+            launch = replace(work, action="launch", who="module" if work.who == "module" else "async")
+            with self._no_boot_time():
+                problem = self._attempt(launch, self._directory / "set-up.log", limit=600).problem
+            if problem:
+                raise RuntimeError(f"The launch before it failed: {problem}")
+
+    def run(self, trial: Trial, limit: float, wrapper: Sequence[str] = ()) -> Figures:
+        figures = self._attempt(trial.work, self._conditions.store.path(trial, "log"), limit, wrapper)
+        return replace(figures, setting=self._conditions.setting)
+
+    def _attempt(self, work: Work, log: Path, limit: float, wrapper: Sequence[str] = ()) -> Figures:
+        site, names = self._site, self._scale.names(work)
+        before, first = self._named(names), len(site.gateway.log)
+        arguments = [*wrapper, *command(work, names, site)]
+        status, started, figures = measure(arguments, site.environment, site.directory, log, limit)
+        exchanges = site.gateway.log[first:]
+        figures.requests = [(round(each.at - started, 3), _kind(each), each.status) for each in exchanges]
+        figures.throttled_reads = sum(each.status == 429 and not each.is_write for each in exchanges)
+
+        output = log.read_text()
+        if (work.who, work.action) == ("module", "refusal"):
+            ended_well = "invalid_name" in output and not exchanges
+        else:
+            ended_well = status == 0
+        if not ended_well:
+            figures.problem = f"exit status {status} after {len(exchanges)} requests: {output[-600:]}"
+        elif site.cloud.violations and work.who in ("module", "role"):
+            figures.problem = f"the cloud objected: {site.cloud.violations[0]}"
+        else:
+            figures.problem = self._wrong_end(work, names, before)
+        site.cloud.violations.clear()
+        return figures
+
+    def _wrong_end(self, work: Work, names: list[str], before: dict[str, Held]) -> str | None:
+        held = self._site.held()
+        wanted = names if work.action in ("launch", "rerun") else []
+        problem = wrong_holdings(held, wanted, min(work.others, self._scale.most_others), work.provider)
+        if not problem and work.action == "rerun" and self._named(names) != before:
+            return "the rerun changed the instances"
+        if not problem and self._ssh and not {login.name for login in self._ssh.logins} >= set(names):
+            return "not every host saw a login"
+        return problem
+
+    def _named(self, names: list[str]) -> dict[str, Held]:
+        wanted = set(names)
+        return {each.name: each for each in self._site.held("instance") if each.name in wanted}
+
+    @contextlib.contextmanager
+    def _no_boot_time(self) -> Iterator[None]:
+        self._site.cloud.settings.boot_seconds = 0
+        yield
+        self._site.cloud.settings.boot_seconds = self._scale.boot_seconds
+
+
+def wrong_holdings(held: list[Held], names: list[str], others: int, provider: str) -> str | None:
+    """Each name must run once, with a public address, and nothing else may be left beside the other instances."""
+    rest = [each for each in held if not each.name.startswith("other-")]
+    instances = [each for each in rest if each.kind == "instance"]
+    if len(held) - len(rest) != others:
+        return f"{len(held) - len(rest)} of the {others} other instances are left"
+    if sorted(each.name for each in instances) != names:
+        return f"the cloud holds {len(instances)} instances, not the {len(names)} named"
+    for instance in instances:
+        # Elsewhere than on Linode, the first address is the private one.
+        if instance.status != "running" or len(instance.ips) < (1 if provider == "linode" else 2):
+            return f"{instance.name} is {instance.status}, with the addresses {instance.ips}"
+    ids = {each.id for each in instances}
+    strays = [each for each in rest if each.kind != "instance" and each.attached_to not in ids]
+    return f"{len(strays)} resources belong to no instance, such as {strays[0]}" if strays else None
+
+
+def _kind(exchange: Exchange) -> str:
+    return f"{exchange.request.method} {_IDENTIFIER.sub('ID', _PLACE.sub('', exchange.request.path))}"
