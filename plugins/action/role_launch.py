@@ -21,7 +21,7 @@ INTERPRETER = "ansible_python_interpreter"
 class ActionModule(ActionBase):
     """Runs the launch role's modules. As tasks, each would print its whole result, and most would be skipped."""
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Record:
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Record:
         super().run(tmp, task_vars)
         self._variables = task_vars or {}
         self._passed_on: Record = {"warnings": []}
@@ -37,6 +37,7 @@ class ActionModule(ActionBase):
             **self._passed_on,
             "changed": result["changed"],
             "result": result,
+            "acting_host": self._variables["inventory_hostname"],
             # Without launch_host_vars, which may hold a secret.
             "hosts": [{"name": host.name, "groups": host.groups, **host.connection} for host in hosts],
         }

@@ -14,16 +14,14 @@ class ActionModule(ActionBase):
     """Fails if the launch role's result has errors."""
 
     _requires_connection = False
-    _VALID_ARGS = frozenset({"result"})
+    _VALID_ARGS = frozenset({"result", "told_by"})
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         result = dict(self._task.args["result"])
         if not result["errors"]:
             return {"changed": False, "msg": result["msg"]}
         result["not_reachable"] = result.pop("unreachable")  # In a task's result, that key is Ansible's.
-        variables = task_vars or {}
-        if variables["inventory_hostname"] != variables["ansible_play_batch"][0]:
-            # Once is enough for the whole story.
+        if (task_vars or {})["inventory_hostname"] != self._task.args["told_by"]:  # Once is enough.
             return {"failed": True, "changed": result["changed"], "msg": result["msg"].partition("\n")[0]}
         return with_story_shown(self._task, result)

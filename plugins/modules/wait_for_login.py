@@ -196,6 +196,7 @@ errors:
 
 import os
 
+from ansible.module_utils.ansible_release import __version__ as core_version
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._interruption import Interruption
@@ -245,7 +246,7 @@ def main() -> None:
     result = build_result(wait.verdicts, wait.task_problem, until=settings.until, check_mode=settings.check_mode)
     if result["errors"]:
         module.fail_json(**result)
-    if tuple(map(int, module.ansible_version.split(".")[:2])) < (2, 21):  # Later ones warn, and drop the key.
+    if tuple(map(int, core_version.split(".")[:2])) < (2, 21):  # Later ones warn, and drop the key.
         result["unreachable"] = []
     module.exit_json(**result)
 

@@ -24,7 +24,7 @@ _LONGEST_PAUSE_SECONDS = 20.0
 
 
 class ProgressAction(NormalAction):
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Any:
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Any:
         with showing_progress(self, task_vars or {}):
             result = super().run(tmp, task_vars)
         return with_story_shown(self._task, result)
@@ -42,7 +42,7 @@ def showing_progress(action: ActionBase, task_vars: dict[str, Any]) -> Iterator[
     environment = task.environment
     # Ansible removes its local temporary folder even when Ctrl-C kills this worker.
     with (
-        NamedTemporaryFile(prefix="progress-", dir=constants.DEFAULT_LOCAL_TMP) as file,
+        NamedTemporaryFile(prefix="progress-", dir=constants.DEFAULT_LOCAL_TMP) as file,  # type: ignore[attr-defined]
         following(file, lambda line: Display().display(f"progress: [{host}] {line}")),
     ):
         layers = environment if isinstance(environment, list) else [environment]

@@ -8,7 +8,8 @@ import json
 import os
 from typing import Any
 
-from ansible import constants, context
+from ansible import context
+from ansible.constants import config
 from ansible.playbook.task import Task
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
@@ -27,7 +28,7 @@ def is_watched(task: Task) -> bool:
         not task.async_val  # The module would outlive the action.
         and not task.no_log
         and not context.CLIARGS.get("one_line")
-        and constants.DEFAULT_STDOUT_CALLBACK.rpartition(".")[2] in _CALLBACKS_FOR_PEOPLE
+        and config.get_config_value("DEFAULT_STDOUT_CALLBACK").rpartition(".")[2] in _CALLBACKS_FOR_PEOPLE
     )
 
 
@@ -37,11 +38,11 @@ def with_story_shown(task: Task, result: dict[str, Any]) -> dict[str, Any]:
     display = Display()
     # A callback prints the result after anything that we can print, so only hiding it keeps the story in view.
     hides = _AT_TERMINAL and not display.verbosity and len(json.dumps(result, default=str)) > _LONGEST_RESULT
-    if hides or not _CORE_SHOWS_MESSAGES:
-        display.display(_printable(result["msg"]), color=constants.COLOR_ERROR)
+    if not _CORE_SHOWS_MESSAGES:
+        display.display(_printable(result["msg"]), color=config.get_config_value("COLOR_ERROR"))
     if not hides:
         return result
-    display.display("(The full result is hidden below to keep this in view. Run with -v to see it.)")
+    display.display("(The full result is long, and so is hidden below. Run with -v to see it.)")
     return {**result, "_ansible_no_log": True}  # Neither register nor rescue is affected.
 
 

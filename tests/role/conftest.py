@@ -65,7 +65,7 @@ class Stage:
         return self.seen(played, "seen")
 
     def seen(self, played, label):
-        seen = Seen(next(iter(played.results(label).values()))["msg"], played)
+        seen = Seen(min(played.results(label).items())[1]["msg"], played)
         check_shape(seen.result)
         assert seen.rescued == (seen.result["msg"] if seen.result["errors"] else False)
         return seen
@@ -120,4 +120,10 @@ def stage(tmp_path):
 def nova(tmp_path):
     """For names that only OpenStack takes."""
     with staged("openstack", tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def gce_stage(tmp_path):
+    with staged("gce", tmp_path) as opened:
         yield opened

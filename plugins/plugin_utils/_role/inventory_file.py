@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
-from ansible import constants
+from ansible.constants import config
 from ansible.parsing import vault
 
 from ...module_utils._engine.errors import invalid_option
@@ -38,7 +38,7 @@ class _NotAnInventoryError(Exception):
 
 def check(path: str) -> None:
     """Refuse what `update` is bound to fail on."""
-    if Path(path).suffix not in ("", *constants.YAML_FILENAME_EXTENSIONS):
+    if Path(path).suffix not in ("", *config.get_config_value("YAML_FILENAME_EXTENSIONS")):
         raise InventoryFileError(path, "would not be read as YAML", "End its name in .yml.")
     with _explained(path):
         file = Path(path).resolve()
@@ -169,10 +169,8 @@ def _node(value: object) -> yaml.Node:
 
 
 def _ciphertext(value: object) -> str | None:
-    """What was vaulted stays so in the file."""
-    if hasattr(vault, "VaultHelper"):  # Since 2.19.
-        return vault.VaultHelper.get_ciphertext(value, with_tags=False)
-    return value._ciphertext.decode() if hasattr(value, "_ciphertext") else None
+    """What was vaulted stays so in the file. Before 2.19, a template leaves no trace of that."""
+    return vault.VaultHelper.get_ciphertext(value, with_tags=False) if hasattr(vault, "VaultHelper") else None
 
 
 def _read(file: Path) -> str:

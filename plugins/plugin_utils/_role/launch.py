@@ -143,9 +143,18 @@ class Launch:
         masked = [each for each in doomed if _is_masked(each["name"], each["location"], each["resources"])]
         result.add_errors([error_record(Problem(each["name"], Stage.ROLLBACK, MASKED)) for each in masked])
         if doomed := [each for each in doomed if each not in masked]:
-            result.add_rollback(doomed, self._run_instance_module(self._undoing(doomed)))
+            self._undo(result, doomed)
             names = {each["name"] for each in doomed}
             result.reachable = [name for name in result.reachable if name not in names]
+
+    def _undo(self, result: Result, doomed: Sequence[Record]) -> None:
+        undone = self._run_instance_module(self._undoing(doomed))
+        # One protected instance has the whole teardown refused, and must not save the others.
+        skipped = {each["name"] for each in undone["instances"] if each["outcome"] == "skipped" and not each["error"]}
+        held_up = skipped if all(error["name"] for error in undone["errors"]) and len(skipped) < len(doomed) else set()
+        result.add_rollback([each for each in doomed if each["name"] not in held_up], undone)
+        if held_up:
+            self._undo(result, [each for each in doomed if each["name"] in held_up])
 
     def _undoing(self, doomed: Sequence[Record]) -> Record:
         names = defaultdict(list)

@@ -102,20 +102,23 @@ class Result:
         return {**record, "msg": self._story(record, State(state), predicted)}
 
     def _story(self, record: Record, state: State, predicted: bool) -> str:
-        ready = [f"Ready, and in the inventory: {some_of(self.reachable)}."] if self.reachable and not predicted else []
-        if not self._later_errors:
-            lines = record["msg"].splitlines()
-            advice = [lines.pop()] if record["errors"] else []
-            return "\n".join([*lines, *ready, *advice])
-        # The engine's first and last lines speak of instances alone.
-        account = tell(Task(specs=(), state=state), record, (), refused=False, predicted=predicted).splitlines()[1:-1]
-        total = len(self.instances)
-        missing = total - len(self.reachable)
-        headline = f"{missing} of {total} hosts {'is' if missing == 1 else 'are'} not ready."
-        advice = ["Next: mend the cause, and run the role again."]
-        if any(created_in(each) for each in self.instances if each["name"] not in self.reachable):
-            advice = ["Next: mend the cause and run the role again, or tear those down with launch_state: absent."]
-        return "\n".join([*([headline] if self.unreachable else []), *account, *self.notes, *ready, *advice])
+        lines = record["msg"].splitlines()
+        if self._later_errors:
+            # The engine's first line speaks of instances alone.
+            lines = tell(Task(specs=(), state=state), record, (), refused=False, predicted=predicted).splitlines()
+            missing, total = len(self.instances) - len(self.reachable), len(self.instances)
+            headline = f"{missing} of {total} hosts {'is' if missing == 1 else 'are'} not ready."
+            lines[0] = headline if self.unreachable else "The role could not finish."
+        if record["errors"]:
+            lines.pop()  # The engine's advice is for the module.
+        lines += self.notes
+        if self.reachable and not predicted:
+            lines.append(f"Ready, and in the inventory: {some_of(self.reachable)}.")
+        if record["errors"]:
+            unfinished = state is not State.ABSENT and any(each["error"] and is_new(each) for each in self.instances)
+            otherwise = ", or remove the new hosts that failed with launch_state: absent" if unfinished else ""
+            lines.append(f"Next: mend the cause and run the role again{otherwise}.")
+        return "\n".join(lines)
 
 
 def _identity(resource: Record) -> Record:

@@ -56,3 +56,4 @@
 - name: Fail if anything is not as asked
   hardened.cloud.role_verdict:
     result: "{{ __launch_run.result }}"
+    told_by: "{{ __launch_run.acting_host }}"

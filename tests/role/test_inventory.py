@@ -1,0 +1,163 @@
+"""Names and variables stay text, and the inventory file keeps all that is not this run's."""
+
+from __future__ import annotations
+
+import json
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ansible_collections.hardened.cloud.plugins.plugin_utils._role import inventory_file
+from ansible_collections.hardened.cloud.plugins.plugin_utils._role.hosts import Host
+from support.playbooks import on_localhost
+
+ODD_NAMES = ["{{ 7*7 }}", 'it\'s "x"', "$(x)", "../x", "a b", "123", "yes", "1.10", "a: b", "é"]
+BY_HAND = """\
+# Ours, by hand.
+all:
+  vars:
+    ntp: '{{ site }}.example.com'  # Templated.
+    password: !vault |
+      $ANSIBLE_VAULT;1.1;AES256
+      6162
+    mode: 0644
+    note: "# no comment"
+  children:
+    # The databases.
+    db:
+      hosts:
+        db[1:3]:
+web:
+  hosts:
+    legacy: {ansible_host: 192.0.2.1}
+# The end.
+"""
+
+
+def host(name, *groups, **variables):
+    return Host(name, list(groups), {"ansible_host": "192.0.2.9"}, variables)
+
+
+def update(path, hosts=(), gone=(), groups=()):
+    return inventory_file.update(str(path), hosts, gone, groups, check_mode=False)
+
+
+def test_odd_names_and_variables_stay_text(nova):
+    stage = nova
+    # Data read by a lookup is not a template.
+    given = {"names": [{"literal": name} for name in ODD_NAMES], "texts": [*ODD_NAMES, "db[1]", "web:22", "{# x"]}
+    (stage.directory / "given.json").write_text(json.dumps(given))
+    data = "{{{{ (lookup('file', 'given.json') | from_json).{} }}}}".format
+    show = {"name": "show", "debug": {"msg": {"name": "{{ [inventory_hostname] }}", "texts": "{{ texts }}"}}}
+    plays = [stage.visit("launched"), {"hosts": "launched", "gather_facts": False, "tasks": [show]}]
+
+    seen = stage.launch(data("names"), host_vars={"texts": data("texts")}, inventory_file="hosts.yml", then=plays)
+    for played in (seen.played, stage.play(*plays, arguments=["-i", stage.file])):
+        stage.assert_visited(played, ODD_NAMES)
+        shown = {name: each["msg"] for name, each in played.results("show").items()}
+        assert shown == {name: {"name": [name], "texts": given["texts"]} for name in ODD_NAMES}
+
+
+def test_names_that_ansible_cannot_hold(nova):
+    stage = nova
+    refused = stage.launch(["web:22", "db[1]", "localhost", "fine"], inventory_file="hosts.yml")
+    assert not stage.site.gateway.log
+    messages = {error["name"]: error["message"] for error in refused.result["errors"]}
+    assert list(messages) == ["web:22", "db[1]", "localhost"]
+    assert "a host and a port" in messages["web:22"]
+    assert "range" in messages["db[1]"]
+    stage.assert_visited(stage.launch("db[1]", then=[stage.visit("launched")]).played, ["db[1]"])
+
+
+def test_a_teardown_removes_just_its_names(stage):
+    stage.file.write_text(BY_HAND)
+    groups = [{"group": "web", "names": "web1, web2"}]
+    stage.play(
+        on_localhost(
+            stage.role(groups=groups, inventory_file="hosts.yml"),
+            stage.role("web1", state="absent", inventory_file="hosts.yml"),
+            stage.attempt("refused", "web2, -bad-", state="absent", inventory_file="hosts.yml"),
+        )
+    )
+    assert list(stage.site.instances()) == ["web2"]
+    text = stage.file.read_text()
+    assert "web1" not in text
+    assert text.count("web2:") == 3
+    assert [line for line in text.splitlines() if line in BY_HAND.splitlines()][:9] == BY_HAND.splitlines()[:9]
+
+
+def test_a_vaulted_variable_stays_vaulted(stage):
+    (stage.directory / "password").write_text("open")
+    ciphertext = VaultLib().encrypt("sud0-s3cret", VaultSecret(b"open")).decode()
+    (stage.directory / "vault.yml").write_text("sudo: !vault |\n  " + ciphertext.replace("\n", "\n  "))
+    vault = ["--vault-password-file", "password"]
+    task = stage.role("web", host_vars={"secret": "{{ sudo }}"}, inventory_file="hosts.yml")
+    stage.play(on_localhost(task, vars_files=["vault.yml"]), arguments=vault)
+    assert "sud0-s3cret" not in stage.file.read_text()
+    check = {"assert": {"that": "hostvars.web.secret == 'sud0-s3cret'"}}
+    stage.play(on_localhost(check), arguments=[*vault, "-i", stage.file])
+
+
+def test_all_else_is_kept_with_its_comments_link_and_mode(tmp_path):
+    real, link = tmp_path / "real.yml", tmp_path / "link.yml"
+    real.write_bytes(b"\xef\xbb\xbf" + BY_HAND.replace("\n", "\r\n").encode())
+    real.chmod(0o640)
+    link.symlink_to(real)
+    assert update(link, [host("new", "web", "db")])
+    assert not update(link, [host("new", "web", "db")])
+    assert update(link, gone=["new"])
+    assert real.read_text().replace("  hosts: {}\n", "") == BY_HAND
+    assert link.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o640
+    assert sorted(tmp_path.iterdir()) == [link, real]
+
+
+@pytest.mark.parametrize("text", ["", "---\n", "# Empty.\n", "{}", "all:\n", "web: {hosts: old}", "all: {children: }"])
+def test_a_host_moves_to_its_new_group(tmp_path, text):
+    file = tmp_path / "hosts.yml"
+    file.write_text(text)
+    update(file, [host("one", "first", a=1)])
+    update(file, [host("one", "second", b=[True, None, 1.5])])
+    everything = yaml.safe_load(file.read_text())["all"]
+    assert everything["hosts"] == {"one": {"ansible_host": "192.0.2.9", "b": [True, None, 1.5]}}
+    assert everything["children"] == {"first": {"hosts": {}}, "second": {"hosts": {"one": None}}}
+
+
+@pytest.mark.parametrize(
+    "text", ["[web]\nweb1\n", "web1\n", "- a\n", "plugin: x\n", "$ANSIBLE_VAULT;1.1;AES256\n61\n", "a: {hosts: [b]}"]
+)
+def test_another_kind_of_file_is_left_alone(tmp_path, text):
+    file = tmp_path / "hosts"
+    file.write_text(text)
+    with pytest.raises(inventory_file.InventoryFileError, match="not a plain YAML inventory"):
+        update(file, [host("one")])
+    assert file.read_text() == text
+
+
+def test_runs_at_once_lose_no_host(tmp_path):
+    file, names = tmp_path / "new" / "hosts.yml", [f"web{number}" for number in range(24)]
+    with ProcessPoolExecutor(8) as pool:
+        runs = [pool.submit(inventory_file.update, str(file), [host(name)], (), (), check_mode=False) for name in names]
+    assert all(run.result() for run in runs)
+    assert set(yaml.safe_load(file.read_text())["all"]["hosts"]) == set(names)
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+@settings(derandomize=True, max_examples=80, deadline=None)
+@given(name=st.text(min_size=1, max_size=200).filter(str.isprintable), value=st.text() | st.text("{%#}'\"\n :-"))
+def test_any_text_comes_back_as_it_went_in(tmp_path_factory, name, value):
+    class Loader(yaml.SafeLoader):
+        pass
+
+    Loader.add_constructor("!unsafe", Loader.construct_scalar)
+    file = tmp_path_factory.mktemp("any") / "hosts.yml"
+    file.write_text("# Above.\nall:\n  hosts:\n    by hand:  # Beside.\nlast:  # Last.\n")
+    update(file, [host(name, value=value)])
+    update(file, gone=["by hand"])
+    text = file.read_text()
+    assert yaml.load(text, Loader)["all"]["hosts"] == {name: {"ansible_host": "192.0.2.9", "value": value}}
+    assert "\nlast:  # Last.\n" in text
