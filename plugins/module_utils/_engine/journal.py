@@ -51,6 +51,10 @@ class Write:
         return self.step.action is Action.CREATE
 
     @property
+    def may_have_changed_anything(self) -> bool:
+        return self.took_effect or self.job is not None or self.answer is Answer.AWAITED
+
+    @property
     def new_id(self) -> str | None:
         return self.receipt.id if self.is_create and self.receipt else None
 
@@ -131,7 +135,12 @@ class Journal:
 
     @property
     def changed(self) -> bool:
-        return any(write.took_effect or write.job is not None or write.answer is Answer.AWAITED for write in self)
+        return any(write.may_have_changed_anything for write in self)
+
+    @property
+    def perhaps_deleted(self) -> set[str]:
+        deletes = [write for write in self if write.step.action is Action.DELETE and write.may_have_changed_anything]
+        return {write.step.target.id for write in deletes if write.step.target}
 
     @property
     def is_idle(self) -> bool:

@@ -90,9 +90,8 @@ def _is_under_way(lane: Lane) -> bool:
     """Whether the last look may have been overtaken by the cloud's work on our writes."""
     if not lane.journal.changed or lane.view is None:
         return False
-    deleting = any(write.step.action is Action.DELETE and write.took_effect for write in lane.journal)
     building = any(each.status is Status.BUILDING for each in lane.view.instances)
-    return deleting or building or not lane.journal.is_idle
+    return bool(lane.journal.perhaps_deleted) or building or not lane.journal.is_idle
 
 
 def _something_exists(lane: Lane) -> bool:

@@ -106,7 +106,7 @@ class _Entry:
         lane, instance = self.lane, self._instance()
         facts = instance_facts(instance, lane.view, self._status_without_instance())
         # What may have been deleted since the last look is only among the leftovers.
-        doubted = self._deleted_unseen() if self.outcome is Outcome.UNKNOWN else []
+        doubted = lane.journal.perhaps_deleted if self.outcome is Outcome.UNKNOWN else ()
         resources = [resource_record(each, lane.made(each)) for each in self._resources() if each.id not in doubted]
         if self.outcome is Outcome.UNKNOWN:
             facts["status"] = Status.UNKNOWN.value
@@ -186,10 +186,6 @@ class _Entry:
     def _is_ours(self, resource: Resource) -> bool:
         task = self.lane.task
         return task.owns(resource) if isinstance(resource, Instance) else task.owns_for(self.lane.spec, resource)
-
-    def _deleted_unseen(self) -> list[str]:
-        deletes = (write.step for write in self.lane.journal if write.step.action is Action.DELETE)
-        return [step.target.id for step in deletes if step.target]
 
     def _unseen_creates(self) -> list[Write]:
         view = self.lane.view

@@ -125,7 +125,9 @@ class Steering:
             self._go_on(lane, plan, decision, view, now)
 
     def _wind_down(self, lane: Lane, view: View, now: float) -> None:
-        if lane.journal.is_accounted_for(view.at) or lane.is_overdue(now):
+        deleted = lane.journal.perhaps_deleted
+        lingering = any(each.id in deleted for each in view.resources)
+        if (lane.journal.is_accounted_for(view.at) and not lingering) or lane.is_overdue(now):
             lane.phase = Phase.ENDED
 
     def _go_on(self, lane: Lane, plan: Plan, decision: Decision, view: View, now: float) -> None:

@@ -7,6 +7,10 @@ from dataclasses import replace
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import Kind, Status
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.pacing import Rate
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.steps import Action
 from unit.engine.memory_provider import TRANSIENT
 from unit.engine.worlds import (
     HARMLESS_PASTS,
@@ -19,10 +23,6 @@ from unit.engine.worlds import (
     tasks,
     worlds,
 )
-
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import Kind, Status
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.pacing import Rate
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.steps import Action
 
 
 def seeded(examples):
@@ -76,6 +76,15 @@ def check_is_as_asked(world, task, names):
         held = {(each.kind, each.slot) for each in world.after.values() if server.id in getattr(each, "holders", ())}
         assert held >= {(Kind.VOLUME, each["name"]) for each in task["data_volumes"]}
         assert not task["address"] or (Kind.ADDRESS, None) in held
+
+
+def test_a_failed_teardown_does_not_list_what_it_has_deleted_because_a_list_lags():
+    world = World(Setting({"web1": "deleted by hand"}, lag=5))
+
+    result = world.run({"state": "absent"}, {("write", 1): "refused"})
+
+    assert result["errors"]
+    check_the_result_tells_what_exists(world, result)
 
 
 def as_asked(result):

@@ -5,11 +5,11 @@ from __future__ import annotations
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from unit.engine.virtual_time import VirtualRuntime
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import CloudError, Code, Effect, Fault
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.pacing import Gate, Rate, backoff
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.wire import Wire
+from unit.engine.virtual_time import VirtualRuntime
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
