@@ -5,15 +5,13 @@ from __future__ import annotations
 import pytest
 
 from support import sites
-from support.openstack import bind, holders, make_port, security_groups, without_port_details
+from support.openstack import bind, holders, make_port, security_groups
 
 
 @pytest.fixture(params=["openstack", pytest.param("real-openstack", marks=pytest.mark.real_openstack)])
 def either(request, tmp_path):
     simulated = request.param == "openstack"
     with sites.simulated("openstack", tmp_path) if simulated else sites.real_openstack(tmp_path) as opened:
-        if simulated:
-            opened.gateway.interceptors.append(without_port_details)
         yield opened
 
 

@@ -6,12 +6,13 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from .._engine.errors import CloudError, Code, Effect, Fault
 from .._engine.marks import Mark
 from .._engine.model import Instance, Spec
 from .._engine.provider import Receipt
+from .._engine.story import some_of
 from .catalog import Catalog
 from .client import NETWORK, Client, Row
 from .marks import address_description
@@ -33,6 +34,10 @@ class FloatingIps:
         self._dead_ends: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
 
     def expect(self, specs: Sequence[Spec]) -> None:
+        given = [shape.get("floating_ips") for shape in {spec.shape for spec in specs}]
+        keys = {str(key) for each in given if isinstance(each, Mapping) for key in each}
+        if unknown := sorted(keys - {spec.name for spec in specs}):
+            self._client.wire.warnings.add(f"floating_ips has names that this task does not: {some_of(unknown)}")
         self._reserved = {spec.shape.floating_ips[spec.name] for spec in specs if spec.name in spec.shape.floating_ips}
 
     def reusable(self, pool_ids: Collection[str]) -> list[Row]:

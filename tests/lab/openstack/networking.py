@@ -73,7 +73,14 @@ class Networking:
 
     def revise(self, kind: str, key: str, /, **fields: Any) -> Row:
         revision = self.tables[kind][key]["revision_number"] + 1
-        return self.tables[kind].change(key, **fields, revision_number=revision, updated_at=self.state.timestamp())
+        row = self.tables[kind].change(key, **fields, revision_number=revision, updated_at=self.state.timestamp())
+        # Neutron reads these from the port each time.
+        for address_id in self._floating_ips[key] if kind == "port" else ():
+            addresses = self.tables["floatingip"]
+            addresses.change(
+                address_id, port_details={name: row[name] for name in addresses[address_id]["port_details"]}
+            )
+        return row
 
     def create_network(self, project_id: str, given: Row) -> Row:
         defaults = {
