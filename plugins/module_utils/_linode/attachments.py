@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from .._engine.errors import CloudError, Code, Fault
 from .._engine.marks import owner_key
@@ -27,7 +28,7 @@ class Attachments:
         self._searched: set[str] = set()  # The instances whose volumes are known.
         self._held_labels: dict[str, set[str]] = {}  # By instance: its volumes that no mark of its name would find.
         self._readable: set[Kind] = set()
-        self.wanted: set[Kind] = set()
+        self.wanted: set[Kind] | None = None  # None unless the task launches.
 
     def listed(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
         self._running.update({each.id: each.status is Status.RUNNING for each in instances})
@@ -36,9 +37,14 @@ class Attachments:
         except CloudError as error:
             # A token needs no scope for, and an account no access to, a kind that the task does not use.
             is_off_limits = isinstance(error, Denied) or (kind is Kind.ADDRESS and error.fault.code is Code.NOT_FOUND)
-            if is_off_limits and kind not in self.wanted | self._readable:
-                return []
-            raise
+            if not is_off_limits or kind in (self.wanted or set()) | self._readable:
+                raise
+            if self.wanted is None:
+                if any(self._lister.client.wire.map(partial(self._holds_marked, kind), instances)):
+                    raise
+                warning = f"The token may not list any {kind.value}, so one that is attached to nothing is not seen."
+                self._lister.client.wire.warnings.add(warning)
+            return []
         self._readable.add(kind)
         ids = {each.id for each in instances}
         owners = None if scope.names is None else {owner_key(scope.location, name) for name in scope.names}
@@ -74,6 +80,16 @@ class Attachments:
                 self._held_labels.setdefault(holder, set()).add(row["label"])
         self._searched.update(owners)
         return list({row["id"]: row for row in rows}.values())
+
+    def _holds_marked(self, kind: Kind, instance: Instance) -> bool:
+        """Asked of the instance itself, so that a teardown does not lose sight of what it could not remove."""
+        try:
+            if kind is Kind.VOLUME:
+                return any(mark_in(row["tags"]) for row in self._held_by(instance))
+            ips = self._lister.client.find(f"{INSTANCES}/{instance.id}/ips") or {}
+        except Denied:
+            return False
+        return any(row.get("reserved") for row in ips.get("ipv4", {}).get("public", ()))
 
     def _held_by(self, instance: Instance) -> list[Row]:
         try:
