@@ -26,7 +26,7 @@ class Client:
     def __init__(self, params: Mapping[str, Any], wire: Wire) -> None:
         import google_auth_httplib2
         import httplib2
-        from googleapiclient.discovery import build
+        from googleapiclient.discovery import build_from_document
 
         self.wire = wire
         self.project: str = params["project"].strip()
@@ -35,13 +35,8 @@ class Client:
         # A bare token cannot be renewed, and trying to would hide Google's 401.
         self._renew_on = () if auth_kind(params) == "accesstoken" else (401,)
         # Without `http` the SDK would look for credentials of its own, on the metadata server in the end.
-        self._service = build(
-            "compute",
-            "v1",
-            http=httplib2.Http(),
-            static_discovery=True,
-            cache_discovery=False,
-            client_options={"api_endpoint": endpoint(params)},
+        self._service = build_from_document(
+            _lean_document(), http=httplib2.Http(), client_options={"api_endpoint": endpoint(params)}
         )
         self._collections: dict[str, Any] = {}
         self._idle: dict[float, list[Any]] = defaultdict(list)  # By timeout, which an open socket keeps.
@@ -116,3 +111,11 @@ class Client:
         with self._login_lock:
             if not self._credentials.valid:
                 self._credentials.refresh(self._auth.Request(http.http))
+
+
+def _lean_document() -> Row:
+    """The SDK's own description of the API. It uses the schemas only to write docstrings, which is slow."""
+    from googleapiclient.discovery_cache import get_static_doc
+
+    document = json.loads(get_static_doc("compute", "v1"))
+    return {**document, "schemas": {name: {"type": "object", "properties": {}} for name in document["schemas"]}}

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import json
+import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..history import Row
@@ -25,7 +27,8 @@ _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,20}")
 def document() -> Row:
     from googleapiclient.discovery_cache import get_static_doc
 
-    return json.loads(get_static_doc("compute", "v1"))
+    newer = os.environ.get("LAB_GCE_DISCOVERY")  # For a run under an old SDK.
+    return json.loads(Path(newer).read_bytes() if newer else get_static_doc("compute", "v1"))
 
 
 @functools.cache

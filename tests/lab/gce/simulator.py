@@ -43,6 +43,7 @@ class GceSimulator:
         self._lock = threading.RLock()
         self._minute = self._requests_this_minute = 0
         catalog.seed(self._world)
+        contract.document()  # Slow to load, and a first request that timed out for it would be our fault.
 
     @property
     def quirks(self) -> Quirks:
