@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lab.cloud import Held, Kind, Settings
-from lab.gateway import Gateway
+from lab.gateway import Forward, Gateway
 from lab.gce import GceSimulator
 from lab.gce.operator import GceOperator
 from lab.linode import LinodeSimulator
@@ -19,6 +20,7 @@ from lab.linode.operator import LinodeOperator
 from lab.openstack import OpenStackSimulator
 from lab.openstack.operator import OpenStackOperator
 from lab.real_openstack import RealOpenStack
+from lab.wire import Request, Response
 
 from .modules import ModuleProcess
 from .playbooks import Played, on_localhost, run_playbook
@@ -107,6 +109,17 @@ class Site:
             settings.boot_seconds = usual
             settings.skipped += 3000
 
+    def refuse_writes_with(self, message: str) -> None:
+        """From now on the cloud refuses every write, in these words."""
+
+        def refuse(request: Request, forward: Forward) -> Response | None:
+            if not self.cloud.is_write(request):
+                return forward(request)
+            # Each provider's client finds its own form in this.
+            return Response.of(400, {"error": {"code": 400, "message": message}, "errors": [{"reason": message}]})
+
+        self.gateway.interceptors.append(refuse)
+
     def held(self, kind: Kind | None = None) -> list[Held]:
         """What the cloud holds, read behind the collection's back, but for what dies with its instance."""
         everything: list[Held] = self.operator.holdings()
@@ -139,6 +152,14 @@ def real_openstack(directory: Path, *, landlocked: bool = False) -> Iterator[Sit
         operator.reset()
         with _site(cloud, operator, directory, speed=1) as site:
             yield site
+
+
+@contextlib.contextmanager
+def other_controller(site: Site) -> Iterator[Site]:
+    """The same cloud, through a gateway of its own, so that each controller's requests can be told apart."""
+    directory = Path(tempfile.mkdtemp(dir=site.directory))
+    with _site(site.cloud, site.operator, directory, site.speed) as other:
+        yield other
 
 
 @contextlib.contextmanager

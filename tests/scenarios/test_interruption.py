@@ -1,0 +1,82 @@
+"""Once Ansible has given up on a task, its module sends no further write, and a rerun finishes the job."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import threading
+
+import psutil
+import pytest
+import yaml
+
+from support import sites
+from support.playbooks import on_localhost
+
+NAMES = ["web1", "web2", "web3"]
+
+
+def hold_the_first_write(site):
+    arrived, release = threading.Event(), threading.Event()
+
+    def intercept(request, forward):
+        if site.cloud.is_write(request):
+            arrived.set()
+            release.wait(120)
+        return forward(request)
+
+    site.gateway.interceptors.append(intercept)
+    return arrived, release
+
+
+@pytest.mark.parametrize("way", ["ctrl-c", "sigterm", "timeout"])
+def test_ansible_gives_up(way, tmp_path):
+    with sites.simulated("linode", tmp_path, speed=1) as site:
+        arrived, release = hold_the_first_write(site)
+        task = {"hardened.cloud.linode_instance": site.options(NAMES, concurrency=1, on_failure="rollback_all")}
+        play = on_localhost(task, **({"timeout": 25} if way == "timeout" else {}))
+        (tmp_path / "play.yml").write_text(yaml.safe_dump([play]))
+        with subprocess.Popen(
+            ["ansible-playbook", "play.yml"],
+            cwd=tmp_path,
+            env=site.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            # A test run in the background has inherited an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as ansible:
+            assert arrived.wait(120)
+            descendants = psutil.Process(ansible.pid).children(recursive=True)
+            if way == "ctrl-c":
+                os.killpg(ansible.pid, signal.SIGINT)
+            elif way == "sigterm":
+                ansible.terminate()
+            assert ansible.wait(120) != 0
+        release.set()
+        psutil.wait_procs(descendants, timeout=10)
+        assert [each for each in descendants if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []
+
+        assert len(site.gateway.writes) == 1
+        first = site.instances()["web1"]
+        site.ok(NAMES)
+        assert sorted(site.instances()) == NAMES
+        assert site.instances()["web1"].id == first.id
+
+
+def test_a_module_that_is_told_to_stop_says_what_it_has_done(simulator):
+    arrived, release = hold_the_first_write(simulator)
+    module = simulator.start(NAMES, concurrency=1, on_failure="rollback_all")
+    assert arrived.wait(120)
+
+    module.process.terminate()
+    release.set()
+    result = simulator.finish(module)
+
+    assert len(result.writes) == 1
+    assert result["changed"]
+    assert {code for _step, code in result.causes} == {"interrupted"}
+    assert result.outcomes == {"web1": "unknown", "web2": "skipped", "web3": "skipped"}
+    assert [each["instance"] for each in result["leftovers"]] == ["web1"]

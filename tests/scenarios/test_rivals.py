@@ -1,0 +1,90 @@
+"""Two controllers at work on one cloud at the same time."""
+
+from __future__ import annotations
+
+import re
+import threading
+
+import pytest
+
+from support import sites
+
+VOLUMES = [{"name": "data", "size": 10}]
+
+
+def race(site, first, second):
+    """Both decide what to do before either has written. Returns the results, once neither has deleted the other's."""
+    both_decided = threading.Barrier(2, timeout=120)
+    with sites.other_controller(site) as other:
+        controllers = [(site, first, []), (other, second, [])]
+        for controller, _options, replies in controllers:
+            controller.gateway.interceptors.append(held_at_first_write(site, both_decided, replies))
+        started = [controller.start(**options) for controller, options, _replies in controllers]
+        results = [
+            controller.finish(process) for (controller, *_rest), process in zip(controllers, started, strict=True)
+        ]
+    for result, (_controller, _options, replies) in zip(results, controllers, strict=True):
+        assert not result.failed, result["msg"]
+        made = set(re.split(r"[^\w.-]+", " ".join(replies)))
+        deleted = [each.request.path for each in result.writes if each.request.method == "DELETE"]
+        assert [path for path in deleted if path.rsplit("/", 1)[1] not in made] == []
+    return results
+
+
+def held_at_first_write(site, barrier, replies):
+    lock, waited = threading.Lock(), []
+
+    def intercept(request, forward):
+        if not site.cloud.is_write(request):
+            return forward(request)
+        with lock:
+            if not waited:
+                waited.append(barrier.wait())
+        response = forward(request)
+        if request.method == "POST" and response.status < 300 and "attach" not in request.path:
+            replies.append(response.body.decode())
+        return response
+
+    return intercept
+
+
+def check_same_names(site, names):
+    wanted = {"names": names, "data_volumes": VOLUMES, "on_failure": "rollback", **site.profile.address}
+
+    results = race(site, wanted, wanted)
+
+    instances = site.instances()
+    assert sorted(instances) == names
+    for kind in ("address", "volume"):
+        assert sorted(each.attached_to or "" for each in site.held(kind)) == sorted(e.id for e in instances.values())
+    for name in names:
+        assert [result.of(name)["id"] for result in results] == [instances[name].id] * 2
+        assert [result.outcomes[name] for result in results].count("created") == 1
+
+
+@pytest.mark.parametrize("list_lag", [0, 9.5])
+def test_the_same_names_end_as_one_instance_each(simulator, list_lag):
+    simulator.cloud.settings.list_lag = list_lag
+
+    check_same_names(simulator, ["web1", "web2", "web3"])
+
+
+def test_twins_on_the_real_nova(real):
+    check_same_names(real, ["web1"])
+
+
+@pytest.mark.parametrize("list_lag", [0, 9.5])
+def test_reused_addresses_are_neither_shared_nor_stolen(openstack, list_lag):
+    free = {openstack.operator.create_address().id for _address in range(4)}
+    openstack.cloud.settings.list_lag = list_lag
+    wanted = {"auto_ip": True, "reuse_ips": True}
+
+    results = race(openstack, {"names": "a[1:3]", **wanted}, {"names": "b[1:3]", **wanted})
+
+    addresses = openstack.held("address")
+    reported = {each["id"]: (each["public_ip"],) for result in results for each in result["instances"]}
+    assert {each.attached_to: each.ips for each in addresses} == reported
+    assert len(addresses) == 6
+    assert free < {each.id for each in addresses}
+    bound = [each.request.path for result in results for each in result.writes if each.status == 200]
+    assert len(bound) == len(set(bound)) == 4
