@@ -4,11 +4,16 @@ DEV := tests/tools/dev
 LAB := tests/lab/run
 # The tests mostly wait, so there are more workers than cores.
 WORKERS ?= 6
-PYTEST = pytest --numprocesses $(WORKERS) --dist worksteal --timeout 900 $(PYTEST_ARGS)
+PYTEST_OPTIONS = --numprocesses $(WORKERS) --dist worksteal --timeout 900
+PYTEST = pytest $(PYTEST_OPTIONS) $(PYTEST_ARGS)
+MATRIX := tests/inventory tests/role tests/unit/names/test_plugins.py \
+	$(patsubst %,tests/scenarios/test_%.py,failures hostile_input interruption lifecycle ownership refusals rivals)
+MATRIX_SLICE := $(MATRIX) -k 'test_plugins or test_launch_rerun or text or three_playbooks and linode'
+
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help test quick lint sanity test-tools demo demo-openstack build docs
+.PHONY: help matrix faults bench live test quick lint sanity test-tools demo demo-openstack build docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,10 +25,26 @@ demo-openstack: ## The same on a real OpenStack, started on this machine
 	@$(LAB) --real-openstack -- demo/run openstack
 
 test: lint sanity test-tools ## Run every check and every test
+	tests/tools/matrix oldest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
+	tests/tools/matrix newest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
 	$(LAB) --real-openstack -- $(PYTEST)
 
 quick: test-tools ## Run the tests that need no real OpenStack
 	$(LAB) -- $(PYTEST) -m 'not real_openstack'
+
+matrix: ## Run the scenarios on the oldest, the locked and the newest ansible-core and SDKs
+	tests/tools/matrix oldest $(PYTEST_OPTIONS) $(MATRIX)
+	$(DEV) $(PYTEST) -m 'not real_openstack' $(MATRIX)
+	tests/tools/matrix newest $(PYTEST_OPTIONS) $(MATRIX)
+
+faults: ## Inject every fault at every request; ARGS=--help lists the parts
+	$(LAB) --real-openstack -- env --chdir=tests python -m faults $(ARGS)
+
+bench: ## Run the benchmark beside the peers; ARGS=--help lists the parts
+	tests/bench/run $(ARGS)
+
+live: ## Launch, rerun and tear down in your own account: PROVIDER=... ACCOUNT=... [OPTIONS=file]
+	@$(DEV) tests/live/run "$$PROVIDER" "$$ACCOUNT" "$$OPTIONS"
 
 lint: ## Run ruff, mypy and ansible-lint
 	$(DEV) ruff check .

@@ -1,0 +1,50 @@
+"""`make live`, tried on the simulators alone."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+from pathlib import Path
+
+from support import sites
+
+RUN = Path(__file__).with_name("run")
+
+
+def live(site, account, **options):
+    (site.directory / "options.yml").write_text(json.dumps(options))
+    command = [RUN, site.profile.provider, account, "options.yml"]
+    return subprocess.run(
+        command,
+        env=site.environment,
+        cwd=site.directory,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def test_it_launches_reruns_and_tears_down(tmp_path):
+    with sites.simulated("linode", tmp_path, speed=1) as site:
+        done = live(site, "lab")
+
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert [each.request.method for each in site.gateway.writes] == ["POST", "DELETE"]
+        assert site.operator.holdings() == []
+
+
+def test_it_cleans_up_after_a_failure(tmp_path):
+    with sites.simulated("openstack", tmp_path, speed=1) as site:
+        done = live(site, "lab", image="cirros", flavor="too-big", network="private")
+
+        assert done.returncode != 0
+        assert [each.request.method for each in site.gateway.writes] == ["POST", "DELETE"], done.stdout
+        assert site.operator.holdings() == []
+
+
+def test_it_touches_no_account_that_was_not_named(linode):
+    assert "you must name the account" in live(linode, "").stderr
+    assert linode.gateway.log == []
+    assert "not someone-else's" in live(linode, "someone-else").stdout
+    assert linode.gateway.writes == []
