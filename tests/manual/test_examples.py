@@ -1,0 +1,74 @@
+"""Every example in the docs and in the modules runs on the lab, and the README's output is what the lab gives."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from lab.ssh import SshServer
+from support import sites
+from support.modules import PLUGINS
+from support.playbooks import on_localhost, run_playbook
+
+ROOT = Path(__file__).parents[2]
+# Their examples need a setting that these tests make, and run them in.
+RUN_ELSEWHERE = {"docs/inventory.md": "tests/inventory", "docs/migration.md": "tests/peers"}
+PAGES = [
+    str(path.relative_to(ROOT)) for pattern in ("*.md", "docs/*.md", "roles/*/*.md") for path in ROOT.glob(pattern)
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """Runs examples against all three simulators, one after the other, and returns the clouds and the run."""
+    with contextlib.ExitStack() as stack:
+        clouds = {name: stack.enter_context(sites.simulated(name, tmp_path, speed=1)) for name in sites.SIMULATORS}
+        ssh = stack.enter_context(
+            SshServer(lambda: [host for site in clouds.values() for host in site.cloud.hosts()], tmp_path / "ssh")
+        )
+        environment = {key: value for site in clouds.values() for key, value in site.environment.items()}
+        environment.update(ssh.environment(), ANSIBLE_SSH_ARGS="-o ControlMaster=no")
+
+        def run(examples):
+            documents = [yaml.safe_load(example) for example in examples]
+            plays = [play for items in documents for play in (items if "hosts" in items[0] else [on_localhost(*items)])]
+            return run_playbook(plays, environment, tmp_path)
+
+        run.clouds = clouds
+        yield run
+
+
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks(page, "yaml") and page not in RUN_ELSEWHERE))
+def test_the_examples_of_a_page(lab, page):
+    played = lab(blocks(page, "yaml"))
+
+    assert played.status == 0, played.output
+    assert played.records
+
+
+@pytest.mark.parametrize("module", ["gce_instance", "linode_instance", "openstack_server"])
+def test_the_examples_of_a_module_and_its_info_module(lab, module):
+    played = lab(importlib.import_module(f"{PLUGINS}.modules.{module}{ending}").EXAMPLES for ending in ("", "_info"))
+
+    assert played.status == 0, played.output
+    assert lab.clouds[module.split("_")[0]].gateway.writes
+
+
+def test_the_failure_in_the_readme_is_real(openstack):
+    openstack.operator.allow("address", 2)
+
+    result = openstack.run("web[1:3]", auto_ip=True, preflight=False)
+
+    def in_general(text):
+        return re.sub(r"[0-9a-f-]{36}|web\d", "*", text).strip()
+
+    assert in_general(result["msg"]) == in_general(blocks("README.md", "text")[0])
