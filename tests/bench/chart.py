@@ -9,7 +9,7 @@ from .report import CLOUD_TITLES, WHO_TITLES, Report
 from .rows import ROWS
 
 _PANELS = {"loop": "Launch", "async": "Launch", "rerun": "Rerun", "teardown": "Teardown", "real": "Launch"}
-_WIDTH, _LEFT, _LONGEST_BAR, _BAR = 760, 160, 420, 14
+_WIDTH, _LEFT, _LONGEST_BAR, _BAR = 780, 175, 420, 14
 _OURS, _THEIRS = "#1764ab", "#a9b0b8"
 
 

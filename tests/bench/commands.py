@@ -56,7 +56,7 @@ def _tasks(work: Work, names: list[str], site: Site) -> list[dict[str, Any]]:
 
 
 def _all_at_once(loop: dict[str, Any], count: int) -> list[dict[str, Any]]:
-    """Each smaller batch would wait for a boot of its own. Only the job ids are looped over, which spares templating."""
+    """Each smaller batch would wait for a boot of its own."""
     return [
         {**loop, "async": 900, "poll": 0, "register": "started"},
         {

@@ -83,11 +83,11 @@ def _ground(trial: Trial) -> str:
 def _step(trial: Trial, scale: Scale) -> Step:
     work, count = trial.work, len(scale.names(trial.work))
     gap = 2 + count * (0.06 if work.who == "role" else 0.01) if _pace(work) == "staggered" else 2
-    return Step(trial, _ground(trial), _pace(work), _expected_seconds(work, count, scale), gap)
+    seeding = 8 if work.names == 3 and trial.run == 1 else 0
+    return Step(trial, _ground(trial), _pace(work), seeding + _expected_seconds(work, count, scale), gap)
 
 
 def _expected_seconds(work: Work, count: int, scale: Scale) -> float:
-    """With the set-up and the check."""
     if work.cloud == REAL:
         return 10 + count * _REAL_SECONDS * (1.5 if work.who == "async" else 1)
     boot = scale.floor(work) + 2 if work.action == "launch" else 0
