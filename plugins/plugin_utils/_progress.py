@@ -42,7 +42,7 @@ def showing_progress(action: ActionBase, task_vars: dict[str, Any]) -> Iterator[
     environment = task.environment
     # Ansible removes its local temporary folder even when Ctrl-C kills this worker.
     with (
-        NamedTemporaryFile(prefix="progress-", dir=constants.DEFAULT_LOCAL_TMP) as file,  # type: ignore[attr-defined]
+        NamedTemporaryFile(prefix="progress-", dir=constants.DEFAULT_LOCAL_TMP) as file,
         following(file, lambda line: Display().display(f"progress: [{host}] {line}")),
     ):
         layers = environment if isinstance(environment, list) else [environment]
