@@ -49,23 +49,24 @@ def tell(task: Task, result: Record, steps_left: Sequence[str], *, refused: bool
         if names and not (refused and outcome == "skipped"):
             lines.append(f"{headings[outcome]}: {some_of(names)}.")
     if errors or task.state is State.ABSENT:
-        lines += _inventory("Still there, and perhaps billed (ids are in leftovers)", result["leftovers"])
+        lines += _inventory("Left over, and perhaps billed (see leftovers)", result["leftovers"])
     lines += _inventory("Kept, and still billed (purge_volumes: true deletes them)", result["kept"])
     if errors:
         lines += _inventory("Data volumes that stay until purge_volumes: true", _new_kept_volumes(result))
     if steps_left:
         lines.append(f"Left for a rerun: {some_of(list(dict.fromkeys(steps_left)))}.")
     if errors:
-        lines.append(_next(task, result, refused))
+        lines.append(_next(result))
     return "\n".join(lines)
 
 
 def causes(errors: Sequence[Record]) -> list[str]:
-    """One line for each distinct error."""
+    """Each distinct error once: on lines of its own for names, cause and mend, or on one where there are many."""
     groups = defaultdict(list)
     for error in errors:
         groups[error["step"], error["code"], _essence(error)].append(error)
-    lines = [_cause(group) for group in list(groups.values())[:MOST_CAUSES]]
+    separator = "\n  " if len(groups) <= MOST_CAUSES // 3 else " "
+    lines = ["- " + separator.join(filter(None, _cause(group))) for group in list(groups.values())[:MOST_CAUSES]]
     if len(groups) > MOST_CAUSES:
         lines.append(f"- And {len(groups) - MOST_CAUSES} other causes: see errors.")
     return lines
@@ -105,17 +106,16 @@ def _essence(error: Record) -> str:
     return PARTICULARS.sub("", message) if error["code"] != "not_found" else str(message)
 
 
-def _cause(group: Sequence[Record]) -> str:
+def _cause(group: Sequence[Record]) -> tuple[str | None, ...]:
     first = group[0]
     message = _sentence(first["message"])
     names = list(dict.fromkeys(error["name"] for error in group if error["name"]))
     if first["code"] == "invalid_name" and len({error["hint"] for error in group}) > 1:
         mends = [f"{_abridged(error['name'], LONGEST_NAME)!r}: {error['hint']}" for error in group[: 2 * MOST_NAMES]]
         more = f" And {len(group) - len(mends)} more: see errors." if len(group) > len(mends) else ""
-        return f"- {message} {' '.join(mends)}{more}"
+        return message, " ".join(mends) + more
     step = "" if first["step"] in ("validate", "preflight") else f" ({first['step']})"
-    subject = f"{some_of(names)}{step}: " if names else ""
-    return f"- {subject}{message} {first['hint'] or ''}".rstrip()
+    return f"{some_of(names)}{step}:" if names else None, message, first["hint"]
 
 
 def _sentence(text: str) -> str:
@@ -151,13 +151,9 @@ def _new_kept_volumes(result: Record) -> list[Record]:
     ]
 
 
-def _next(task: Task, result: Record, refused: bool) -> str:
-    unfinished = result["summary"]["partial"] or result["summary"]["unknown"]
-    if task.state is State.ABSENT or not unfinished:
-        return "Next: mend the cause, and run the task again."
-    if refused:
-        return "Next: mend the cause and run the task again to finish, or remove what is partial with state: absent."
-    return (
-        "Next: mend the cause and run the task again to finish, "
-        "or remove what this run made with state: absent and undo: <this result>."
-    )
+def _next(result: Record) -> str:
+    partial = [instance for instance in result["instances"] if instance["outcome"] == "partial"]
+    # Never suggest deleting what was there before, just because a change to it failed.
+    if partial and all(each["created"] for instance in partial for each in instance["resources"]):
+        return "Next: mend the cause and run the task again to finish, or remove the partial names with state: absent."
+    return "Next: mend the cause, and run the task again."
