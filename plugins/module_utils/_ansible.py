@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The only place that knows AnsibleModule, and the instance modules' only exit."""
+"""Joins the engine to AnsibleModule, and is the only exit of the cloud modules."""
 
 from __future__ import annotations
 

@@ -9,6 +9,7 @@ from typing import Any
 
 ArgumentSpec = dict[str, dict[str, Any]]
 
+TRIMMED = ("deployment", "group", "name")  # The last is a data volume's.
 DATA_VOLUME: ArgumentSpec = {
     "name": {"type": "str", "required": True},
     "size": {"type": "int", "required": True},
@@ -56,6 +57,8 @@ def without_blanks(params: Mapping[str, Any], spec: ArgumentSpec) -> dict[str, A
         if option is None or option is spec.get("names"):
             tidied[name] = value
         elif value is not None and not (isinstance(value, str) and not value.strip()):
+            if name in TRIMMED and isinstance(value, str):
+                value = value.strip()
             tidied[name] = _inner_without_blanks(value, option["options"]) if "options" in option else value
         elif name == "undo":
             tidied[name] = {}  # Omitting it would turn "remove what that run made" into "remove everything".

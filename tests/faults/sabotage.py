@@ -14,18 +14,20 @@ def _engine(name: str) -> Any:
 
 
 def resend_blindly() -> None:
-    dispatch = _engine("dispatch")
-    perform = dispatch.perform
+    dispatch, steering = _engine("dispatch"), _engine("steering")
+    perform, plan_launch = dispatch.perform, steering.plan_launch
 
     def twice(provider: Any, step: Any, token: str) -> Any:
         try:
             return perform(provider, step, token)
         except _engine("errors").CloudError:
-            # As a new attempt, which this run would not know for its own twin and tidy away.
-            mark = dataclasses.replace(step.mark, run="0" * 12)
-            return perform(provider, dataclasses.replace(step, mark=mark), token)
+            return perform(provider, step, token)
 
-    dispatch.perform = twice
+    def unaware_of_twins(task: Any, traits: Any, compare: Any, spec: Any, view: Any, memory: Any) -> Any:
+        # Or the engine would find the twin, and remove it.
+        return plan_launch(task, traits, compare, spec, dataclasses.replace(view, instances=view.instances[:1]), memory)
+
+    dispatch.perform, steering.plan_launch = twice, unaware_of_twins
 
 
 def skip_addresses_in_a_rollback() -> None:

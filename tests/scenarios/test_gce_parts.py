@@ -172,3 +172,21 @@ def test_a_rollback_gives_a_stopped_instance_its_ephemeral_access_back(either):
     assert either.held("address") == []
     (config,) = either.instances()["web"].raw["networkInterfaces"][0]["accessConfigs"]
     assert "natIP" not in config
+
+
+def test_a_disk_that_the_list_does_not_show_yet_survives_its_instance(gce):
+    gce.ok("web1")
+    disk = gce.operator.create_volume("theirs")
+    attach = {"source": disk.raw["selfLink"], "autoDelete": True}
+
+    def attach_after_the_list(request, forward):
+        response = forward(request)
+        if request.path.endswith("/instances") and attach:
+            gce.operator.act(gce.instances()["web1"], "attachDisk", dict(attach))
+            attach.clear()
+        return response
+
+    gce.gateway.interceptors.append(attach_after_the_list)
+    gce.ok("web1", state="absent")
+
+    assert [each.id for each in gce.held()] == [disk.id]

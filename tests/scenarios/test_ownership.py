@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 KEPT = {"name": "data", "size": 10}
 SCRATCH = {"name": "scratch", "size": 10, "keep": False}
 
@@ -109,3 +111,41 @@ def test_info_reads_names_marked_or_not_and_nothing_without_them(simulator):
     assert [each["name"] for each in simulator.info(all=True, deployment="shop")["instances"]] == ["web1"]
     nothing = simulator.info(names=[], deployment="shop")
     assert (nothing["instances"], nothing.requests) == ([], [])
+
+
+def test_a_stale_undo_leaves_a_later_instance_its_volume(simulator):
+    first = simulator.ok("web1", data_volumes=[KEPT])
+    simulator.ok("web1", state="absent")
+    simulator.ok("web1", data_volumes=[KEPT])
+
+    assert not simulator.ok("web1", state="absent", undo=first).writes
+
+
+def test_an_undo_that_could_not_see_its_resources_is_refused(gce):
+    launched = gce.ok("web1", deployment="shop")
+    masked = json.loads(json.dumps(launched).replace(launched.of("web1")["id"], "12********"))
+
+    for options, cause in (
+        ({"undo": launched}, ("preflight", "conflict")),
+        ({"undo": launched, "deployment": "shop", "zone": "us-central1-b"}, ("validate", "invalid_option")),
+        ({"undo": masked, "deployment": "shop"}, ("validate", "invalid_option")),
+    ):
+        assert gce.run("web1", state="absent", **options).causes == {cause}
+    assert list(gce.instances()) == ["web1"]
+
+
+def test_a_volume_is_the_same_however_it_is_typed_and_its_keep_can_drift(linode):
+    linode.ok("web1", deployment="shop", data_volumes=[KEPT])
+
+    retyped = [{"name": " Data ", "size": 10, "keep": False}]
+    result = linode.ok("web1", deployment="shop ", data_volumes=retyped, update_existing=False)
+
+    assert not result.writes
+    assert result.of("web1")["drift"] == [{"option": "data_volumes.Data.keep", "wanted": False, "actual": True}]
+
+
+def test_an_adopted_instance_that_cannot_be_deleted_is_a_leftover(linode):
+    theirs = linode.operator.create_instance("web1")
+    linode.refuse_writes_with("No.")
+
+    assert [each["id"] for each in linode.run("web1", state="absent", adopt=True)["leftovers"]] == [theirs.id]

@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from .errors import Problem
 from .journal import LIST_LAG, Answer, Journal
-from .model import Kind, Resource, Spec, View
+from .model import Kind, Spec, View
 from .observe import ATTACHMENT_KINDS, Ref, Watch
 from .steps import Action, Plan, Step
 from .task import State, Task
@@ -56,14 +56,11 @@ class Lane:
     def is_overdue(self, now: float, grace: float = 0) -> bool:
         return (now if self._paused_at is None else min(now, self._paused_at)) > self.deadline + grace
 
-    def made(self, resource: Resource) -> bool:
-        return self.task.made(resource)
-
     @property
     def created(self) -> frozenset[Ref]:
         """What this run, or the one that is being undone, was told that it made."""
         refs = frozenset((write.step.kind, write.new_id) for write in self.journal if write.new_id)
-        return refs | (self.task.undo or {}).get(self.spec.name, frozenset())
+        return refs | self.task.earlier(self.spec).created
 
     def watch(self, now: float) -> Watch:
         seen = {(each.kind, each.id) for each in self.view.resources} if self.view else set()

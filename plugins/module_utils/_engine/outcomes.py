@@ -83,7 +83,7 @@ def _success(lane: Lane) -> Outcome:
     if lane.task.state is State.ABSENT:
         return Outcome.DELETED
     instance = lane.plan.instance if lane.plan else None
-    return Outcome.CREATED if instance and lane.made(instance) else Outcome.UPDATED
+    return Outcome.CREATED if instance and lane.task.made(instance) else Outcome.UPDATED
 
 
 def _is_under_way(lane: Lane) -> bool:
@@ -103,4 +103,4 @@ def _something_exists(lane: Lane) -> bool:
         return True
     owned = [each for each in lane.view.attachments if task.owns_for(lane.spec, each)]
     doomed = task.state is State.ABSENT and (task.purge_volumes or task.undo is not None)
-    return any(doomed or lane.made(each) or not is_kept(each) for each in owned)
+    return any(doomed or lane.task.made(each) or not is_kept(each) for each in owned)

@@ -10,7 +10,7 @@ from typing import Any
 
 from .errors import Code, Fault, Problem, Stage
 from .model import Attachment, Difference, Fix, Instance, Kind, Part, Resource, Spec, Status, View
-from .plan_teardown import removal
+from .plan_teardown import is_kept, removal
 from .provider import Timing, Traits
 from .rights import objection_to_writing, of_another_deployment
 from .steps import Action, Fitting, Plan, Step, Wait
@@ -183,7 +183,7 @@ class _Planner:
             return instance is not None and instance.id in attachment.holders
 
         def fits(attachment: Attachment) -> bool:
-            if attachment.kind is not part.kind or attachment.slot != part.slot:
+            if attachment.kind is not part.kind or (attachment.slot or "").lower() != (part.slot or "").lower():
                 return False
             return is_attached(attachment) or (not part.brought and self.task.owns_for(self.spec, attachment))
 
@@ -211,11 +211,14 @@ class _Planner:
         """A part is in place: remove this run's twins of it, and bring its `keep` up to date."""
         stage = PART_STAGES[part.kind]
         steps = [step for twin in twins if self.task.made(twin) for step in removal(self.spec, twin, stage, instance)]
-        if keeper.mark and self.task.owns_for(self.spec, keeper) and keeper.mark.keep != part.keep:
+        if keeper.mark and self.task.update_existing and self._has_other_keep(part, keeper):
             steps.append(
                 self._step(Action.MARK, instance, keeper, part=part, mark=replace(keeper.mark, keep=part.keep))
             )
         return steps
+
+    def _has_other_keep(self, part: Part, volume: Attachment) -> bool:
+        return self.task.owns_for(self.spec, volume) and is_kept(volume) != part.keep
 
     def _remark(self, instance: Instance) -> list[Step]:
         if instance.mark is None and self.task.adopt:
@@ -242,6 +245,8 @@ class _Planner:
             for existing in self._candidates(part, instance)[:1] if part.kind is Kind.VOLUME else ():
                 if existing.size and existing.size != part.size:
                     yield Difference(f"data_volumes.{part.slot}.size", part.size, existing.size)
+                if not self.task.update_existing and self._has_other_keep(part, existing):
+                    yield Difference(f"data_volumes.{part.slot}.keep", part.keep, not part.keep)
 
     def _power(self, instance: Instance) -> list[Step]:
         if self.task.state is State.STARTED and instance.status not in (Status.RUNNING, Status.BUILDING):

@@ -16,8 +16,7 @@ from .task import Task
 
 def plan_absent(task: Task, spec: Spec, view: View) -> Plan:
     if task.undo is not None:
-        created = task.undo.get(spec.name, frozenset())
-        return _teardown(task, spec, view, Stage.DELETE, lambda each: (each.kind, each.id) in created)
+        return _plan_undo(task, spec, view)
     objections = (objection_to_writing(task, each, "delete it") for each in view.instances if not each.leaving)
     if fault := ambiguity(view.instances) or next(filter(None, objections), None):
         return Plan(spec, problem=Problem(spec.name, Stage.DELETE, fault))
@@ -26,6 +25,20 @@ def plan_absent(task: Task, spec: Spec, view: View) -> Plan:
         if isinstance(resource, Instance):
             return resource.name == spec.name
         return task.purge_volumes or not is_kept(resource)
+
+    return _teardown(task, spec, view, Stage.DELETE, is_doomed)
+
+
+def _plan_undo(task: Task, spec: Spec, view: View) -> Plan:
+    earlier = task.earlier(spec)
+    for instance in view.instances if earlier.created else ():
+        if instance.id == earlier.instance_id and (fault := objection_to_writing(task, instance, "undo its making")):
+            return Plan(spec, problem=Problem(spec.name, Stage.DELETE, fault))
+
+    def is_doomed(resource: Resource) -> bool:
+        # A later instance of the same name is another instance, and keeps what it has taken over.
+        passed_on = isinstance(resource, Attachment) and set(resource.holders) - {earlier.instance_id}
+        return (resource.kind, resource.id) in earlier.created and not passed_on
 
     return _teardown(task, spec, view, Stage.DELETE, is_doomed)
 

@@ -100,14 +100,16 @@ class _Entry:
     def changed(self) -> bool:
         if self.mode is Mode.PREDICTED:
             return bool(self.steps_taken())
-        return self.lane.journal.changed or any(self.lane.made(each) for each in self._resources())
+        return self.lane.journal.changed or any(self.lane.task.made(each) for each in self._resources())
 
     def record(self, home: str) -> Record:
         lane, instance = self.lane, self._instance()
         facts = instance_facts(instance, lane.view, self._status_without_instance())
         # What may have been deleted since the last look is only among the leftovers.
         doubted = lane.journal.perhaps_deleted if self.outcome is Outcome.UNKNOWN else ()
-        resources = [resource_record(each, lane.made(each)) for each in self._resources() if each.id not in doubted]
+        resources = [
+            resource_record(each, lane.task.made(each)) for each in self._resources() if each.id not in doubted
+        ]
         if self.outcome is Outcome.UNKNOWN:
             facts["status"] = Status.UNKNOWN.value
         for write in self._unseen_creates():
@@ -185,7 +187,9 @@ class _Entry:
 
     def _is_ours(self, resource: Resource) -> bool:
         task = self.lane.task
-        return task.owns(resource) if isinstance(resource, Instance) else task.owns_for(self.lane.spec, resource)
+        if isinstance(resource, Instance):
+            return task.owns(resource) or (task.adopt and resource.mark is None)
+        return task.owns_for(self.lane.spec, resource)
 
     def _unseen_creates(self) -> list[Write]:
         view = self.lane.view

@@ -25,6 +25,14 @@ class Policy(str, Enum):
     ROLLBACK_ALL = "rollback_all"
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What the result that is being undone says of one name."""
+
+    instance_id: str | None = None
+    created: frozenset[tuple[Kind, str]] = frozenset()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     specs: tuple[Spec, ...]
@@ -35,11 +43,14 @@ class Task:
     update_existing: bool = True
     recreate_failed: bool = False
     purge_volumes: bool = False
-    undo: dict[str, frozenset[tuple[Kind, str]]] | None = None  # By name: what the earlier run created.
+    undo: dict[str, Earlier] | None = None  # By name.
     preflight: bool = True
     wait: bool = True
     timeout: float = 600
     run: str = field(default_factory=lambda: secrets.token_hex(6))
+
+    def earlier(self, spec: Spec) -> Earlier:
+        return (self.undo or {}).get(spec.name, Earlier())
 
     def owns(self, resource: Resource) -> bool:
         return resource.mark is not None and resource.mark.deployment == self.deployment

@@ -10,13 +10,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._names.doubts import refuse_masked
 from .._names.parse import MAX_NAMES, NamesError, parse_names
 from .._names.rules import check_names
 from .errors import Code, Fault, Problem, Stage, invalid_option
 from .model import Kind, Spec
 from .provider import Group, Provider
 from .shape_options import read_options, read_volumes
-from .task import Policy, State, Task
+from .task import Earlier, Policy, State, Task
 
 LABEL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
 LONGEST_GROUP = 32
@@ -52,7 +53,9 @@ class Reader:
             deployment=params["deployment"],
             state=state,
             on_failure=Policy(params["on_failure"]),
-            undo=self._undo(params["undo"]) if state is State.ABSENT and params.get("undo") is not None else None,
+            undo=self._undo(params["undo"], specs)
+            if state is State.ABSENT and params.get("undo") is not None
+            else None,
             timeout=params["timeout"],
             **{flag: params[flag] for flag in FLAGS},
         )
@@ -150,16 +153,25 @@ class Reader:
             if any(secret in spec.name or secret in (spec.group or "") for secret in secrets if secret):
                 self.complain(fault, spec.name)
 
-    def _undo(self, result: Mapping[str, Any]) -> dict[str, frozenset[tuple[Kind, str]]]:
+    def _undo(self, result: Mapping[str, Any], specs: Collection[Spec]) -> dict[str, Earlier]:
+        """Whatever would hide the earlier run's resources is refused, or they would pass for gone."""
         try:
-            return {
-                instance["name"]: frozenset(
-                    (Kind(resource["kind"]), str(resource["id"]))
-                    for resource in instance["resources"]
-                    if resource["created"] is True and resource["id"]
-                )
-                for instance in result["instances"]
-            }
+            instances = {instance["name"]: instance for instance in result["instances"]}
+            earlier = {name: _earlier(instance) for name, instance in instances.items()}
+            refuse_masked(str([(name, each.created) for name, each in earlier.items()]))
+        except NamesError:
+            self.complain(invalid_option("Ansible has masked a name or an id in undo.", "Tear down by name instead."))
+            return {}
         except (KeyError, TypeError, ValueError):
             self.complain(invalid_option("undo is not a result of this module.", "Pass a whole result, or omit it."))
             return {}
+        for spec in specs:
+            made_in = instances.get(spec.name, {}).get("location")
+            if spec.location and made_in and made_in != spec.location and earlier[spec.name].created:
+                self.complain(invalid_option(f"undo tells of {made_in}, but the task of {spec.location}."), spec.name)
+        return earlier
+
+
+def _earlier(instance: Mapping[str, Any]) -> Earlier:
+    created = [each for each in instance["resources"] if each["created"] is True and each["id"]]
+    return Earlier(str(instance["id"]), frozenset((Kind(each["kind"]), str(each["id"])) for each in created))

@@ -21,7 +21,7 @@ from .ranges import RANGE
 _STRING = r"""u?(?:'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*")"""
 _QUOTED = re.compile(_STRING)
 _LITERAL = re.compile(rf"""\{{\s*u?(['"]?)literal\1\s*:\s*({_STRING})\s*\}}""")
-_ESCAPE = re.compile(r"""\\(?:[\\'"abfnrtv]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})""")
+_ESCAPE = re.compile(r"""\\(?:[\\'"abfnrtv]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})""")
 _GAP = re.compile(r"[\s,\ufeff]*")
 _END_OF_ITEM = re.compile(r"[^\S\r\n]*(?:[,\r\n]|\Z|(?=[\])]))")
 _BARE = re.compile(r"[^,\r\n]+")

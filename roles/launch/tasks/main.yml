@@ -6,7 +6,12 @@
       provider: "{{ launch_provider }}"
       state: "{{ launch_state }}"
       names: "{{ launch_names }}"
-      groups: "{{ launch_groups | default([], true) | map(attribute='names', default='') | list }}"
+      # Only what identifies the instances: the other options may hold a secret.
+      identity: >-
+        {{ ([launch_options | default({}, true)] + launch_groups | default([], true)) | select('mapping')
+           | map('dict2items') | flatten | selectattr('key', 'in', __launch_identity) | list }}
+  vars:
+    __launch_identity: [names, name, instance_names, label, group, deployment, project, zone, region, region_name]
 
 - name: Act once, for all hosts of the play
   run_once: true # noqa: run-once[task] (add_host rules out the free strategy anyway)

@@ -50,7 +50,7 @@ def test_errors_that_differ_only_in_names_and_ids_are_told_once():
 
     (line,) = causes(errors)
 
-    assert line.startswith("- web0, web1, web2, web3, web4, web5 and 3 more (create): Build of web0 ")
+    assert line.startswith("- web0, web1, web2, web3, web4, web5 and 3 more (create):\n  Build of web0 ")
 
 
 def test_two_missing_things_are_two_causes():

@@ -216,6 +216,10 @@ def test_a_word_keeps_its_punctuation(word):
     assert parse_words(f"{word}, z, {word}") == (word, "z")
 
 
+def test_every_plane_can_be_escaped():
+    assert parse_words(repr(["\U000f0000", "\U00100000"])) == ("\U000f0000", "\U00100000")
+
+
 def test_whole_numbers_are_words():
     assert parse_words([12, "a"]) == parse_words("[12, 'a']") == ("12", "a")
     assert parse_words(0) == ("0",)
