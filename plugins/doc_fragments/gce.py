@@ -8,7 +8,7 @@ from __future__ import annotations
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 requirements:
-  - google-api-python-client >= 2.0.0
+  - google-api-python-client >= 2.100.0
 options:
   project:
     description:
