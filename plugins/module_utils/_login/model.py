@@ -31,7 +31,7 @@ class Problem:
     vague: bool = False  # It says less than any other problem, so it replaces none that got as far.
 
 
-Verdict = Ready | Problem
+Verdict = Ready | Problem  # pylint: disable=unsupported-binary-operation  # It judges as Python 3.8 would.
 
 
 class TaskError(Exception):
