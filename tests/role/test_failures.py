@@ -20,7 +20,7 @@ def ids(site):
 def test_one_of_five_never_lets_us_in(stage):
     stage.ssh.behave("web3", key_after=NEVER)
     seen = stage.launch(NAMES, wait_timeout=PATIENCE, inventory_file="hosts.yml", then=[stage.visit("launched")])
-    assert "web3 (login): " in seen.rescued
+    assert "web3 (login):\n" in seen.rescued
     assert "Permission denied" in seen.rescued
     assert (seen.result["reachable"], seen.result["unreachable"]) == (OTHERS, ["web3"])
     assert seen.result.of("web3")["error"]["code"] == "auth"

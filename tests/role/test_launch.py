@@ -111,6 +111,6 @@ def test_each_thing_to_wait_for(stage):
         "still stopped": ([], []),
     }
     last = stage.seen(played, "no address")
-    assert "done: The instance has no private address" in last.rescued
+    assert "done:\n  The instance has no private address" in last.rescued
     assert last.groups["launched"] == ["closed", "fresh", "locked", "done"]
     stage.assert_visited(played, ["fresh"])
