@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import pytest
 
+from lab.wire import Response
+from support import sites
 from support.openstack import holders, security_groups
 
 VOLUMES = [{"name": "data", "size": 1, "keep": False}]
@@ -105,3 +107,30 @@ def test_names_are_found_through_mysqls_regular_expressions(openstack):
     assert not openstack.ok(literals[:3]).writes
     openstack.ok(literals, state="absent", adopt=True)
     assert set(openstack.held()) == neighbours
+
+
+def test_a_server_that_shows_again_after_its_delete_is_not_called_gone_early(tmp_path):
+    """Nova's delete can fall between the conductor's last check and its writing the server into a cell."""
+    deletes, lists = [], []
+
+    def overtaken(request, forward):
+        if request.method == "DELETE":
+            deletes.append(request)
+            return Response(204)
+        if deletes and request.path.endswith("/servers/detail"):
+            lists.append(request)
+            if len(lists) == 1:
+                return Response.of(200, {"servers": []})
+            if len(lists) == 3:
+                forward(deletes[0])
+        return forward(request)
+
+    with sites.simulated("openstack", tmp_path, speed=1, boot_seconds=600) as site:
+        site.ok("db", wait=False)
+        site.cloud.settings.boot_seconds = 1  # A delete takes a tenth of it.
+        site.gateway.interceptors.append(overtaken)
+
+        result = site.ok("db", state="absent", timeout=10)
+
+        assert site.held() == []
+    assert result.outcomes == {"db": "deleted"}

@@ -12,7 +12,7 @@ from enum import Enum, auto
 from typing import Any
 
 from .errors import CloudError, Effect, Fault
-from .model import Kind, Resource, View
+from .model import Instance, Kind, Resource, Status, View
 from .pacing import backoff
 from .provider import Receipt
 from .steps import Action, Step
@@ -58,6 +58,14 @@ class Write:
     def new_id(self) -> str | None:
         return self.receipt.id if self.is_create and self.receipt else None
 
+    @property
+    def _overtook_a_build(self) -> bool:
+        """An instance that is deleted while it is being placed can vanish, and then show again for a while."""
+        target = self.step.target
+        is_building = isinstance(target, Instance) and target.status is Status.BUILDING
+        has_job = self.receipt is not None and self.receipt.job is not None  # Its end is the cloud's last word.
+        return self.step.action is Action.DELETE and is_building and not has_job
+
     def is_accounted_for(self, looked_at: float) -> bool:
         """Whether a look that began then shows all that this write has made."""
         if self.answer is Answer.AWAITED:
@@ -65,7 +73,7 @@ class Write:
         if self.unsure_since is None:
             return True
         if not self.is_create:
-            return looked_at >= self.unsure_since
+            return looked_at >= self.unsure_since + (LIST_LAG if self._overtook_a_build else 0)
         if self.shown and self.answer is not Answer.REFUSED:
             return True
         return self.job is None and looked_at >= self.unsure_since + LIST_LAG

@@ -135,7 +135,8 @@ class Steering:
             self.fail(lane, self._timeout(lane, plan), now)
             return
         lane.queued = list(decision.send)
-        our_own_pause = plan.wait is not None and not plan.wait.timed
+        # With nothing left to do or to wait for, we only give the cloud's lists time to catch up.
+        our_own_pause = not plan.wait.timed if plan.wait else not plan.steps and lane.journal.is_idle
         lane.run_clock(now, running=not lane.queued and not our_own_pause)
 
     def _timeout(self, lane: Lane, plan: Plan) -> Problem:
