@@ -56,16 +56,16 @@ options:
       suboptions:
         name:
           description:
-            - What tells this disk from the instance's others. It follows the rule for instance names.
+            - What tells this disk from the instance's others. Letters, digits, C(_), C(-) and C(.), at most 63.
             - It is also the device name, so the guest finds the disk at C(/dev/disk/by-id/google-NAME).
           type: str
           required: true
         size:
-          description: In GB, at least 10.
+          description: In GB. At least 10, unless the disk is added to an instance that exists.
           type: int
           required: true
         type:
-          description: The disk type, such as V(pd-ssd).
+          description: The disk type, such as V(pd-ssd). If omitted, one that the machine series can attach.
           type: str
         keep:
           description: The disk outlives a teardown, and the next launch of the name attaches it again.
@@ -87,7 +87,7 @@ options:
       type: bool
     tags:
       description:
-        - Network tags, as a list, a comma-separated string, or a mapping with C(items).
+        - Network tags, as a list, a comma-separated string, or a mapping with C(tag_values) or C(items).
         - They become the instance's only tags.
       type: raw
     labels:
@@ -110,7 +110,9 @@ options:
           description: The account's address. If omitted or V(default), the project's default account.
           type: str
         scopes:
-          description: Its access scopes, as URLs or short names such as V(cloud-platform) and V(storage-ro).
+          description:
+            - Its access scopes, as URLs or short names such as V(cloud-platform) and V(storage-ro).
+            - If omitted, it has none.
           type: list
           elements: str
     spot:

@@ -294,3 +294,22 @@ def test_a_stopped_instance_that_is_being_deleted_is_not_taken_for_done(gce):
 
     assert gce.ok("web", check=True).outcomes == {"web": "created"}
     assert gce.instances()["web"].id == old
+
+
+def test_an_instance_with_a_local_ssd_stops_and_keeps_the_data(gce):
+    gce.ok("web", machine_type="c3-standard-4-lssd")
+
+    (stop,) = gce.ok("web", machine_type=None, state="stopped").writes
+
+    assert (gce.instances()["web"].status, stop.request.query["discardLocalSsd"]) == ("stopped", ["false"])
+
+
+def test_tags_in_the_forms_of_google_cloud(gce):
+    groups = [{"names": "a"}, {"names": "b", "tags": {"items": ["db"]}}]
+
+    gce.ok(groups=groups, tags={"tag_values": ["web", "ssh"]})
+
+    assert {name: each.raw["tags"]["items"] for name, each in gce.instances().items()} == {
+        "a": ["ssh", "web"],
+        "b": ["db"],
+    }

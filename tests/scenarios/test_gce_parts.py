@@ -190,3 +190,34 @@ def test_a_disk_that_the_list_does_not_show_yet_survives_its_instance(gce):
     gce.ok("web1", state="absent")
 
     assert [each.id for each in gce.held()] == [disk.id]
+
+
+def test_a_small_disk_can_be_added_later_and_comes_back_with_a_new_instance(gce):
+    small = [{"name": "PG_wal.1", "size": 1}]
+    gce.ok("web")
+
+    gce.ok("web", data_volumes=small)
+    gce.ok("web", state="absent")
+    gce.ok("web", data_volumes=small)
+
+    device = gce.instances()["web"].raw["disks"][1]
+    assert (device["deviceName"], device["diskSizeGb"]) == ("PG_wal.1", "1")
+
+
+@pytest.mark.parametrize(("machine", "usual"), [("e2-small", "pd-standard"), ("c3-standard-4-lssd", "pd-balanced")])
+def test_a_disk_that_is_added_later_has_the_type_of_one_that_came_with_the_instance(gce, machine, usual):
+    gce.ok("web", machine_type=machine, data_volumes=[DATA])
+
+    gce.ok("web", machine_type=machine, data_volumes=[DATA, SCRATCH])
+
+    held = [(each.raw["type"].rpartition("/")[2], each.attached_to) for each in gce.held("volume")]
+    assert held == [(usual, gce.instances()["web"].id)] * 2
+
+
+def test_an_organization_policy_is_told_at_once(either):
+    either.cloud.knobs.forbids_external_ips = True
+
+    result = either.run("web", public_ip=True)
+
+    assert (result.causes, len(result.writes), either.held()) == ({("create", "provider")}, 1, [])
+    assert "constraints/compute.vmExternalIpAccess" in result["msg"]

@@ -37,7 +37,6 @@ def test_all_mistakes_in_the_options_come_at_once_and_cost_no_request(gce):
         "image and image_family",
         "disk_size",
         "device name",
-        "'My Data' must be at least 10",
         "not a valid network",
         "not in the region",
         "only one of service_accounts",
@@ -88,6 +87,7 @@ def test_every_bad_reference_comes_with_a_guess(gce):
         ({"image_family": "golden", "image_project": None, "disk_size": 10}, "at least 20 GB"),
         ({"network": "custom"}, "custom-a, custom-b."),
         ({"network": "default", "subnetwork": "custom-a"}, "is in the network 'custom'"),
+        ({"data_volumes": [{**DATA, "size": 9}]}, "at least 10 GB on a new instance"),
         ({"machine_type": None}, "machine_type is needed"),
         ({"image_family": None}, "image or image_family is needed"),
     ],
@@ -102,9 +102,9 @@ def test_references_that_cannot_work(gce, options, words):
 def test_a_quota_that_is_one_short_is_refused_and_one_that_just_fits_is_not(gce):
     needs = {
         "INSTANCES": 2,
-        "CPUS": 2,
+        "CPUS": 4,
         "N2_CPUS": 2,
-        "CPUS_ALL_REGIONS": 4,
+        "CPUS_ALL_REGIONS": 6,
         "STATIC_ADDRESSES": 2,
         "IN_USE_ADDRESSES": 2,
         "SSD_TOTAL_GB": 20,
@@ -112,6 +112,7 @@ def test_a_quota_that_is_one_short_is_refused_and_one_that_just_fits_is_not(gce)
     }
     wanted = {
         "groups": [{"names": "a"}, {"names": "b", "zone": "us-central1-b", "machine_type": "n2-standard-2"}],
+        "machine_type": "e2-standard-4",
         "static_ip": True,
         "disk_type": "pd-balanced",
         "data_volumes": [{"name": "data", "size": 15, "type": "pd-standard"}],
@@ -125,6 +126,23 @@ def test_a_quota_that_is_one_short_is_refused_and_one_that_just_fits_is_not(gce)
     gce.cloud.knobs.quotas = needs
     gce.ok(**wanted)
     assert sorted(gce.instances()) == ["a", "b"]
+
+
+def test_a_shared_core_quota_that_may_fit_is_left_to_the_cloud(gce):
+    gce.cloud.knobs.quotas = {"CPUS": 2}
+
+    assert gce.run("a, b, c").causes == {("preflight", "quota")}
+    assert gce.run("a, b").causes == {("create", "quota")}
+    assert len(gce.instances()) == 1
+
+
+def test_a_namesake_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns(gce):
+    gce.cloud.knobs.vm_dns_setting, gce.cloud.knobs.zonal_dns_by_metadata = "GLOBAL_DEFAULT", True
+    gce.operator.create_instance("web", "europe-west1-b")
+
+    gce.ok("web")
+
+    assert sorted(each.location for each in gce.held("instance")) == ["europe-west1-b", "us-central1-a"]
 
 
 def test_a_namesake_in_another_zone_is_a_conflict_under_global_dns(gce):

@@ -236,3 +236,20 @@ def test_three_names_do_not_list_the_rest_of_the_project(gce):
     gce.cloud.settings.page_size = 10
 
     assert len(gce.ok("web1, web2, web3", **wanted).requests) == len(alone.requests)
+
+
+@pytest.mark.parametrize("field", ["name", "description", "operationType"])
+def test_a_filter_that_google_refuses_changes_no_outcome(gce, field):
+    gce.cloud.knobs.refused_filters = {field}
+    gce.cloud.knobs.failing_instances["bad"] = "stockout"
+    wanted = {"static_ip": True, "data_volumes": [DATA]}
+    gce.ok("other", **wanted)
+    others = {each.id for each in gce.operator.holdings()}
+
+    launched = gce.run("a, b, bad", state="stopped", on_failure="rollback", **wanted)
+
+    assert (launched.causes, sorted(gce.instances())) == ({("create", "capacity")}, ["a", "b", "other"])
+    assert 400 in {each.status for each in launched.requests}
+    assert not gce.ok("a, b", **wanted).writes
+    gce.ok("a, b", state="absent", purge_volumes=True)
+    assert {each.id for each in gce.operator.holdings()} == others

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,8 @@ from .naming import PartNames, boot_disk_name
 from .options import SHIELDING
 from .resources import access_config_of
 from .shape import Shape
+
+_THIRD_GENERATION_ON = re.compile(r"[a-z]+[3-9]")  # Such as c3, c3d and n4.
 
 
 @dataclass
@@ -49,10 +52,7 @@ class Bodies:
             shieldedInstanceConfig={SHIELDING[option]: value for option, value in shape.shielding.items()} or None,
         )
 
-    def disk(self, spec: Spec, part: Part, mark: Mark, boot_disk: Row) -> Row:
-        # On its own a disk is pd-standard by default, which the series that boot from Hyperdisk cannot attach.
-        boot_type = boot_disk.get("type", "")
-        usual_type = path_of(boot_type) if last(boot_type).startswith("hyperdisk") else None
+    def disk(self, spec: Spec, part: Part, mark: Mark, usual_type: str | None = None) -> Row:
         return _given(
             name=self.names.of(spec, part),
             sizeGb=str(part.size),
@@ -91,11 +91,19 @@ class Bodies:
         if fitting.existing:
             return data_device(fitting.part, fitting.existing)
         renamed = {"name": "diskName", "sizeGb": "diskSizeGb", "type": "diskType"}
-        disk = {renamed.get(key, key): value for key, value in self.disk(spec, fitting.part, fitting.mark, {}).items()}
+        disk = {renamed.get(key, key): value for key, value in self.disk(spec, fitting.part, fitting.mark).items()}
         return {"deviceName": fitting.part.slot, "autoDelete": False, "initializeParams": disk}
 
     def _path(self, link: Link | None) -> str | None:
         return self.catalog.path(link) if link else None
+
+
+def attachable_type(instance: Instance, boot_disk: Row) -> str | None:
+    """On its own a disk is pd-standard by default, which newer machine series cannot attach."""
+    if last(boot_disk.get("type", "")).startswith("hyperdisk"):
+        return path_of(boot_disk["type"])
+    is_newer = _THIRD_GENERATION_ON.match(last(instance.raw["machineType"]))
+    return f"zones/{instance.location}/diskTypes/pd-balanced" if is_newer else None
 
 
 def data_device(part: Part, disk: Attachment) -> Row:

@@ -19,7 +19,7 @@ _CAUSES = (
     ("ratelimitexceeded|concurrentoperations", Code.QUOTA, Effect.THROTTLED),
     ("quotaexceeded", Code.QUOTA, Effect.REFUSED),
     ("resourcepoolexhausted|resourceavailability", Code.CAPACITY, Effect.REFUSED),
-    ("resourcenotready|conditionnotmet", Code.PROVIDER, Effect.BUSY),
+    ("resourcenotready", Code.PROVIDER, Effect.BUSY),
     ("alreadyexists|inuse", Code.CONFLICT, Effect.REFUSED),
     ("notfound", Code.NOT_FOUND, Effect.REFUSED),
     ("internalerror", Code.PROVIDER, Effect.DOUBTFUL),
@@ -41,6 +41,10 @@ def is_forbidden(error: CloudError) -> bool:
 
 def is_missing(error: CloudError) -> bool:
     return isinstance(error, ApiError) and error.status == 404
+
+
+def is_bad_request(error: CloudError) -> bool:
+    return isinstance(error, ApiError) and error.status == 400
 
 
 def of_reply(status: int, content: bytes, retry_after: str | None) -> CloudError:
@@ -103,5 +107,8 @@ def _classify(reasons: list[str], message: str) -> tuple[Code, Effect] | None:
     for pattern, code, effect in _CAUSES:
         if re.search(pattern, folded):
             return code, effect
+    if "conditionnotmet" in folded:
+        # A stale fingerprint is worth another try. An organization policy has the same reason, and stays.
+        return Code.PROVIDER, Effect.BUSY if "fingerprint" in message.lower() else Effect.REFUSED
     # An address that is taken is only "invalid".
     return (Code.CONFLICT, Effect.REFUSED) if _TAKEN.search(message) else None

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from .._engine.errors import CloudError
 from .._engine.journal import LIST_LAG
 from .client import Client
-from .errors import ApiError, is_forbidden, of_operation
+from .errors import is_bad_request, is_forbidden, of_operation
 from .filters import one_of
 from .links import Row
 
@@ -71,7 +71,7 @@ class Operations:
             return self._client.rows(f"{sort}Operations", **{sort: name}, filter=text)
         except CloudError as error:
             # A 400 is Google refusing the filter, whose form its documents leave open.
-            if not is_forbidden(error) and not (isinstance(error, ApiError) and error.status == 400):
+            if not is_forbidden(error) and not is_bad_request(error):
                 raise
         self._unlistable.add(sort)
         return None

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._engine.errors import CloudError, Code, Fault, Problem, Stage, invalid_option
@@ -14,9 +14,11 @@ from .catalog import Catalog, is_retired
 from .client import Client
 from .filters import one_of
 from .links import last, path_of, region_of
+from .marks import metadata_of
 from .naming import PartNames
 from .quotas import read_if_possible, shortfalls
 from .resources import data_devices_of
+from .rules import first_volume_faults
 from .shape import Shape
 
 _PROJECT_WIDE_NAMES = ("GLOBAL_DEFAULT", "ZONAL_DEFAULT")
@@ -36,6 +38,9 @@ class Preflight:
         links += [link for spec, part in parts if (link := spec.shape.volume_types.get(part.slot))]
         faults = [self.catalog.fault(link) for link in dict.fromkeys(links)]
         faults += [fault for shape, zone in shapes.items() for fault in self._misfits(shape, zone)]
+        faults += first_volume_faults(
+            dict.fromkeys(part for plan in creating for part in plan.parts_to_create(Kind.VOLUME))
+        )
         yield from (Problem(None, Stage.PREFLIGHT, fault) for fault in faults if fault)
         self.names.choose(parts)
         for plan in plans:
@@ -43,8 +48,9 @@ class Preflight:
         if predict and (creating or parts):
             project = read_if_possible(self.client, "projects.get", fields="kind,quotas,vmDnsSetting")
             yield from shortfalls(self.client, self.catalog, project, plans)
-            if project.get("vmDnsSetting") in _PROJECT_WIDE_NAMES:
-                yield from self._namesakes(creating)
+            namesakes = list(self._namesakes(creating)) if project.get("vmDnsSetting") in _PROJECT_WIDE_NAMES else []
+            if namesakes and not self._has_left_global_dns():
+                yield from namesakes
 
     def _misfits(self, shape: Shape, zone: str) -> Iterator[Fault]:
         """What a new instance lacks, and references that exist but do not go together."""
@@ -82,7 +88,8 @@ class Preflight:
                     yield Problem(plan.spec.name, Stage.PREFLIGHT, Fault(Code.CONFLICT, message, hint))
 
     def _namesakes(self, plans: Sequence[Plan]) -> Iterator[Problem]:
-        zones = {plan.spec.name: plan.spec.location for plan in plans if not _has_own_dns(plan.spec.shape)}
+        specs = (plan.spec for plan in plans)
+        zones = {spec.name: spec.location for spec in specs if not _asks_for_zonal_dns(spec.shape.first_metadata)}
         try:
             pages = self.client.pages("instances.aggregatedList", filter=one_of("name", zones)) if zones else []
         except CloudError:
@@ -95,6 +102,11 @@ class Preflight:
                 hint = "Choose another name or that zone, or move the project to zonal DNS."
                 yield Problem(row["name"], Stage.PREFLIGHT, Fault(Code.CONFLICT, message, hint))
 
+    def _has_left_global_dns(self) -> bool:
+        """A project moves to zonal DNS through its metadata, and its vmDnsSetting may not show that."""
+        project = read_if_possible(self.client, "projects.get", fields="kind,commonInstanceMetadata")
+        return _asks_for_zonal_dns(metadata_of({"metadata": project.get("commonInstanceMetadata", {})}))
 
-def _has_own_dns(shape: Shape) -> bool:
-    return any(key.lower() == "vmdnssetting" for key in shape.first_metadata)
+
+def _asks_for_zonal_dns(metadata: Mapping[str, str | None]) -> bool:
+    return any(key.lower() == "vmdnssetting" and "zonal" in (value or "").lower() for key, value in metadata.items())

@@ -14,7 +14,7 @@ from .._engine.provider import Complain, Group, Receipt, Scope, Timing, Traits
 from .._engine.steps import Fitting, Plan
 from .._engine.wire import Wire
 from .._names.rules import GCE
-from .bodies import Bodies
+from .bodies import Bodies, attachable_type
 from .catalog import Catalog
 from .client import Client
 from .compare import Comparison
@@ -109,7 +109,8 @@ class Gce:
         if part.kind is Kind.ADDRESS:
             body = self._bodies.address(spec, part, mark, instance)
         else:
-            body = self._bodies.disk(spec, part, mark, self._reader.boot_disk(instance) if instance else {})
+            usual_type = attachable_type(instance, self._reader.boot_disk(instance)) if instance else None
+            body = self._bodies.disk(spec, part, mark, usual_type)
         return self._writer.insert(part.kind, spec.location, body, token)
 
     def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:

@@ -67,7 +67,9 @@ def _needs(catalog: Catalog, plan: Plan, quotas: Mapping[str, Row]) -> Iterator[
     image_size = int(catalog.row(shape.image).get("diskSizeGb", 0))
     yield _disk_metric(shape.disk_type), shape.options.get("disk_size", image_size)
     machine = catalog.row(shape.machine_type)
-    cpus, series = machine.get("guestCpus", 0), machine.get("name", "").partition("-")[0]
+    # A shared-core E2 shows its guest two CPUs but gets one at most, and Google does not say which of these counts.
+    cpus = 1 if machine.get("isSharedCpu") else machine.get("guestCpus", 0)
+    series = machine.get("name", "").partition("-")[0]
     if shape.is_preemptible and quotas.get("PREEMPTIBLE_CPUS", {}).get("limit"):
         yield "PREEMPTIBLE_CPUS", cpus
     else:

@@ -16,7 +16,7 @@ from .._engine.provider import Scope
 from .._engine.references import not_found
 from . import marks
 from .client import Client
-from .errors import ApiError
+from .errors import ApiError, is_bad_request
 from .filters import one_of
 from .links import Link, Row, path_of, region_of
 from .operations import Operations
@@ -84,17 +84,25 @@ class Reader:
     def having(self, kind: Kind, zone: str, field: str, values: Collection[str]) -> list[Row]:
         if not values:
             return []
-        rows = self._client.rows(COLLECTIONS[kind][0], **place_of(kind, zone), filter=one_of(field, values))
-        return [row for row in rows if row.get(field) in values]
+        return [row for row in self._at_least(kind, zone, one_of(field, values)) if row.get(field) in values]
 
     def boot_disk(self, instance: Instance) -> Row:
         """Empty if no list has shown it."""
         return self._disks.get(path_of(boot_device_of(instance.raw).get("source", "")), {})
 
+    def _at_least(self, kind: Kind, zone: str, text: str) -> list[Row]:
+        """What matches a filter, or all if Google refuses it: its documents do not say which fields take one."""
+        rows = partial(self._client.rows, COLLECTIONS[kind][0], **place_of(kind, zone))
+        try:
+            return rows(filter=text)
+        except CloudError as error:
+            if not is_bad_request(error):
+                raise
+        return rows()
+
     def _marked(self, scope: Scope, kind: Kind) -> list[Row]:
         owners = {owner_key(scope.location, name) for name in scope.names or ()}
-        text = one_of("description", owners, f"{_MARKED}owner=", ".*")
-        rows = self._client.rows(COLLECTIONS[kind][0], **place_of(kind, scope.location), filter=text)
+        rows = self._at_least(kind, scope.location, one_of("description", owners, f"{_MARKED}owner=", ".*"))
         return [row for row in rows if (mark := marks.of_attachment(row)) and (not owners or mark.owner in owners)]
 
     def _other_disks(self, zone: str, instances: Sequence[Instance], listed: set[str]) -> list[Row]:

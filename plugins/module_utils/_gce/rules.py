@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .._engine.errors import Fault, invalid_option
 from .._engine.model import Part
@@ -16,7 +16,7 @@ from .marks import KEY
 MOST_TAGS = MOST_LABELS = 64
 LONGEST_METADATA_VALUE = 256 * 1024
 MOST_METADATA = 512 * 1024
-SMALLEST_DISK = 10
+SMALLEST_DISK = 10  # Of those that are made with their instance.
 BOOT_DEVICE = "persistent-disk-0"
 _METADATA_KEY = re.compile(r"[A-Za-z0-9_-]{1,128}")
 
@@ -62,11 +62,17 @@ def disk_faults(boot_size: int | None, volumes: Sequence[Part]) -> Iterator[Faul
         yield invalid_option(f"disk_size must be at least {SMALLEST_DISK} GB.")
     for volume in volumes:
         name = volume.slot or ""
-        if problem := "is the boot disk's" if name == BOOT_DEVICE else GCE.problem(name):
+        if name == BOOT_DEVICE or " " in name:
+            problem = "is the boot disk's" if name == BOOT_DEVICE else "has a blank"
             message = f"A data volume's name is its device name, and {name[:80]!r} {problem}."
             yield invalid_option(message, f"Try {GCE.suggest(name, [BOOT_DEVICE])!r}.")
-        if 0 < volume.size < SMALLEST_DISK:
-            yield invalid_option(f"The size of data volume {name[:80]!r} must be at least {SMALLEST_DISK} GB.")
+
+
+def first_volume_faults(volumes: Iterable[Part]) -> Iterator[Fault]:
+    for volume in volumes:
+        if volume.size < SMALLEST_DISK:
+            message = f"The size of data volume {volume.slot!r} must be at least {SMALLEST_DISK} GB on a new instance."
+            yield invalid_option(message, "A smaller one can be added to an instance that exists.")
 
 
 def _reserved(option: str, mapping: Mapping[str, object]) -> Iterator[Fault]:

@@ -145,8 +145,9 @@ def _sort_of(link: Link) -> tuple[str, str]:
 
 
 def _tags(value: object, complain: Complain) -> tuple[str, ...] | None:
-    if isinstance(value, Mapping) and "items" in value:  # As google.cloud takes them.
-        value = value["items"]
+    # As google.cloud takes them. The last key counts, which after a merge is the group's.
+    if isinstance(value, Mapping) and (keys := [key for key in value if key in ("tag_values", "items")]):
+        value = value[keys[-1]]
     return None if value is None else read_words("tags", value, complain)
 
 

@@ -70,8 +70,10 @@ class Writer:
         return self._set_labels(resource, marks.keep_label(mark), token)
 
     def set_power(self, instance: Instance, running: bool, token: str) -> Receipt:
-        start = "resume" if instance.raw["status"] == "SUSPENDED" else "start"
-        return self._act(instance, start if running else "stop", token)
+        if not running:
+            # An instance with a local SSD does not stop unless it is told what becomes of the data.
+            return self._act(instance, "stop", token, discardLocalSsd=False)
+        return self._act(instance, "resume" if instance.raw["status"] == "SUSPENDED" else "start", token)
 
     def update(self, spec: Spec, instance: Instance, difference: Difference, token: str) -> Receipt:
         match difference.option:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from ..history import Row
 from . import catalog, errors, rules
-from .links import ROOT, parent, path_of, referenced
+from .links import ROOT, last, parent, path_of, referenced
 from .standalone import check_free, check_unused
 from .world import Call, Work, World
 
 
-def draft(world: World, zone: str, body: Row) -> Row:
+def draft(world: World, zone: str, body: Row, smallest: int = 1) -> Row:
     """A checked disk that is not yet stored."""
     rules.check_name(body["name"], "resource.disks.initializeParams.diskName")
     rules.check_labels(body.get("labels", {}))
@@ -18,7 +18,7 @@ def draft(world: World, zone: str, body: Row) -> Row:
     if not kind.startswith(f"{zone}/") or not world.find(kind):
         raise errors.invalid("resource.type", body["type"], "The referenced diskType resource cannot be found.")
     fields = {**body, "type": ROOT + kind, "zone": ROOT + zone, "labels": body.get("labels") or None}
-    smallest, usual = 10, 500
+    usual = 500
     if "sourceImage" in body:
         image = catalog.image(world, referenced(body["sourceImage"], "images", "resource.sourceImage"))
         if image.get("deprecated", {}).get("state") in ("OBSOLETE", "DELETED"):
@@ -68,7 +68,7 @@ def existing(world: World, zone: str, reference: str) -> Row:
     return world.idle(disk)
 
 
-def for_new_instance(world: World, zone: str, instance_name: str, entry: Row) -> Row:
+def for_new_instance(world: World, zone: str, instance: Row, entry: Row) -> Row:
     """The disk that an entry of `disks` means: a stored one, or a draft."""
     if ("source" in entry) == ("initializeParams" in entry):
         raise errors.invalid("resource.disks", "", "Exactly one of source and initializeParams must be given.")
@@ -78,7 +78,8 @@ def for_new_instance(world: World, zone: str, instance_name: str, entry: Row) ->
     body = {renamed.get(name, name): value for name, value in entry["initializeParams"].items()}
     for name in ("onUpdateAction", "resourceManagerTags"):
         body.pop(name, None)
-    disk = draft(world, zone, {"name": instance_name, **body})
+    usual_type = f"{zone}/diskTypes/{'pd-standard' if _takes_standard_disks(instance) else 'pd-balanced'}"
+    disk = draft(world, zone, {"name": instance["name"], "type": usual_type, **body}, smallest=10)
     if world.find(path_of(disk)) and world.quirks.attaches_disk_of_same_name:
         return existing(world, zone, path_of(disk))
     check_free(world, path_of(disk))
@@ -87,11 +88,18 @@ def for_new_instance(world: World, zone: str, instance_name: str, entry: Row) ->
     return disk
 
 
-def attachment(world: World, entry: Row, disk: Row, others: list[Row]) -> Row:
+def _takes_standard_disks(instance: Row) -> bool:
+    return not last(instance["machineType"]).startswith("c3-")
+
+
+def attachment(world: World, entry: Row, disk: Row, instance: Row) -> Row:
     """The entry that the instance will show for this disk."""
+    if last(disk["type"]) == "pd-standard" and not _takes_standard_disks(instance):
+        raise errors.bad_request(f"pd-standard cannot be used by the machine type {last(instance['machineType'])}.")
+    others = instance.get("disks", [])
     index = min(set(range(len(others) + 1)) - {other["index"] for other in others})
     device = entry.get("deviceName", f"persistent-disk-{index}")
-    rules.check_name(device, "resource.disks.deviceName")
+    rules.check_device_name(device)
     if any(other["deviceName"] == device or other["source"] == disk["selfLink"] for other in others):
         raise errors.invalid("resource.disks", device, "A disk or a device name is used twice.")
     if entry.get("boot") and index:
@@ -115,7 +123,7 @@ def attach(world: World, call: Call) -> Work:
     if "source" not in call.body or "initializeParams" in call.body:
         raise errors.breach("attachDisk needs a source, and cannot create a disk.")
     disk = existing(world, call.scope, call.body["source"])
-    entry = attachment(world, call.body, disk, instance.get("disks", []))
+    entry = attachment(world, call.body, disk, instance)
 
     def finish() -> None:
         attached = world.fresh(instance).get("disks", [])

@@ -62,6 +62,11 @@ def forbidden(permission: str, path: str) -> ApiError:
     return ApiError(403, "forbidden", f"Required '{permission}' permission for '{path}'")
 
 
+def against_policy(constraint: str) -> ApiError:
+    message = f"Constraint constraints/{constraint} violated for this project."
+    return ApiError(412, "conditionNotMet", message, "CONDITION_NOT_MET")
+
+
 def unauthenticated() -> ApiError:
     return ApiError(401, "authError", "Request had invalid authentication credentials.")
 

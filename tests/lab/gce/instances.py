@@ -75,17 +75,17 @@ def _draft(world: World, call: Call) -> Row:
 
 def _check_name_is_free(world: World, call: Call) -> None:
     check_free(world, call.target)
-    if world.knobs.vm_dns_setting != "ZONAL_ONLY":
+    if world.knobs.vm_dns_setting != "ZONAL_ONLY" and not world.knobs.zonal_dns_by_metadata:
         for zone in world.every("zones"):
             check_free(world, f"{HOME}/zones/{zone['name']}/instances/{call.body['name']}")
 
 
 def insert(world: World, call: Call) -> Work:
     instance = _draft(world, call)
-    wanted = [disks.for_new_instance(world, call.scope, instance["name"], entry) for entry in call.body["disks"]]
+    wanted = [disks.for_new_instance(world, call.scope, instance, entry) for entry in call.body["disks"]]
     instance["disks"] = []
     for entry, disk in zip(call.body["disks"], wanted, strict=True):
-        instance["disks"].append(disks.attachment(world, entry, disk, instance["disks"]))
+        instance["disks"].append(disks.attachment(world, entry, disk, instance))
     made = [disk for disk in wanted if not world.by_id(disk["id"])]
     world.check_quota(instance, *made)
     failures = [_planted_failure(world, instance), *(disks.planted_failure(world, disk) for disk in made)]
@@ -216,7 +216,10 @@ def resume(world: World, call: Call) -> Work:
 
 
 def stop(world: World, call: Call) -> Work:
-    return _power_off(world, world.idle(world.get(call.target)), "STOPPING", "TERMINATED", "lastStopTimestamp")
+    instance = world.idle(world.get(call.target))
+    if instance["machineType"].endswith("-lssd") and "discardLocalSsd" not in call.parameters:
+        raise errors.bad_request("VM has a Local SSD attached but an undefined value for `discard-local-ssd`.")
+    return _power_off(world, instance, "STOPPING", "TERMINATED", "lastStopTimestamp")
 
 
 def suspend(world: World, call: Call) -> Work:

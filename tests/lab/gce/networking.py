@@ -68,6 +68,8 @@ def _check_private_ip(world: World, subnetwork: Row, ip: str, where: str) -> Non
 
 
 def _draft_config(world: World, region: str, given: Row) -> Row:
+    if world.knobs.forbids_external_ips:
+        raise errors.against_policy("compute.vmExternalIpAccess")
     usual = {"kind": "compute#accessConfig", "type": "ONE_TO_ONE_NAT", "name": "external-nat", "networkTier": "PREMIUM"}
     config = {**usual, **given}
     if ip := config.get("natIP"):

@@ -26,6 +26,7 @@ MACHINE_TYPES = {
     "e2-standard-4": (4, 16384),
     "n1-standard-1": (1, 3840),
     "n2-standard-2": (2, 8192),
+    "c3-standard-4-lssd": (4, 16384),  # It takes no pd-standard, and has a local SSD, which the lab does not show.
 }
 
 

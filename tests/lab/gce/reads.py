@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import re
 import zlib
 from typing import Any
 
@@ -28,7 +29,13 @@ READS = {
 
 def get(world: World, method: str, call: Call) -> Row:
     if method == "projects.get":
-        fields = {"id": PROJECT_NUMBER, "vmDnsSetting": world.knobs.vm_dns_setting, "defaultNetworkTier": "PREMIUM"}
+        fields: Row = {
+            "id": PROJECT_NUMBER,
+            "vmDnsSetting": world.knobs.vm_dns_setting,
+            "defaultNetworkTier": "PREMIUM",
+        }
+        if world.knobs.zonal_dns_by_metadata:
+            fields["commonInstanceMetadata"] = {"items": [{"key": "VmDnsSetting", "value": "ZonalOnly"}]}
         return {**_project(PROJECT), **fields, "quotas": _quotas(world, None, quotas.GLOBAL)}
     if method == "projects.getXpnHost":
         return {**_project(catalog.HOST_PROJECT), "xpnProjectStatus": "HOST"}
@@ -91,6 +98,8 @@ def _page(world: World, call: Call, rows: list[Row], schema: Row, each: Row, roo
     text, order = call.parameters.get("filter", ""), call.parameters.get("orderBy") or "name"
     if order not in ("name", "creationTimestamp desc"):
         raise errors.breach(f"Invalid value for field 'orderBy': '{order}'.")
+    if world.knobs.refused_filters & set(re.findall(r"(\w+) (?:eq|ne|!?=) ", text)):
+        raise errors.invalid("filter", text, "Invalid list filter expression.")
     size = call.parameters.get("maxResults") or 500
     if size > 500:
         raise errors.breach(f"Invalid value for field 'maxResults': '{size}'. Must be at most 500.")

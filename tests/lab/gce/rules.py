@@ -17,6 +17,12 @@ def check_name(name: str, where: str) -> None:
         raise invalid(where, name, f"Must be a match of regex '{NAME}'")
 
 
+def check_device_name(name: str) -> None:
+    """The discovery document gives the pattern only where setDiskAutoDelete takes such a name."""
+    if not re.fullmatch(r"\w[\w.-]{0,254}", name, re.ASCII):
+        raise invalid("resource.disks.deviceName", name, "Not a valid device name.")
+
+
 def check_description(body: Row) -> None:
     if len(body.get("description", "")) > 2048:
         raise invalid("resource.description", "...", "Must be at most 2048 characters.")

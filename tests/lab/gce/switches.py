@@ -50,9 +50,12 @@ class Knobs:
     failing_addresses: dict[str, Failure] = field(default_factory=dict)
     failed_insert_leaves_boot_disk: bool = False  # In spite of autoDelete.
     forbidden: set[str] = field(default_factory=set)  # Methods that get a 403, such as `projects.get`.
+    refused_filters: set[str] = field(default_factory=set)  # Fields that no list can be filtered on.
+    forbids_external_ips: bool = False  # An organization policy.
     quotas: dict[str, float] = field(default_factory=dict)  # Limits by metric, the same in each region.
     blank_disk_limit: int | None = None  # Compute Engine counts gigabytes, so this shows in no quota.
     vm_dns_setting: str = "ZONAL_ONLY"  # Under any other, an instance's name is unique across zones.
+    zonal_dns_by_metadata: bool = False  # The project's metadata overrides vm_dns_setting, which stays as it was.
     operation_seconds: float = 0  # For every operation that boots nothing.
     requests_per_minute: int | None = None
     operations_in_flight: int | None = None
