@@ -79,6 +79,8 @@ def refuse_doubtful_word(word: str) -> None:
 
 
 def refuse_doubtful_name(name: str) -> None:
+    if name == "None":
+        raise refusal(name, "is a null turned into text", "Give the list itself, without joining it.")
     _refuse(name, _ABOUT_NAMES)
     if name.count("[") != name.count("]"):
         raise refusal(name, "has an unmatched bracket, like a list or range gone wrong", GIVE_A_LIST)

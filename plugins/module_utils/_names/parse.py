@@ -19,6 +19,8 @@ from .text import Bare, split_text
 __all__ = ["MAX_NAMES", "NamesError", "Parsed", "parse_names", "parse_words"]
 
 _LISTS = (list, tuple, KeysView, ValuesView)
+# Ansible's `omit` as text, up to ansible-core 2.18 and since. In a template, 2.19 itself makes nothing of it.
+_OMIT = re.compile(r"__omit_place_holder__[0-9a-f]{40}|<<Omit>>")
 _SALT_LIST = re.compile(r"L@(.*)|\(\s*L@(.*)\)", re.DOTALL)
 _SALT_EXPRESSION = re.compile(r"[^\s,][^\S\r\n]+[^\s,]|[()@]")
 
@@ -64,13 +66,14 @@ class _WordReader:
                 yield from self.read(item, depth + 1)
         elif isinstance(value, Mapping):
             yield self._one(self._counted(self._literal(value), from_text))
-        elif value is not None:
+        elif value is not None and type(value).__name__ != "_OmitType":  # A filter gets `omit` itself.
             yield self._one(self._scalar(value))
 
     def _counted(self, text: str, already: bool) -> str:
         if not already:
             self._budget.spend_text(text)
-        return str.__str__(text)  # A plain copy: Ansible's subclasses of str change what their methods return.
+        # A plain copy: Ansible's subclasses of str change what their methods return.
+        return _OMIT.sub("", str.__str__(text))
 
     def _text(self, text: str, depth: int) -> Iterator[str]:
         return self._items(split_text(text, depth, self._budget))

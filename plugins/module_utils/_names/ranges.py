@@ -55,8 +55,8 @@ class NamePattern:
 def _span(text: str, first: str, last: str) -> _Span:
     if max(len(first), len(last)) > _MAX_DIGITS:
         raise refusal(text, f"has a range with a number of more than {_MAX_DIGITS} digits", "Use smaller numbers.")
-    # [1:0] is what "web[1:{{ count }}]" gives for a count of zero.
-    if int(last) < int(first) - 1:
+    # [1:0] is what "web[1:{{ count }}]" gives for a count of zero. [2:1] may as well be a slip.
+    if int(last) < int(first) and (int(first), int(last)) != (1, 0):
         raise refusal(text, "has a range that runs backwards", f"Write it as [{last}:{first}].")
     if last.startswith("0") and len(last) > len(first):
         raise refusal(text, "has a range that pads only its end", f"Write it as [{first.zfill(len(last))}:{last}].")

@@ -33,6 +33,9 @@
     - name: Every core gives the same names
       ansible.builtin.assert:
         that:
+          - with_omit | hardened.cloud.names == ['a']
+          - with_omit | join(',') | hardened.cloud.names == ['a']
+          - omit_in_text | hardened.cloud.names == pair
           - with_blank | hardened.cloud.names == pair
           - with_more | hardened.cloud.names == ['a', 'b', 'c']
           - with_quoted | hardened.cloud.names == ['a', 'b', 'c']
@@ -45,6 +48,8 @@
           - 123 is not hardened.cloud.valid_name('openstack')
           - lazy | default('unset') == 'unset'
       vars:
+        with_omit: [a, "{{ missing | default(omit) }}"]
+        omit_in_text: "a{{ omit }},{{ omit }},b"
         with_blank: "{{ pair }} "
         with_more: "{{ pair }},c"
         with_quoted: "{{ pair }},'c'"

@@ -19,7 +19,9 @@ from ansible_collections.hardened.cloud.plugins.module_utils._names.parse import
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
+OMIT = "__omit_place_holder__" + "0123456789abcdef0123" * 2
 A_AND_B = [
+    *(["a", OMIT, "b"], f"a,{OMIT},b", f"a{OMIT},b", f"['a', '{OMIT}', 'b']", "a,<<Omit>>,b", "['a', <<Omit>>, 'b']"),
     *(["a", "b"], ("a", "b"), "a,b", " a , b, ", ["a,b"], [["a"], ["b"]], ["a", None, "", " b"], "a\u00a0,\u00a0b"),
     *("a\nb\n", "\ufeffa\r\n\r\nb\r\n", "a\rb", "a,\nb,\n", "\ufeffa\n\ufeffb\n", ["\ufeffa", "b\r"]),
     *("['a', 'b']", "[u'a', u'b']", '["a","b"]', "['a'],b", "a,['b']", "[a, b]", "['a'],['b']", "[['a'], ['b']] "),
@@ -131,7 +133,8 @@ REFUSED = {
     ],
     "tuple": ["('a', 'b')"],
     "quote": ["'a', 'b'", '"a"\n"b"', "'a", "\u201ca\u201d"],
-    "backwards": ["web[3:1]"],
+    "backwards": ["web[3:1]", "web[2:1]"],
+    "null turned into text": ["a,None", "None", ["a", "None"]],
     "pads only its end": ["web[1:03]"],
     "YAML": ["- a\n- b", "---\na"],
     "comment": ["# web\na", "a # old"],
