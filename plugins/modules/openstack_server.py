@@ -52,7 +52,7 @@ options:
       description: Names or ids, as a list or a comma-separated string. They become the server's only groups.
       type: raw
     availability_zone:
-      description: The zone of new servers, and of their data volumes if Cinder has a zone of that name.
+      description: The zone of new servers. A new data volume goes to its server's zone, if Cinder has one of that name.
       type: str
     server_group:
       description: The name or id of the server group to place new servers in.
@@ -92,6 +92,7 @@ options:
       description:
         - Give each server a floating IP, unless it has a fixed address on an external network.
         - Off by default. V(false) never removes an address.
+        - A group that turns it off gets no address from the task's O(floating_ip_pools).
       type: bool
       aliases: [auto_floating_ip, public_ip]
     floating_ip_pools:

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from support import sites
-from support.openstack import act, create_request, make_network, make_port, network_id, security_groups
+from support.openstack import act, create_request, holders, make_network, make_port, network_id, security_groups
 from support.playbooks import on_localhost
 
 MANUAL = Path(__file__).parents[2] / "docs" / "openstack.md"
@@ -231,6 +231,29 @@ def test_started_wakes_a_server_however_it_was_put_to_sleep(openstack, action):
     openstack.ok("db", state="started")
 
     assert openstack.instances()["db"].status == "running"
+
+
+def test_a_write_that_a_sleeping_server_cannot_take_is_refused(openstack):
+    openstack.ok("db")
+    act(openstack, openstack.instances()["db"], "shelve")
+
+    result = openstack.run("db", tags="a")
+
+    assert (result.causes, openstack.instances()["db"].raw["tags"]) == ({("update", "conflict")}, [])
+    assert "state: started" in result["msg"]
+
+
+@pytest.mark.parametrize(
+    ("task", "group"),
+    [
+        ({"floating_ip_pools": "public"}, {"auto_ip": True}),
+        ({"auto_ip": False}, {"floating_ip_pools": "public"}),
+    ],
+)
+def test_a_groups_word_on_addresses_beats_the_tasks(openstack, task, group):
+    openstack.ok(groups=[{"names": "db", "auto_ip": False}, {"names": "web", **group}], **task)
+
+    assert list(holders(openstack).values()) == ["web"]
 
 
 def test_the_reserved_volume_of_a_shelved_server_is_not_waited_for(openstack):

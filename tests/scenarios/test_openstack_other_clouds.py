@@ -6,7 +6,7 @@ import pytest
 
 from lab.wire import Response
 from support import sites
-from support.openstack import holders, security_groups
+from support.openstack import act, holders, security_groups
 
 VOLUMES = [{"name": "data", "size": 1, "keep": False}]
 
@@ -51,6 +51,8 @@ def test_it_still_launches_reruns_and_tears_down(openstack, knobs, options):
         ({"max_microversion": "2.66"}, {"volume_type": "__DEFAULT__"}),
         ({"no_cinder": True}, {"boot_from_volume": True, "data_volumes": VOLUMES}),
         ({"hidden_extensions": {"revision-if-match"}}, {"reuse_ips": True}),
+        ({"no_router_plugin": True}, {"floating_ip_pools": "public"}),
+        ({"no_router_plugin": True}, {"floating_ips": "127.120.0.9"}),
     ],
 )
 def test_an_option_that_it_cannot_honour_is_refused_by_name(openstack, knobs, options):
@@ -134,3 +136,101 @@ def test_a_server_that_shows_again_after_its_delete_is_not_called_gone_early(tmp
 
         assert site.held() == []
     assert result.outcomes == {"db": "deleted"}
+
+
+def test_a_cloud_without_floating_ips_reruns_and_tears_down(openstack):
+    openstack.cloud.no_router_plugin = True
+    openstack.ok("db")
+
+    assert not openstack.ok("db").writes
+    assert [each["id"] for each in openstack.info(all=True)["instances"]] == [openstack.instances()["db"].id]
+    assert "cannot honour auto_ip" in openstack.run("db", auto_ip=True)["msg"]
+    openstack.ok("db", state="absent")
+
+    assert openstack.held() == []
+
+
+def test_a_stray_404_fails_a_teardown_and_says_what_was_asked(openstack):
+    openstack.ok("db", auto_ip=True)
+    before = openstack.held()
+    openstack.gateway.interceptors.append(
+        lambda request, forward: Response(404) if request.path.endswith("/floatingips") else forward(request)
+    )
+
+    result = openstack.run("db", state="absent")
+
+    assert (result.causes, openstack.held()) == ({("preflight", "not_found")}, before)
+    assert "GET /floatingips, to the network service" in result["msg"]
+
+
+def test_a_soft_deleted_server_gives_up_its_address(openstack):
+    openstack.cloud.soft_delete = True
+    openstack.ok("db", auto_ip=True)
+    (address,) = openstack.held("address")
+    openstack.operator.must("compute", "DELETE", f"/servers/{openstack.instances()['db'].id}")
+
+    openstack.ok("db", auto_ip=True)
+
+    assert holders(openstack) == {address.name: "db"}
+    server = openstack.instances()["db"]
+
+    openstack.ok("db", state="absent")
+
+    assert openstack.held("address") == []
+    assert openstack.operator.must("compute", "GET", f"/servers/{server.id}")["server"]["status"] == "SOFT_DELETED"
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_soft_deleted_server_keeps_its_volume_until_it_is_reclaimed(openstack, keep):
+    openstack.cloud.soft_delete = True
+    volumes = [{**VOLUMES[0], "keep": keep}]
+    openstack.ok("db", data_volumes=volumes)
+    server, (volume,) = openstack.instances()["db"], openstack.held("volume")
+
+    removal = openstack.run("db", state="absent")
+    relaunch = openstack.run("db", data_volumes=volumes)
+
+    assert removal.causes == (set() if keep else {("delete", "conflict")})
+    assert [each["id"] for each in removal["kept" if keep else "leftovers"]] == [volume.id]
+    assert (relaunch.causes, relaunch.writes) == ({("preflight", "conflict")}, [])
+    assert f"soft-deleted server {server.id}" in relaunch["msg"]
+    assert [(each.id, each.status) for each in openstack.held("volume")] == [(volume.id, "in-use")]
+
+    act(openstack, server, "forceDelete")
+    openstack.ok("db", data_volumes=volumes)
+
+    attached = {each.id: each.attached_to for each in openstack.held("volume")}
+    assert attached == {volume.id: openstack.instances()["db"].id}
+
+
+def test_limits_that_were_never_set_refuse_nothing(openstack):
+    def as_unified_limits(request, forward):
+        response = forward(request)
+        if not request.path.endswith("/limits"):
+            return response
+        limits = response.json()["limits"]["absolute"]
+        return Response.of(200, {"limits": {"absolute": {**limits, "maxTotalCores": 0, "maxTotalRAMSize": 0}}})
+
+    openstack.gateway.interceptors.append(as_unified_limits)
+
+    openstack.ok("db")
+
+    assert openstack.instances()["db"].status == "running"
+
+
+@pytest.mark.parametrize(
+    ("volume_zones", "zone", "waits"),
+    [(["west", "east"], None, True), (["west", "east"], "east", False), (["east"], None, False)],
+)
+def test_a_data_volume_follows_its_server_and_waits_only_for_an_unknown_zone(openstack, volume_zones, zone, waits):
+    configure(openstack, {"availability_zones": ["east"], "volume_zones": volume_zones, "cross_az_attach": False})
+    wanted = {"data_volumes": VOLUMES, "availability_zone": zone}
+    with openstack.slow_boots():
+        openstack.run("db", timeout=15, **wanted)
+
+        assert len(openstack.held("volume")) == (0 if waits else 1)
+
+    openstack.ok("db", **wanted)
+
+    (volume,) = openstack.held("volume")
+    assert (volume.raw["availability_zone"], volume.attached_to) == ("east", openstack.instances()["db"].id)

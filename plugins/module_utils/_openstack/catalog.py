@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -29,8 +29,13 @@ class Catalog:
         self.own = {"project_id": client.project} if client.project else {}
 
     def load(self, specs: Sequence[Spec]) -> None:
-        keys = {("external networks",), *(key for spec in specs for key in _keys(spec))}
-        self._found.load(self._client.wire, {key: partial(self._look_up, *key) for key in keys})
+        self._load({key for spec in specs for key in _keys(spec)})
+        self._load([("external networks",)])
+
+    def lacks_router_plugin(self) -> bool:
+        """Unlike the accessors, this may send a request."""
+        self._load([("extensions",)])
+        return not self.has_extension("router")
 
     def external_networks(self) -> list[Row]:
         """For telling public addresses from private ones, which must not fail a task."""
@@ -63,8 +68,8 @@ class Catalog:
     def zone(self, wanted: str) -> Row:
         return self._pick("availability zone", wanted, ("zones",), takes_name=True)
 
-    def is_volume_zone(self, zone: str) -> bool:
-        return any(row["name"] == zone for row in self._found.get(("volume zones",)) or ())
+    def volume_zones(self) -> list[str]:
+        return [row["name"] for row in self._found.get(("volume zones",)) or () if row["available"]]
 
     def floating_ip(self, address: str) -> Row:
         rows: list[Row] = self._found.require(("floating IPs", address))
@@ -102,6 +107,9 @@ class Catalog:
     def is_own(self, row: Row) -> bool:
         return self._client.project is not None and row.get("project_id", row.get("tenant_id")) == self._client.project
 
+    def _load(self, keys: Iterable[Key]) -> None:
+        self._found.load(self._client.wire, {key: partial(self._look_up, *key) for key in keys})
+
     def _pick(self, what: str, wanted: str, key: Key, takes_name: bool = False) -> Row:
         if self._is_forbidden(key) and (takes_name or UUID.fullmatch(wanted)):
             return {"id": wanted, "name": wanted, "unchecked": True}  # The write may still be allowed.
@@ -116,7 +124,7 @@ class Catalog:
     def _look_up(self, what: str, wanted: str = "") -> Any:
         rows, get = self._client.rows, self._client.get
         lookups: dict[str, Callable[[], Any]] = {
-            "external networks": lambda: rows(NETWORK, "/networks", "networks", **{"router:external": "true"}),
+            "external networks": self._external_networks,
             "networks": lambda: rows(NETWORK, "/networks", "networks"),
             "images": lambda: self._images(wanted),
             "flavors": lambda: rows(COMPUTE, "/flavors/detail", "flavors"),
@@ -134,6 +142,11 @@ class Catalog:
         }
         return lookups[what]()
 
+    def _external_networks(self) -> list[Row]:
+        if networks := self._found.get(("networks",)):
+            return [row for row in networks if row.get("router:external")]
+        return self._client.rows(NETWORK, "/networks", "networks", **{"router:external": "true"})
+
     def _images(self, wanted: str) -> list[Row]:
         """The images that could be meant or, if there is none, all of them to suggest from."""
         rows: list[Row] = []
@@ -147,7 +160,7 @@ class Catalog:
 
     def _zones(self, service: str) -> list[Row]:
         return [
-            {"name": row["zoneName"]}
+            {"name": row["zoneName"], "available": row["zoneState"]["available"]}
             for row in self._client.get(service, "/os-availability-zone")["availabilityZoneInfo"]
         ]
 
@@ -170,7 +183,7 @@ def _keys(spec: Spec) -> Iterator[Key]:
         "server groups": shape.get("server_group"),
         "key pairs": shape.get("key_name"),
         "zones": shape.get("availability_zone"),
-        "volume zones": shape.get("availability_zone") and Kind.VOLUME in kinds,
+        "volume zones": Kind.VOLUME in kinds,
         "volume types": shape.get("volume_type") or any(part.type for part in spec.parts),
         "extensions": shape.get("reuse_ips") and Kind.ADDRESS in kinds,
     }

@@ -10,9 +10,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
-from .._engine.errors import CloudError, Code, Effect, Fault
+from .._engine.errors import HINTS, CloudError, Code, Effect, Fault
 from .._engine.wire import Wire
 from .errors import error_of, request_id
 
@@ -51,7 +52,17 @@ class Client:
 
     def get(self, service: str, path: str, **query: Any) -> Row:
         url = self._url(service) + path
-        return self.wire.read(lambda timeout: self._send(service, "GET", url, timeout, params=query))
+        try:
+            return self.wire.read(lambda timeout: self._send(service, "GET", url, timeout, params=query))
+        except CloudError as error:
+            # The cloud's own words may be no more than "The resource could not be found."
+            fault = error.fault
+            if fault.code is not Code.INTERRUPTED:
+                mend = fault.hint or HINTS.get(fault.code, "")
+                error.fault = replace(
+                    fault, hint=f"The request was GET {path}, to the {service} service. {mend}".strip()
+                )
+            raise
 
     def find(self, service: str, path: str, key: str | None = None) -> Row | None:
         try:

@@ -7,7 +7,9 @@ from __future__ import annotations
 from typing import Any
 
 from .._engine.differences import merged
+from .._engine.errors import CloudError, Code, Effect, Fault
 from .._engine.marks import Mark
+from .._engine.model import Instance, Status
 from .catalog import Catalog
 from .client import Row
 from .marks import SERVER_KEY
@@ -51,6 +53,16 @@ def create_request(name: str, shape: ServerShape, mark: Mark, catalog: Catalog, 
 def boot_volume_size(shape: ServerShape, image: Row, flavor: Row) -> int:
     image_size = -(-(image.get("virtual_size") or image.get("size") or 0) // 2**30)
     return int(shape.get("volume_size") or max(flavor.get("disk", 0), image.get("min_disk", 0), image_size, 1))
+
+
+def data_volume_zone(shape: ServerShape, instance: Instance | None, catalog: Catalog) -> str | None:
+    """The server's, if Cinder has one of that name: many clouds attach no volume across zones."""
+    zones = catalog.volume_zones()
+    actual = instance.raw.get("OS-EXT-AZ:availability_zone") if instance else None
+    zone = actual or (shape.get("availability_zone") or "").split(":")[0]
+    if not zone and len(zones) > 1 and instance and instance.status is Status.BUILDING:
+        raise CloudError(Fault(Code.CONFLICT, "Nova has not chosen the server's zone yet."), Effect.BUSY)
+    return zone if zone in zones else None
 
 
 def _boot_volume(shape: ServerShape, image: Row, flavor: Row) -> Row:

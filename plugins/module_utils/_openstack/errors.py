@@ -10,6 +10,10 @@ from typing import Any
 from .._engine.errors import CloudError, Code, Effect, Fault, code_of_status, effect_of_status, seconds_to_wait
 
 NO_ROUTE_HINT = "Attach the network's subnet to a router whose gateway is on the external network."
+HINTS_BY_WORDS = {
+    r"in vm_state (shelved|suspended|paused)": "Wake the server: state: started does so first.",
+    r"not in the same availability_zone": "This cloud attaches no volume across zones: put the server in the volume's.",
+}
 
 # The services have no error codes in common, and one status stands for many causes. The first match counts.
 CAUSES = (
@@ -22,7 +26,8 @@ CAUSES = (
         Effect.REFUSED,
     ),
     (r"is locked", Code.CONFLICT, Effect.REFUSED),
-    (r"while it is in (task|vm)_state|is not ready|RevisionNumberConstraintFailed", Code.CONFLICT, Effect.BUSY),
+    (r"in task_state|in vm_state building|is not ready|RevisionNumberConstraintFailed", Code.CONFLICT, Effect.BUSY),
+    (r"in vm_state|not in the same availability_zone", Code.CONFLICT, Effect.REFUSED),  # Only a person ends these.
     (r"already attached|status must be|must be available|already has a floating", Code.CONFLICT, Effect.REFUSED),
 )
 
@@ -34,8 +39,9 @@ def error_of(response: Any) -> CloudError:
         code, effect = cause_of(response.text) or (code, effect)
     if status == 413 and code is Code.PROVIDER and "Retry-After" in response.headers:
         effect = Effect.THROTTLED  # How older clouds limit rates.
-    hint = NO_ROUTE_HINT if code is Code.UNREACHABLE_NETWORK else None
-    fault = Fault(code, _message(response), hint, request_id(response))
+    message = _message(response)
+    hint = next((hint for pattern, hint in HINTS_BY_WORDS.items() if re.search(pattern, message)), None)
+    fault = Fault(code, message, NO_ROUTE_HINT if code is Code.UNREACHABLE_NETWORK else hint, request_id(response))
     return CloudError(fault, effect, seconds_to_wait(response.headers.get("Retry-After")))
 
 

@@ -136,6 +136,10 @@ class Preflight:
         networks = self._networks(plan)
         if address.any_public and any(network.get("router:external") for network in networks):
             return
+        if not self.reading.has_floating_ips:
+            option = "floating_ips" if address.brought else "auto_ip" if address.any_public else "floating_ip_pools"
+            message = f"This cloud cannot honour {option}: its Neutron has no floating IPs."
+            raise CloudError(invalid_option(message, f"Leave out {option}."))
         if address.brought:
             own = self.catalog.floating_ip(shape.floating_ips[plan.spec.name])
             if own["port_id"] and not self._is_on_own_port(plan, own):

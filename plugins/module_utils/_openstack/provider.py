@@ -18,13 +18,13 @@ from .._names.rules import OPENSTACK
 from . import updates
 from .catalog import Catalog
 from .client import COMPUTE, NETWORK, VOLUME, Client
-from .create import create_request
+from .create import create_request, data_volume_zone
 from .floating import FloatingIps
 from .marks import SERVER_KEY, volume_metadata
 from .options import SHAPE
 from .preflight import Preflight
 from .reading import Reading, without_secrets
-from .shape import ServerShape, read_shape
+from .shape import ServerShape, read_shape, without_declined_pools
 
 WAKE_ACTIONS = {"PAUSED": "unpause", "SUSPENDED": "resume", "SHELVED": "unshelve", "SHELVED_OFFLOADED": "unshelve"}
 PLACES = {
@@ -54,7 +54,7 @@ class OpenStack:
         return ""
 
     def read_shape(self, group: Group, complain: Complain) -> ServerShape:
-        return read_shape(group, complain)
+        return read_shape(without_declined_pools(group, self._params), complain)
 
     def connect(self, wire: Wire) -> str:
         self._client = Client(self._params, wire)
@@ -106,8 +106,7 @@ class OpenStack:
         }
         if part.type:
             volume["volume_type"] = self._catalog.volume_type(part.type)["id"]
-        # Many clouds attach no volume across zones.
-        if self._catalog.is_volume_zone(zone := (spec.shape.get("availability_zone") or "").split(":")[0]):
+        if zone := data_volume_zone(spec.shape, instance, self._catalog):
             volume["availability_zone"] = zone
         return Receipt(self._client.write(VOLUME, "POST", "/volumes", {"volume": volume})["volume"]["id"])
 
@@ -125,6 +124,8 @@ class OpenStack:
         return Receipt()
 
     def delete(self, resource: Resource, token: str) -> Receipt:
+        if resource.fault and resource.raw["status"] == "in-use":  # A soft-deleted server has it.
+            raise CloudError(resource.fault)
         service, path = PLACES[resource.kind]
         # Neutron deletes an address even while it is bound: the revision says that it is still as free as we saw it.
         self._client.write(service, "DELETE", f"{path}/{resource.id}", revision=resource.raw.get("revision_number"))

@@ -47,10 +47,11 @@ def quota_problems(client: Client, demand: Demand) -> list[Problem]:
 
 def _compute(client: Client, demand: Demand) -> list[Problem]:
     limits = client.get(COMPUTE, "/limits")["limits"]["absolute"]
+    # Unified limits show one that was never set as 0, and by default enforce that only for servers.
     return [
         *over_quota("servers", demand.servers, limits["totalInstancesUsed"], limits["maxTotalInstances"]),
-        *over_quota("cores", demand.cores, limits["totalCoresUsed"], limits["maxTotalCores"]),
-        *over_quota("RAM (MB)", demand.ram, limits["totalRAMUsed"], limits["maxTotalRAMSize"]),
+        *over_quota("cores", demand.cores, limits["totalCoresUsed"], limits["maxTotalCores"] or -1),
+        *over_quota("RAM (MB)", demand.ram, limits["totalRAMUsed"], limits["maxTotalRAMSize"] or -1),
     ]
 
 

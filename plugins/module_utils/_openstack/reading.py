@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from .._engine.errors import CloudError
+from .._engine.errors import CloudError, Code
 from .._engine.marks import owner_key
 from .._engine.model import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Spec, Status
 from .._engine.provider import Scope
@@ -17,7 +17,7 @@ from .catalog import Catalog
 from .client import COMPUTE, NETWORK, VOLUME, Client, Row
 from .marks import SERVER_KEY, VOLUME_PREFIX, is_where_we_bound_it
 from .name_filter import name_filter
-from .resources import GONE, address_of, instance_of, volume_of
+from .resources import GONE, address_of, after_soft_delete, instance_of, volume_of
 
 IDS_PER_REQUEST = 100  # Keeps a URL under 8 KB.
 PORT_FIELDS = ("id", "device_id", "device_owner", "network_id", "fixed_ips")
@@ -31,6 +31,7 @@ class Reading:
         self._ports: dict[str, list[Row]] = {}  # By server.
         self._has_listed_all_addresses = False
         self.unbound_addresses: list[Row] = []  # As of the last full list.
+        self.has_floating_ips = client.has(NETWORK)  # Until a list says otherwise.
 
     def expect(self, specs: Sequence[Spec]) -> None:
         self._wanted = {spec.name: {part.kind for part in spec.parts} for spec in specs}
@@ -44,17 +45,17 @@ class Reading:
         ]
 
     def addresses(self, scope: Scope, instances: Sequence[Instance]) -> list[Attachment]:
-        if not self._client.has(NETWORK):
+        if not self.has_floating_ips:
             return []
-        up = [each for each in instances if each.status is not Status.BUILDING]
-        if self._wanted is not None:
-            self._learn_ports([each.id for each in up if each.id not in self._ports])
-        rows = self._bound_addresses_if_enough(scope, up)
-        if rows is None:
-            self._has_listed_all_addresses = True
-            rows = self._client.rows(NETWORK, "/floatingips", "floatingips", **self._catalog.own)
-            self.unbound_addresses = [row for row in rows if not row["port_id"] and not row.get("port_forwardings")]
-        return self._addresses_of(rows, instances)
+        try:
+            rows = self._address_rows(scope, instances)
+        except CloudError as error:
+            # A 404 alone might be a proxy's, and would let a teardown pass over what it should delete.
+            if error.fault.code is not Code.NOT_FOUND or not self._catalog.lacks_router_plugin():
+                raise
+            self.has_floating_ips = False
+            return []
+        return self._minding_soft_deletes(self._addresses_of(rows, instances), scope, instances)
 
     def volumes(self, scope: Scope, instances: Sequence[Instance]) -> list[Attachment]:
         if not self._client.has(VOLUME):
@@ -74,7 +75,7 @@ class Reading:
             if each.raw["status"] == "SHELVED_OFFLOADED"
             for volume in each.raw.get("os-extended-volumes:volumes_attached", ())
         }
-        return [volume_of(row, shelved.get(row["id"])) for row in rows]
+        return self._minding_soft_deletes([volume_of(row, shelved.get(row["id"])) for row in rows], scope, instances)
 
     def get(self, kind: Kind, resource_id: str) -> Resource | None:
         segment = quote(resource_id, safe="")
@@ -98,11 +99,39 @@ class Reading:
     def _instance(self, server: Row) -> Instance:
         return instance_of(server, {network["name"] for network in self._catalog.external_networks()})
 
+    def _minding_soft_deletes(
+        self, parts: list[Attachment], scope: Scope, instances: Sequence[Instance]
+    ) -> list[Attachment]:
+        """A soft-deleted server is in no list, yet holds its parts until it is reclaimed, perhaps for days."""
+        owners = {owner_key(scope.location, name) for name in scope.names or ()}
+        ours = [
+            each
+            for each in parts
+            if each.mark and each.mark.deployment == scope.deployment and (not owners or each.mark.owner in owners)
+        ]
+        unlisted = {holder for each in ours for holder in each.holders} - {NOT_AN_INSTANCE, *(i.id for i in instances)}
+        servers = self._client.wire.map(lambda key: self._client.find(COMPUTE, f"/servers/{key}", "server"), unlisted)
+        deleted = {row["id"] for row in servers if row and row["status"] == "SOFT_DELETED"}
+        return [
+            after_soft_delete(each) if each.holders and deleted.issuperset(each.holders) else each for each in parts
+        ]
+
     def _learn_ports(self, server_ids: Sequence[str]) -> None:
         found: dict[str, list[Row]] = {}
         for port in self._rows_by("ports", "device_id", server_ids, fields=PORT_FIELDS):
             found.setdefault(port["device_id"], []).append(port)
         self._ports.update(found)
+
+    def _address_rows(self, scope: Scope, instances: Sequence[Instance]) -> list[Row]:
+        up = [each for each in instances if each.status is not Status.BUILDING]
+        if self._wanted is not None:
+            self._learn_ports([each.id for each in up if each.id not in self._ports])
+        rows = self._bound_addresses_if_enough(scope, up)
+        if rows is None:
+            self._has_listed_all_addresses = True
+            rows = self._client.rows(NETWORK, "/floatingips", "floatingips", **self._catalog.own)
+            self.unbound_addresses = [row for row in rows if not row["port_id"] and not row.get("port_forwardings")]
+        return rows
 
     def _bound_addresses_if_enough(self, scope: Scope, up: Sequence[Instance]) -> list[Row] | None:
         """A rerun with nothing to do need not read all the addresses of a large project."""

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import ipaddress
 from collections.abc import Collection
+from dataclasses import replace
 
 from .._engine.errors import Code, Fault
 from .._engine.marks import Mark
@@ -97,3 +98,14 @@ def volume_of(row: Row, shelved_server: str | None = None) -> Attachment:
         holders=holders or ((NOT_AN_INSTANCE,) if status == "in-use" else ()),
         size=row["size"],
     )
+
+
+def after_soft_delete(part: Attachment) -> Attachment:
+    """The part of a server that can still be restored. An address is free to go, but a volume must stay with it."""
+    if part.kind is Kind.ADDRESS:
+        return replace(part, holders=())
+    message = f"Volume {part.id} is still attached to the soft-deleted server {part.holders[0]}."
+    hint = (
+        "Run again once the cloud has reclaimed the server. 'openstack server delete --force ID' does so now, for good."
+    )
+    return replace(part, holders=(), busy=False, fault=Fault(Code.CONFLICT, message, hint))

@@ -15,6 +15,7 @@ from typing import Any
 from .._engine.errors import Fault, invalid_option
 from .._engine.model import Kind, Part
 from .._engine.provider import Complain, Group
+from .._engine.shape_options import read_words
 from .._names.parse import NamesError, parse_words
 from .marks import SERVER_KEY
 
@@ -75,6 +76,16 @@ class ServerShape:
                 yield f"port {nic.port!r}"
             if nic.fixed_ip:
                 yield f"fixed address {nic.fixed_ip} on {nic.network!r}"
+
+
+def without_declined_pools(group: Group, task: Mapping[str, Any]) -> Group:
+    """A group that turns auto_ip off wants no address, though it inherits the task's pools."""
+    options = dict(group.options)
+    turns_off = options.get("auto_ip") is False and task.get("auto_ip") is not False
+    inherited = read_words("floating_ip_pools", task.get("floating_ip_pools"), lambda fault: None)
+    if turns_off and options.get("floating_ip_pools") == inherited:
+        options.pop("floating_ip_pools", None)
+    return replace(group, options=options)
 
 
 def read_shape(group: Group, complain: Complain) -> ServerShape:

@@ -80,7 +80,8 @@ class Cinder(ServiceWithQuotas):
 
     @route("GET", "/v3/os-availability-zone")
     def zones(self, call: Call) -> Response:
-        return Response.of(200, {"availabilityZoneInfo": [{"zoneName": "nova", "zoneState": {"available": True}}]})
+        zones = [{"zoneName": name, "zoneState": {"available": True}} for name in self.state.knobs.volume_zones]
+        return Response.of(200, {"availabilityZoneInfo": zones})
 
     @route("GET", "/v3/types")
     def types(self, call: Call) -> Response:
@@ -124,7 +125,7 @@ class Cinder(ServiceWithQuotas):
         given = call.valid_body(_CREATE_STRICTLY if call.version >= (3, 53) else _CREATE)["volume"]
         for name in given.keys() - _VOLUME["properties"].keys():
             self.violation(call, f"the field {name!r} is ignored")
-        if given.get("availability_zone") not in (None, "nova"):
+        if given.get("availability_zone") not in (None, *self.state.knobs.volume_zones):
             raise ApiError(400, f"Availability zone '{given['availability_zone']}' is invalid.")
         if given.get("imageRef"):
             find(self.state.images, given["imageRef"], "Invalid image identifier or unable to access image {}.", 400)

@@ -165,6 +165,7 @@ class Neutron(Service):
     def _extensions(self) -> dict[str, Row]:
         knobs = self.state.knobs
         hidden = knobs.hidden_extensions | ({"quotas", "quota_details"} if knobs.quotas_hidden else set())
+        hidden |= {"router"} if knobs.no_router_plugin else set()
         return {
             alias: {"alias": alias, "name": alias, "description": "", "updated": "2017-01-01T10:00:00", "links": []}
             for alias in _EXTENSIONS.split()
@@ -172,6 +173,8 @@ class Neutron(Service):
         }
 
     def _kind(self, call: Call, in_path: str) -> str:
+        if in_path in {"router", "floatingip"} and self.state.knobs.no_router_plugin and not call.by_operator:
+            raise ApiError(404, "The resource could not be found.", "HTTPNotFound")
         if in_path == "router" and self.state.knobs.routers_forbidden and not call.by_operator:
             call.require_admin("get_router")
         return in_path.replace("-", "_")

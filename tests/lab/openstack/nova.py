@@ -42,7 +42,7 @@ class Nova(NovaCatalog):
         if call.version >= (2, 75) and (unknown := sorted(call.query.keys() - nova_views.PARAMETERS)):
             raise ApiError(400, f"Additional properties are not allowed ({unknown[0]!r} was unexpected)")
         filters = self.filters(call, nova_views.known_filters(call.version))
-        rows = call.listed(self.state.servers)
+        rows = [row for row in call.listed(self.state.servers) if row["vm_state"] != "soft-delete"]
         if "changes-since" in filters:
             rows += call.listed(self.state.deleted_servers)
         if filters.pop("status", None):
@@ -91,7 +91,11 @@ class Nova(NovaCatalog):
 
     @route("DELETE", _SERVER)
     def delete(self, call: Call, server_id: str) -> Response:
-        self.servers.delete(self._unlocked(call, server_id))
+        server = self._unlocked(call, server_id)
+        if self.state.knobs.soft_delete and server["launched_at"]:
+            self.servers.transition(server_id, "soft-deleting", "soft-delete")
+        else:
+            self.servers.delete(server)
         return Response(204)
 
     @route("POST", _SERVER + "/action")
@@ -104,6 +108,8 @@ class Nova(NovaCatalog):
             verb, states, task_state, vm_state = _TRANSITIONS[action]
             self._ready(call, server_id, verb, states)
             self.servers.transition(server_id, task_state, vm_state)
+        elif action == "forceDelete":
+            self.servers.delete(self._unlocked(call, server_id))
         elif action in {"lock", "unlock"}:
             self.servers.change(server_id, locked=action == "lock", locked_reason=(argument or {}).get("locked_reason"))
         elif action in {"addSecurityGroup", "removeSecurityGroup"}:
@@ -211,6 +217,13 @@ class Nova(NovaCatalog):
             holder = volume["attachments"][0]["server_id"] if volume["attachments"] else server_id
             raise ApiError(400, f"Invalid volume: volume {volume['id']} is already attached to instances: {holder}")
         self.admission.check_attachable(volume)
+        zones = server["availability_zone"], volume["availability_zone"]
+        if zones[0] != zones[1] and not self.state.knobs.cross_az_attach:
+            raise ApiError(
+                400,
+                f"Invalid volume: Instance {server_id} and volume {volume['id']} are not in the same "
+                f"availability_zone. Instance is in {zones[0]}. Volume is in {zones[1]}",
+            )
         self.servers.attach(server_id, volume["id"], given)
         return Response(202) if call.version >= (2, 101) else self.attachment(call, server_id, volume["id"])
 

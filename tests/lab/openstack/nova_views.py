@@ -9,7 +9,13 @@ from datetime import datetime, timezone
 from ..history import Row
 from .api import TAG_FILTERS, ApiError, Version, is_true
 
-_STATUSES = {"building": "BUILD", "active": "ACTIVE", "stopped": "SHUTOFF", "error": "ERROR"}
+_STATUSES = {
+    "building": "BUILD",
+    "active": "ACTIVE",
+    "stopped": "SHUTOFF",
+    "error": "ERROR",
+    "soft-delete": "SOFT_DELETED",
+}
 _POWER_STATES = {"active": 1, "stopped": 4}
 _FILTERS_SINCE = {
     1: ("name", "status", "image", "flavor", "ip", "reservation_id", "changes-since", "all_tenants"),

@@ -55,6 +55,10 @@ class Knobs:
     no_cinder: bool = False  # Applies to tokens that are issued from now on.
     hidden_extensions: set[str] = field(default_factory=set)  # Aliases that Neutron does not list.
     availability_zones: list[str] = field(default_factory=lambda: ["nova"])
+    volume_zones: list[str] = field(default_factory=lambda: ["nova"])  # The first is Cinder's default.
+    cross_az_attach: bool = True
+    no_router_plugin: bool = False  # 404 on routers and floating IPs, as with provider networks alone.
+    soft_delete: bool = False  # As with reclaim_instance_interval. Only forceDelete reclaims a server.
     failing_servers: set[str] = field(default_factory=set)  # Names that end in ERROR without ever booting.
     failing_volumes: set[str] = field(default_factory=set)  # Regular expressions, searched for in a new volume's name.
 

@@ -34,7 +34,7 @@ class Storage:
             "metadata": given.get("metadata") or {},
             "size": size,
             "status": "creating",
-            "availability_zone": given.get("availability_zone") or "nova",
+            "availability_zone": given.get("availability_zone") or self.state.knobs.volume_zones[0],
             "volume_type": kind["name"],
             "bootable": "true" if given.get("imageRef") else "false",
             "encrypted": False,

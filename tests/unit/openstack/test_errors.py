@@ -29,6 +29,8 @@ def reply(status, text, **headers):
         (404, "External network 1 is not reachable from subnet 2.", Code.UNREACHABLE_NETWORK, Effect.REFUSED),
         (409, "No more IP addresses available on network 1.", Code.CAPACITY, Effect.REFUSED),
         (409, "Cannot 'stop' instance 1 while it is in task_state rebooting", Code.CONFLICT, Effect.BUSY),
+        (409, "Cannot 'stop' instance 1 while it is in vm_state building", Code.CONFLICT, Effect.BUSY),
+        (409, "Cannot 'stop' instance 1 while it is in vm_state rescued", Code.CONFLICT, Effect.REFUSED),
         (409, "Instance 1 is locked", Code.CONFLICT, Effect.REFUSED),
         (500, "Quota exceeded, or so it seemed", Code.PROVIDER, Effect.DOUBTFUL),
     ],
