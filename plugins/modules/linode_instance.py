@@ -67,6 +67,7 @@ options:
       description:
         - The label or id of the firewall that guards the instances, from their creation on.
         - Without it a new instance gets the account's default firewall, if there is one. With V(-1) it gets none.
+        - A firewall that is disabled draws a warning.
       type: str
       aliases: [firewall_id]
     vpc_subnet:

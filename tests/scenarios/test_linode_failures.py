@@ -101,6 +101,19 @@ def test_a_failed_boot_is_an_error_but_never_grounds_for_replacing(linode):
     assert linode.instances()["old1"].status == "running"
 
 
+def test_an_old_failure_is_found_where_events_take_only_plain_filters(linode):
+    linode.cloud.knobs.failing_creates.add("web1")
+    linode.run("web1")
+    linode.ok("web2, web3")
+    linode.cloud.quirks.events_take_or = False
+    linode.cloud.settings.page_size = 2
+
+    result = linode.run("web1")
+
+    assert result.of("web1")["status"] == "error"
+    assert "The host could not provision this Linode." in result["msg"]
+
+
 def test_without_events_an_instance_that_never_came_up_still_fails(linode):
     linode.cloud.forbid("/account/events")
     linode.cloud.knobs.failing_creates.add("web1")
@@ -250,6 +263,59 @@ def test_an_address_that_went_into_use_since_the_list_is_not_released(linode):
 
     assert not result.writes
     assert [each.attached_to for each in linode.held("address")] == [linode.instances()["other"].id]
+
+
+def test_an_address_that_went_into_use_since_the_list_is_not_taken_back(linode):
+    linode.cloud.knobs.interfaces_for_new_linodes = "linode_only"
+    linode.ok("web1", reserved_ip=True)
+    linode.operator.delete(linode.instances()["web1"])
+    (address,) = linode.held()
+    linode.ok("web1")
+
+    def use_afterwards(carry_out):
+        response = carry_out()
+        linode.operator.create_instance("other", ipv4=[address.id])
+        return response
+
+    once(linode, "GET", "/reserved/ips", use_afterwards)
+    linode.run("web1", reserved_ip=True)
+
+    assert linode.instances()["other"].ips == (address.id,)
+
+
+@pytest.mark.parametrize("status", [401, 403])
+@pytest.mark.parametrize(
+    ("path", "part"), [("/volumes", {"data_volumes": [VOLUME]}), ("/networking/reserved", {"reserved_ip": True})]
+)
+def test_a_teardown_that_may_not_list_a_part_refuses_to_orphan_it(linode, path, part, status):
+    linode.ok(groups=[{"names": "web1", **part}, {"names": "bare"}])
+    linode.cloud.forbid(rf"^\w+ {path}", status)
+    before = linode.held()
+
+    refused = linode.run("web1, bare", state="absent")
+
+    assert (refused.causes, refused.writes, linode.held()) == ({("preflight", "auth")}, [], before)
+
+    removed = linode.ok("bare", state="absent")
+
+    assert "may not list" in str(removed["warnings"])
+    assert list(linode.instances()) == ["web1"]
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_addresses_are_right_if_their_list_has_no_private_ones_or_takes_no_filter(linode, is_refused):
+    linode.ok("web[1:4]", private_ip=True)
+
+    def answer(carry_out):
+        page = carry_out().json()
+        public = Response.of(200, {**page, "data": [row for row in page["data"] if row["public"]]})
+        return refusal(400, "Cannot filter on address") if is_refused else public
+
+    met = once(linode, "GET", "/networking/ips", answer)
+    result = linode.ok("web[1:4]", private_ip=True)
+
+    found = {each["name"]: (each["public_ip"], each["private_ip"]) for each in result["instances"]}
+    assert (len(met), result.writes, found) == (1, [], {name: each.ips for name, each in linode.instances().items()})
 
 
 def test_a_user_who_may_not_tag_is_told_why_nothing_is_made(linode):

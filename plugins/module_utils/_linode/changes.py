@@ -18,7 +18,7 @@ from .attachments import PATHS, holders_of
 from .catalog import Catalog
 from .client import FIREWALLS, Client, Row
 from .errors import before_writing
-from .firewalls import Gap, Guards
+from .firewalls import Gap, Guards, has_own_interfaces
 from .marks import is_mark_tag, mark_in, tags_of, user_tags
 from .shape import Shape
 
@@ -34,7 +34,13 @@ class Changer:
     def attach(self, attachment: Attachment, instance: Instance) -> Receipt:
         if attachment.kind is Kind.VOLUME:
             return self._send("post", f"{_path(attachment)}/attach", {"linode_id": int(instance.id)})
-        return self._send("post", f"{_path(instance)}/ips", {"type": "ipv4", "public": True, "address": attachment.id})
+        if not has_own_interfaces(instance.raw.row):
+            body = {"type": "ipv4", "public": True, "address": attachment.id}
+            return self._send("post", f"{_path(instance)}/ips", body)
+        # Only this request is documented for Linode interfaces. It would take the address from whichever has it.
+        self._confirm(attachment, lambda row: set(holders_of(row)) <= {instance.id})
+        assignment = {"address": attachment.id, "linode_id": int(instance.id)}
+        return self._send("post", "/networking/ips/assign", {"region": instance.location, "assignments": [assignment]})
 
     def detach(self, attachment: Attachment, instance: Instance) -> Receipt:
         if attachment.kind is Kind.ADDRESS:

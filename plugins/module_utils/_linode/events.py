@@ -6,13 +6,14 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from .._engine.errors import CloudError, Code, Fault
 from .client import Row
 from .errors import Denied, is_closed
-from .listing import Lister
+from .listing import LARGEST_PAGE, Lister
 
+EVENTS = "/account/events"
 # What is plainly at work has seldom failed, so its events are not worth a request in every round.
 SECONDS_BETWEEN_ROUTINE_READS = 8
 
@@ -27,6 +28,7 @@ class Events:
         self._known: dict[int, list[Row]] = {}
         self._read_at = -math.inf
         self._denied = False
+        self._may_combine = True
 
     def of(self, entity_id: int) -> list[Row]:
         """Oldest first. Empty also where they may not be read."""
@@ -37,20 +39,45 @@ class Events:
         is_due = routine and now >= self._read_at + SECONDS_BETWEEN_ROUTINE_READS
         if self._denied or not (urgent or is_due):
             return
-        terms = [{"entity.id": each} for each in (*urgent, *routine)]
         try:
-            rows = self._lister.matching("/account/events", terms, self._conditions)
+            rows = self._read(urgent, routine)
         except CloudError as error:
             if not is_closed(error):
                 raise
             self._denied, self._read_at = isinstance(error, Denied), now
             return
+        found = self._by_entity(rows)
+        self._known.update({each: found[each] for each in (*urgent, *routine) if each in found})
+        self._read_at = now
+
+    def _read(self, urgent: Collection[int], routine: Collection[int]) -> list[Row]:
+        if self._may_combine:
+            try:
+                terms = [{"entity.id": each} for each in (*urgent, *routine)]
+                return self._lister.matching(EVENTS, terms, self._conditions)
+            except CloudError as error:
+                if isinstance(error, Denied) or not is_closed(error):
+                    raise
+                self._may_combine = False
+        return self._read_plainly(urgent)
+
+    def _read_plainly(self, urgent: Collection[int]) -> list[Row]:
+        """With only the filters that Linode's own clients send: the newest page, and older histories one by one."""
+        newest = self._lister.client.page(EVENTS, 1, LARGEST_PAGE, {"+order_by": "created", "+order": "desc"})
+        found = self._by_entity(newest["data"])
+        whole = {each for each, events in found.items() if events[0]["action"] == f"{self._entity}_create"}
+        histories = self._lister.client.wire.map(
+            lambda each: self._lister.every(EVENTS, {"entity.type": self._entity, "entity.id": each}),
+            set(urgent) - whole if newest["pages"] > 1 else (),
+        )
+        return list({row["id"]: row for rows in (newest["data"], *histories) for row in rows}.values())
+
+    def _by_entity(self, rows: Iterable[Row]) -> dict[int, list[Row]]:
         found = defaultdict(list)
         for row in sorted(rows, key=lambda row: row["id"]):
             if row["action"] in self._actions and (row["entity"] or {}).get("type") == self._entity:
                 found[row["entity"]["id"]].append(row)
-        self._known.update(found)
-        self._read_at = now
+        return found
 
 
 def is_under_way(event: Row) -> bool:

@@ -44,6 +44,11 @@ class Guards:
     def expect_change(self, instance_id: int) -> None:
         self._changing.add(instance_id)
 
+    def warn_if_disabled(self, firewall: Row) -> None:
+        if firewall["status"] == "disabled":
+            warning = f"The firewall {firewall['label']!r} is disabled, and filters nothing until it is enabled."
+            self._lister.client.wire.warnings.add(warning)
+
     def read(self, questions: Sequence[Question]) -> None:
         by_firewall = defaultdict(list)
         for each in questions:
@@ -83,9 +88,13 @@ class Guards:
         gap = None
         for interface_id, path in paths.items():
             found = self._rows_if_readable(path)
-            if found is not None and not any(question.firewall in (str(row["id"]), row["label"]) for row in found):
+            if found is None:
+                continue
+            wanted = next((row for row in found if question.firewall in (str(row["id"]), row["label"])), None)
+            if wanted is None:
                 gap = Gap(interface_id, next(iter(found), None))
                 break
+            self.warn_if_disabled(wanted)
         self._gaps[number] = gap
 
     def _interfaces(self, instance_id: int) -> list[int]:

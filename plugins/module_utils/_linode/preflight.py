@@ -29,7 +29,7 @@ def check(catalog: Catalog, instances: Instances, plans: Sequence[Plan], predict
         faults += _mismatches(catalog, shape)
     if predict:
         catalog.load((), (), [_availability_path(shape) for shape in counts if catalog.row(shape, "region")])
-        faults += _overfull_groups(catalog, counts)
+        faults += _overfull_groups(catalog, counts, _replaced(plans))
         faults += [fault for shape in counts for fault in _shortages(catalog, shape)]
     problems = [Problem(None, Stage.PREFLIGHT, fault) for fault in dict.fromkeys(faults)]
     return [*problems, *(_label_clashes(instances, new) if new else ())]
@@ -37,6 +37,11 @@ def check(catalog: Catalog, instances: Instances, plans: Sequence[Plan], predict
 
 def _changes_firewall(plan: Plan) -> bool:
     return any(step.difference and step.difference.option == "firewall" for step in plan.steps)
+
+
+def _replaced(plans: Sequence[Plan]) -> set[str]:
+    deletes = (step for plan in plans for step in plan.steps if step.action is Action.DELETE)
+    return {step.target.id for step in deletes if step.kind is Kind.INSTANCE and step.target}
 
 
 def _availability_path(shape: Shape) -> str:
@@ -91,16 +96,20 @@ def _shortages(catalog: Catalog, shape: Shape) -> Iterator[Fault]:
         yield Fault(Code.CAPACITY, f"The type {size['id']} is sold out in {shape.region}.")
 
 
-def _overfull_groups(catalog: Catalog, counts: Counter[Shape]) -> Iterator[Fault]:
+def _overfull_groups(catalog: Catalog, counts: Counter[Shape], replaced: set[str]) -> Iterator[Fault]:
     joining: Counter[int] = Counter()
     for shape, count in counts.items():
-        group, region = catalog.row(shape, "placement_group"), catalog.row(shape, "region") or {}
-        limit = (region.get("placement_group_limits") or {}).get("maximum_linodes_per_pg")
-        if group and limit:
-            joining[group["id"]] += count
-            if len(group["members"]) + joining[group["id"]] > limit:
-                message = f"The placement group {group['label']!r} holds {len(group['members'])} of at most {limit}."
-                yield Fault(Code.QUOTA, message, "Spread the instances over several placement groups.")
+        group, region = catalog.row(shape, "placement_group"), catalog.row(shape, "region")
+        if not (group and region):
+            continue
+        is_flexible = group["placement_group_policy"] == "flexible"
+        limits = region.get("placement_group_limits") or {}
+        limit = limits.get("maximum_linodes_per_flexible_pg" if is_flexible else "maximum_linodes_per_pg")
+        staying = sum(str(member["linode_id"]) not in replaced for member in group["members"])
+        joining[group["id"]] += count
+        if limit and staying + joining[group["id"]] > limit:
+            message = f"The placement group {group['label']!r} holds {len(group['members'])} of at most {limit}."
+            yield Fault(Code.QUOTA, message, "Spread the instances over several placement groups.")
 
 
 def _label_clashes(instances: Instances, new: Sequence[Spec]) -> Iterator[Problem]:

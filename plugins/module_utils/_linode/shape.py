@@ -16,7 +16,7 @@ from .marks import LONGEST_TAG, SHORTEST_TAG, is_mark_tag
 
 NO_FIREWALL = "-1"
 SMALLEST_VOLUME, LARGEST_VOLUME = 10, 16384
-SHORTEST_PASSWORD, LONGEST_PASSWORD = 7, 128
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 11, 128  # The OpenAPI file says 7, but the API's own refusal 11.
 MOST_USER_DATA = 65535
 _PUBLIC_KEY = re.compile(r"(?:^|\s)(?:ssh|ecdsa|sk)-\S+\s+\S")
 _REFERENCES = ("type", "image", "firewall", "vpc_subnet", "placement_group")
@@ -95,7 +95,7 @@ def _check_tags(tags: Iterable[str], complain: Complain) -> None:
 
 def _check_limits(shape: Shape, complain: Complain) -> None:
     if shape.root_pass and not SHORTEST_PASSWORD <= len(shape.root_pass) <= LONGEST_PASSWORD:
-        complain(invalid_option("root_pass is too short or too long.", f"Use 11 to {LONGEST_PASSWORD} characters."))
+        complain(invalid_option(f"root_pass must be {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters long."))
     if shape.user_data and len(shape.user_data.encode()) > MOST_USER_DATA:
         complain(invalid_option(f"user_data must be at most {MOST_USER_DATA} bytes long."))
     if shape.stackscript_data and shape.stackscript_id is None:

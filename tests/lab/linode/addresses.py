@@ -104,7 +104,23 @@ def unreserve(call: Call) -> Row:
 
 @routes.page("/networking/ips", "address prefix rdns region type")
 def list_all(call: Call) -> list[Row]:
+    """With the private ones, as recorded replies have it, though the operation's description excludes them."""
     return call.account.ips.lagged()
+
+
+@routes.on("POST /networking/ips/assign", {"region": str, "assignments": [{"address": str, "linode_id": int}]})
+def reassign(call: Call) -> Row:
+    """Takes an address from whichever instance has it. Only reserved ones are simulated."""
+    account = call.account
+    for wanted in call.body.get("assignments", ()):
+        address, machine = wanted.get("address"), find(account.machines, wanted.get("linode_id"), "linode_id")
+        if address not in account.reserved:
+            raise Refusal("IP Address not found.")
+        if {account.ips[address]["region"], machine.asked["region"]} != {call.body.get("region")}:
+            raise Refusal("Address must belong to same region as linode.")
+        unassign(account, address)
+        assign(account, address, machine)
+    return {}
 
 
 @routes.on("GET /networking/ips/{}")
@@ -146,6 +162,9 @@ def add(call: Call) -> Row:
     instance = find(account.instances, call.ids[0])
     if body.get("type") != "ipv4" or "public" not in body:
         raise Refusal("type must be ipv4, and public is required", "type")
+    is_legacy = instance["interface_generation"] == "legacy_config"
+    if body["public"] and not is_legacy and account.quirks.added_public_ip_needs_legacy_interfaces:
+        raise Refusal("This operation is not supported with Linode Interfaces")
     has_one = any(account.ips[address]["public"] == body["public"] for address in instance["ipv4"])
     if "address" in body:
         check_assignable(account, body["address"], instance["region"], "address")

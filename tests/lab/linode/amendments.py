@@ -94,7 +94,10 @@ _REPLIES: dict[str, dict[str, Schema]] = {
     },
     r"\w+ /networking/firewalls/{}/devices(/{})?": {"entity.type": {"enum": ["linode_interface"]}},
     "GET /account/settings": {"interfaces_for_new_linodes": _TEXT, "longview_subscription": _NULLABLE},
-    "GET /regions(/{})?": {"site_type": {**_TEXT, **_FILTERABLE}},
+    "GET /regions(/{})?": {
+        "site_type": {**_TEXT, **_FILTERABLE},
+        "placement_group_limits.maximum_linodes_per_flexible_pg": _NUMBER,
+    },
 }
 
 

@@ -67,7 +67,11 @@ def _region(name: str, label: str, country: str) -> Row:
         "status": "ok",
         "site_type": "core",
         "resolvers": {"ipv4": "127.179.0.53", "ipv6": "2001:db8::53"},
-        "placement_group_limits": {"maximum_linodes_per_pg": 100, "maximum_pgs_per_customer": None},
+        "placement_group_limits": {
+            "maximum_linodes_per_pg": 5,
+            "maximum_linodes_per_flexible_pg": 250,
+            "maximum_pgs_per_customer": None,
+        },
     }
 
 

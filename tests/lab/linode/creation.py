@@ -112,9 +112,8 @@ def _check_login(account: Account, body: Row) -> None:
     if not any(body.get(name) for name in ("root_pass", "authorized_keys", "authorized_users")):
         raise Refusal("Must provide valid root_pass, authorized_keys, or authorized_users")
     if "root_pass" in body:
-        shortest = 7 if account.quirks.short_passwords else 11
-        if not shortest <= len(body["root_pass"]) <= 128:
-            raise Refusal(f"Length must be {shortest}-128 characters", "root_pass")
+        if not 11 <= len(body["root_pass"]) <= 128:
+            raise Refusal("Length must be 11-128 characters", "root_pass")
         kinds = sum(bool(re.search(kind, body["root_pass"])) for kind in ("[a-z]", "[A-Z]", "[0-9]", "[^a-zA-Z0-9]"))
         if kinds < 2:
             raise Refusal("Password does not meet strength requirement", "root_pass")
@@ -140,7 +139,9 @@ def placement_group(account: Account, number: object, region: str) -> Row:
     group = find(account.catalog.placement_groups, number, "placement_group")
     if group["region"] != region:
         raise Refusal("The Placement Group must be in the same region as the Linode", "placement_group")
-    if len(group["members"]) >= account.catalog.regions[region]["placement_group_limits"]["maximum_linodes_per_pg"]:
+    limit = {"strict": "maximum_linodes_per_pg", "flexible": "maximum_linodes_per_flexible_pg"}
+    limits = account.catalog.regions[region]["placement_group_limits"]
+    if len(group["members"]) >= limits[limit[group["placement_group_policy"]]]:
         raise Refusal("The Placement Group is at full capacity", "placement_group")
     return group
 

@@ -18,7 +18,6 @@ class Quirks:
     large_volumes: bool = True  # Up to 16384 GB, not 10240.
     short_tags: bool = False  # From 1 character, not 3.
     tags_keep_first_spelling: bool = True  # `Web` comes back as `web` if the account has seen `web`.
-    short_passwords: bool = False  # From 7 characters, not 11.
     offline_before_boot: bool = False  # A new instance is briefly `offline` between its two jobs.
     visible_while_deleting: bool = False
     busy_blocks_boot: bool = True  # Otherwise a boot or shutdown queues behind the running job.
@@ -32,6 +31,8 @@ class Quirks:
     short_filters: bool = False  # An X-Filter above 4 KB is refused.
     reserved_ips_need_beta: bool = False
     private_ip_needs_legacy_interfaces: bool = False
+    added_public_ip_needs_legacy_interfaces: bool = False  # It can still be assigned.
+    events_take_or: bool = True  # Only filters for a single entity are known to work.
 
     @classmethod
     def contrary(cls) -> Quirks:

@@ -20,12 +20,9 @@ def _malformed(reason: str) -> Refusal:
 
 
 class Filter:
-    """A condition on a field that is not filterable is dropped, as Linode drops it, and noted in `ignored`."""
-
     def __init__(self, header: str, filterable: frozenset[str], caseless: set[str]) -> None:
         self._filterable = filterable
         self._caseless = caseless
-        self.ignored: list[str] = []
         try:
             document = json.loads(header)
         except ValueError:
@@ -37,8 +34,8 @@ class Filter:
         if order not in (None, "asc", "desc") or (order and not self._order_by):
             raise _malformed("+order must be asc or desc, and needs +order_by")
         self._descending = order == "desc"
-        if self._order_by and not self._usable(str(self._order_by)):
-            self._order_by = None
+        if self._order_by:
+            self._require_filterable(str(self._order_by))
         self._test = self._conjunction(document)
 
     def apply(self, rows: Iterable[Row]) -> list[Row]:
@@ -48,10 +45,9 @@ class Filter:
             kept.sort(key=lambda row: (read(row), row.get("id")), reverse=self._descending)
         return kept
 
-    def _usable(self, name: str) -> bool:
+    def _require_filterable(self, name: str) -> None:
         if name not in self._filterable:
-            self.ignored.append(name)
-        return name in self._filterable
+            raise _malformed(f"Cannot filter on {name}")
 
     def _conjunction(self, document: Row) -> Test:
         return _every([self._clause(key, value) for key, value in document.items()])
@@ -63,8 +59,7 @@ class Filter:
             return self._either(value) if key == "+or" else _every([self._conjunction(part) for part in value])
         if key.startswith("+"):
             raise _malformed(f"Unexpected operator {key}")
-        if not self._usable(key):
-            return lambda row: True
+        self._require_filterable(key)
         if isinstance(value, dict):
             return _every([self._comparison(key, sign, operand) for sign, operand in value.items()])
         return self._one_of(key, [value])

@@ -160,14 +160,13 @@ class LinodeSimulator:
         rows = route.handler(call)
         if header and self.quirks.short_filters and len(header) > 4096:
             raise Refusal("Request Header Or Cookie Too Large")
+        if header and route.template == "/account/events" and '"+or"' in header and not self.quirks.events_take_or:
+            raise Refusal("Could not apply filter", "X-Filter")
         try:
             if header:
                 caseless = {"tags", "label"} if self.quirks.label_filter_ignores_case else {"tags"}
                 filterable = route.filterable & described.filterable if described else route.filterable
-                wanted = Filter(header, filterable, caseless)
-                for name in wanted.ignored:
-                    call.flag(f"{name} is not filterable")
-                rows = wanted.apply(rows)
+                rows = Filter(header, filterable, caseless).apply(rows)
             return paginate(rows, query, self.settings.page_size)
         except Refusal as refusal:
             call.flag(f"{refusal.field}: {refusal.reason}")

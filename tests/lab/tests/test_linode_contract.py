@@ -82,8 +82,8 @@ def test_a_wrong_token_is_refused(lab):
         (lambda lab: lab.create("new", metadata={"userdata": "aGk="}), "metadata.userdata is not a known field"),
         (lambda lab: lab.create("new", firewall_id="101"), "firewall_id must be of type integer"),
         (lambda lab: lab.create("new", interface_generation="linode", firewall_id=101), "firewall_id has no effect"),
-        (lambda lab: lab.rows("/volumes", {"+or": [{"linode_id": 1}]}), "linode_id is not filterable"),
-        (lambda lab: lab.rows("/networking/reserved/ips", {"tags": "ours"}), "tags is not filterable"),
+        (lambda lab: lab.rows("/volumes", {"+or": [{"linode_id": 1}]}), "Cannot filter on linode_id"),
+        (lambda lab: lab.rows("/networking/reserved/ips", {"tags": "ours"}), "Cannot filter on tags"),
         (lambda lab: lab.rows("/linode/instances", {"+or": []}), "requires a list"),
         (lambda lab: lab.rows("/linode/instances?label=web1"), "label is not known"),
         (lambda lab: lab.rows("/linode/instances?page_size=1"), "25-500"),
@@ -98,10 +98,11 @@ def test_a_breach_is_recorded(lab, tmp_path, with_spec, breach, words):
     assert words in caught(lab)
 
 
-def test_a_peer_is_ignored_in_silence_as_linode_would(lab):
+def test_an_unknown_field_is_ignored_in_a_body_but_refused_in_a_filter(lab):
     lab.simulator.strict = False
     lab.create("new", wait=True)
-    assert len(lab.rows("/linode/instances", {"status": "offline"})) == 4
+    assert len(lab.rows("/linode/instances")) == 4
+    assert "Cannot filter on foo" in refusal(lab.rows, "/linode/instances", {"foo": "bar"})
 
 
 def test_the_spec_judges_requests_and_replies(lab, tmp_path):
