@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import threading
 
 import pytest
 
@@ -153,6 +154,7 @@ def test_a_private_address_gets_legacy_interfaces_where_it_may(linode):
 @pytest.mark.parametrize("setting", ["legacy_config_only", "linode_only"])
 def test_what_can_change_in_place_does_and_is_never_taken_away(linode, setting):
     linode.cloud.knobs.interfaces_for_new_linodes = setting
+    linode.cloud.quirks.added_public_ip_needs_legacy_interfaces = True
     linode.ok("web[1:4]", firewall="database", vpc_subnet="backend", tags="old")
     marks = {name: set(each.raw["tags"]) - {"old"} for name, each in linode.instances().items()}
     wanted = {"firewall": "web", "tags": "new", "private_ip": True, "reserved_ip": True, "backups_enabled": True}
@@ -238,6 +240,37 @@ def test_what_is_certain_to_fail_is_refused(linode):
         assert cause in result["msg"]
 
 
+def test_a_placement_group_has_the_room_of_its_policy_and_of_what_is_replaced(linode):
+    catalog = linode.cloud.account.catalog
+    catalog.regions["us-east"]["placement_group_limits"].update(
+        maximum_linodes_per_pg=1, maximum_linodes_per_flexible_pg=2
+    )
+    catalog.placement_groups[str(PLACEMENT_GROUP)]["placement_group_policy"] = "flexible"
+    linode.cloud.knobs.failing_creates.add("web2")
+    assert linode.run("web1, web2", placement_group="spread").causes == {("boot", "provider")}
+    linode.cloud.knobs.failing_creates.clear()
+
+    linode.ok("web1, web2", placement_group="spread", recreate_failed=True)
+
+    assert [(each.status, each.raw["placement_group"]["label"]) for each in linode.held()] == [
+        ("running", "spread")
+    ] * 2
+    assert linode.run("web3", placement_group="spread").causes == {("preflight", "quota")}
+
+
+@pytest.mark.parametrize("may_read_firewalls", [True, False])
+def test_a_disabled_firewall_is_not_passed_off_as_a_guard(linode, may_read_firewalls):
+    assert not linode.ok("web[1:4]", firewall="web").get("warnings")
+    linode.cloud.account.catalog.firewalls[str(WEB_FIREWALL)]["status"] = "disabled"
+    if not may_read_firewalls:
+        linode.cloud.forbid("/networking/firewalls")
+
+    result = linode.ok("web[1:4]", firewall=WEB_FIREWALL)
+
+    assert str(result["warnings"]).count("is disabled, and filters nothing") == 1
+    assert not result.writes
+
+
 def test_only_a_create_needs_a_login_a_type_and_an_image(linode):
     bare = {"authorized_keys": None, "type": None, "image": None}
 
@@ -254,7 +287,7 @@ def test_mistakes_in_the_options_cost_no_request_and_open_no_file(linode, tmp_pa
     key_file = tmp_path / "id.pub"
     key_file.write_text(PUBLIC_KEY)
     groups = [
-        {"names": "web1", "authorized_keys": [str(key_file)], "root_pass": "Ab1!"},
+        {"names": "web1", "authorized_keys": [str(key_file)], "root_pass": "Ten-chars1"},
         {"names": "web2", "tags": ["ab", "x" * 51, "Hardened.1:deployment=other"], "user_data": "y" * 65536},
         {"names": "web3", "stackscript_data": {"a": "secret"}, "data_volumes": [{"name": "tiny", "size": 9}]},
     ]
@@ -354,3 +387,48 @@ def test_other_instances_and_volumes_are_neither_in_the_way_nor_all_listed(linod
     assert (again.writes, len(linode.held("instance"))) == ([], 603)
     assert brought.id in [each["id"] for each in again.of("web1")["resources"]]
     assert len(rows) < 50
+
+
+def test_a_look_leaves_out_what_the_run_has_finished(linode):
+    linode.cloud.knobs.rate_limits["create_instance"] = (2, 15)
+    listed = []
+
+    def note_labels(request, forward):
+        response = forward(request)
+        if request.method == "GET" and request.path.endswith("/linode/instances"):
+            listed.append({row["label"] for row in response.json()["data"] if row["status"] == "running"})
+        return response
+
+    linode.gateway.interceptors.append(note_labels)
+    linode.ok("web[1:4]")
+
+    assert [sum(name in labels for labels in listed) for name in linode.instances()] == [1] * 4
+
+
+def test_a_rerun_and_a_teardown_ask_nothing_needless(linode):
+    linode.ok("web[1:4]", vpc_subnet="backend")
+    ips = {name: each.ips for name, each in linode.instances().items()}
+    both_sent = threading.Barrier(2, timeout=60)
+
+    def wait_for_the_other(request, forward):
+        if request.path.endswith(("/linode/instances", "/vpcs/ips")):
+            both_sent.wait()
+        return forward(request)
+
+    linode.gateway.interceptors.append(wait_for_the_other)
+    again = linode.ok("web[1:4]", api_timeout=120)
+    linode.gateway.interceptors.remove(wait_for_the_other)
+    removed = linode.ok("web[1:4]", state="absent")
+
+    assert not both_sent.broken
+    assert {each["name"]: (each["public_ip"], each["private_ip"]) for each in again["instances"]} == ips
+    assert not any("/regions" in each.request.path for each in (*again.requests, *removed.requests))
+
+
+def test_addresses_are_right_when_the_region_has_more_than_a_page_of_them(linode):
+    linode.ok("web[1:4]", vpc_subnet="backend")
+    linode.cloud.settings.page_size = 2
+
+    found = {each["name"]: (each["public_ip"], each["private_ip"]) for each in linode.info(all=True)["instances"]}
+
+    assert found == {name: each.ips for name, each in linode.instances().items()}

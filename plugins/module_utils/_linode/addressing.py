@@ -5,14 +5,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .._engine.errors import CloudError
 from .client import INSTANCES, Row
 from .errors import is_closed
-from .listing import Lister
+from .listing import LARGEST_PAGE, Lister
 
+VPC_IPS = "/vpcs/ips"
 # Up to this many instances are asked one by one, which spares the scarcer limit on lists.
 FEW = 3
 
@@ -31,21 +33,38 @@ class AddressBook:
         self._known: dict[tuple[object, ...], Addresses] = {}
         self._may_list = True
 
-    def read(self, rows: Sequence[Row]) -> list[Addresses]:
+    def vpc_ips_of_region(self, region: str) -> list[Row] | None:
+        """Needs no ids, so it can go beside the list of instances. None if one page does not tell them all."""
+        with self._unless_closed():
+            page = self._lister.client.page(VPC_IPS, 1, LARGEST_PAGE, {"region": region})
+            return list(page["data"]) if page["pages"] <= 1 else None
+        return None
+
+    def read(self, rows: Sequence[Row], vpc_ips: Sequence[Row] | None = None) -> list[Addresses]:
         new = [row for row in rows if _key(row) not in self._known]
-        if len(new) > FEW and self._may_list:
-            try:
-                self._read_together(new)
-            except CloudError as error:
-                if not is_closed(error):
-                    raise
-                self._may_list = False
+        # An instance that is not up may have joined its VPC between the two lists.
+        if any(row["status"] != "running" for row in new):
+            vpc_ips = None
+        if self._may_list and (len(new) > FEW or vpc_ips is not None):
+            with self._unless_closed():
+                self._read_together(new, vpc_ips)
         self._lister.client.wire.map(self._read_alone, [row for row in new if _key(row) not in self._known])
         return [self._known[_key(row)] for row in rows]
 
-    def _read_together(self, rows: Sequence[Row]) -> None:
+    @contextmanager
+    def _unless_closed(self) -> Iterator[None]:
+        try:
+            yield
+        except CloudError as error:
+            if not is_closed(error):
+                raise
+            self._may_list = False
+
+    def _read_together(self, rows: Sequence[Row], vpc_ips: Sequence[Row] | None) -> None:
+        if vpc_ips is None:
+            vpc_ips = self._lister.matching(VPC_IPS, [{"linode_id": row["id"]} for row in rows])
         in_vpc = defaultdict(list)
-        for ip in self._lister.matching("/vpcs/ips", [{"linode_id": row["id"]} for row in rows]):
+        for ip in vpc_ips:
             in_vpc[ip["linode_id"]].append(ip)
         # A private address never comes alone.
         mixed = [{"address": address} for row in rows if len(row["ipv4"]) > 1 for address in row["ipv4"]]

@@ -4,12 +4,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from .._engine.model import Instance, Status
+from .._engine.marks import owner_key
+from .._engine.model import Instance, Spec, Status
 from .._engine.provider import Scope
-from .addressing import AddressBook, Addresses
+from .addressing import FEW, AddressBook, Addresses
 from .client import INSTANCES, Row
 from .firewalls import Gap, Guards, Question
 from .health import Examiner, Health
@@ -33,21 +35,26 @@ class Instances:
         self._examiner = Examiner(lister)
         self._address_book = AddressBook(lister)
         self._run: str | None = None
+        self._looked_in: set[str] = set()
+        self._unsighted: set[str] = set()  # The owner keys of creates that no list has yet shown under their labels.
         self.wanted_firewalls: dict[tuple[str, str], str] = {}  # By region and label.
 
+    def expect(self, spec: Spec) -> None:
+        """Call before the create is sent."""
+        self._unsighted.add(spec.owner)
+
     def listed(self, scope: Scope) -> list[Instance]:
-        if scope.names is None:
-            rows = self._lister.every(INSTANCES, {"region": scope.location})
-            return self._described([row for row in rows if row["region"] == scope.location])
         self._run = scope.run or self._run
-        terms = [{"label": name} for name in scope.names]
-        if scope.run:  # Finds an instance that Linode gave another label, even if its create's reply was lost.
-            terms.append({"tags": search_tag("run", scope.run)})
-        names = set(scope.names)
-        rows = self._lister.search(INSTANCES, terms)
-        return self._described(
-            [row for row in rows if row["region"] == scope.location and (row["label"] in names or self._is_new(row))]
-        )
+        is_first = scope.location not in self._looked_in
+        self._looked_in.add(scope.location)
+        if not is_first or (scope.names is not None and len(scope.names) <= FEW):
+            return self._described(self._rows(scope))
+        reads: list[Callable[[], list[Row] | None]] = [
+            partial(self._rows, scope),
+            partial(self._address_book.vpc_ips_of_region, scope.location),
+        ]
+        rows, vpc_ips = self._lister.client.wire.map(lambda read: read(), reads)
+        return self._described(rows or [], vpc_ips)
 
     def get(self, instance_id: str) -> Instance | None:
         row = self._lister.client.find(f"{INSTANCES}/{instance_id}")
@@ -60,11 +67,33 @@ class Instances:
         rows = self._lister.every_within(INSTANCES, 1)
         return self._lister.search(INSTANCES, [{"label": each} for each in sorted(spellings)]) if rows is None else rows
 
+    def _rows(self, scope: Scope) -> list[Row]:
+        if scope.names is None:
+            rows = self._lister.every(INSTANCES, {"region": scope.location})
+            return [row for row in rows if row["region"] == scope.location]
+        names = {owner_key(scope.location, name): name for name in scope.names}
+        # The owner's tag finds an instance that Linode gave another label, even if its create's reply was lost.
+        # So would the run's, but with all that the run has finished.
+        terms = [{"label": name} for name in scope.names]
+        terms += [{"tags": search_tag("owner", owner)} for owner in names if owner in self._unsighted]
+        rows = [row for row in self._lister.search(INSTANCES, terms) if row["region"] == scope.location]
+        made = {row["id"]: owner for row in rows if (owner := self._made_for(row)) in names}
+        strays = {made[row["id"]] for row in rows if row["id"] in made and row["label"] != names[made[row["id"]]]}
+        self._unsighted.difference_update(set(made.values()) - strays)
+        labels = set(scope.names)
+        return [row for row in rows if row["label"] in labels or row["id"] in made]
+
+    def _made_for(self, row: Row) -> str:
+        """The owner key of an instance that this run made."""
+        mark = mark_in(row["tags"]) if self._is_new(row) else None
+        return (mark and mark.owner) or ""
+
     def _is_new(self, row: Row) -> bool:
         return self._run is not None and search_tag("run", self._run) in map(str.lower, row["tags"])
 
-    def _described(self, rows: Sequence[Row]) -> list[Instance]:
-        found = list(zip(rows, self._examiner.examine(rows, self._run), self._address_book.read(rows), strict=True))
+    def _described(self, rows: Sequence[Row], vpc_ips: Sequence[Row] | None = None) -> list[Instance]:
+        healths = self._examiner.examine(rows, self._run)
+        found = list(zip(rows, healths, self._address_book.read(rows, vpc_ips), strict=True))
         self._guards.read(
             [
                 Question(row, addresses, firewall)

@@ -49,6 +49,7 @@ class Linode:
     def __init__(self, params: Mapping[str, Any]) -> None:
         self._params = params
         self._is_launch = False
+        self._real_regions: set[str] = set()
 
     def read_location(self, options: Mapping[str, Any], complain: Complain) -> str:
         return read_region(options, complain)
@@ -59,19 +60,20 @@ class Linode:
     def connect(self, wire: Wire) -> str:
         client = Client(self._params, wire)
         lister = Lister(client)
-        guards = Guards(lister)
+        self._guards = Guards(lister)
         self._catalog = Catalog(lister)
-        self._instances = Instances(lister, guards)
+        self._instances = Instances(lister, self._guards)
         self._attachments = Attachments(lister)
         self._creator = Creator(lister, self._catalog)
-        self._changer = Changer(client, self._catalog, guards)
+        self._changer = Changer(client, self._catalog, self._guards)
         return ""
 
     def list_instances(self, scope: Scope) -> list[Instance]:
         instances = self._instances.listed(scope)
-        if not instances and not self._is_launch:
+        if not (instances or self._is_launch or scope.location in self._real_regions):
             # A mistyped region looks like one where all is gone. A launch learns of it from `check`.
             self._catalog.require_region(scope.location)
+        self._real_regions.add(scope.location)
         return instances
 
     def list_attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
@@ -89,7 +91,10 @@ class Linode:
 
     def resolve(self, specs: Sequence[Spec]) -> None:
         self._is_launch = True
-        self._catalog.load({spec.shape for spec in specs}, COMPARED)
+        shapes = {spec.shape for spec in specs}
+        self._catalog.load(shapes, COMPARED)
+        for row in filter(None, (self._catalog.row(shape, "firewall") for shape in shapes)):
+            self._guards.warn_if_disabled(row)
         self._attachments.wanted = {part.kind for spec in specs for part in spec.parts}
         self._instances.wanted_firewalls = {
             (spec.location, spec.name): firewall
@@ -107,6 +112,7 @@ class Linode:
         return dict(instance.raw.row)
 
     def create_instance(self, spec: Spec, mark: Mark, fittings: Sequence[Fitting], token: str) -> Receipt:
+        self._instances.expect(spec)
         return self._creator.instance(spec, mark, fittings)
 
     def create_part(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None, token: str) -> Receipt:
