@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.common.parameters import remove_values
 
 from ._engine.launch import launch
 from ._engine.provider import Provider
@@ -55,9 +56,7 @@ def run_info_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoReturn
 def _exit(module: _Module, report: Report) -> NoReturn:
     secrets = secrets_in(module.params, module.argument_spec)
     for warning in report.warnings:
-        # Some releases of Ansible print warnings unmasked.
-        if not any(secret in warning for secret in secrets):
-            module.warn(warning)
+        module.warn(remove_values(warning, secrets))  # Some releases of Ansible print warnings unmasked.
     result = {**report.result, "diff": report.diff} if module._diff and report.diff else report.result
     if report.failed:
         module.fail_json(**result)

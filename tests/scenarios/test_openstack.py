@@ -228,9 +228,11 @@ def test_started_wakes_a_server_however_it_was_put_to_sleep(openstack, action):
     act(openstack, openstack.instances()["db"], action)
 
     assert not openstack.ok("db", state="stopped").writes
-    openstack.ok("db", state="started")
+    openstack.ok("db", state="started", tags="a", data_volumes=[{"name": "data", "size": 1}])
 
-    assert openstack.instances()["db"].status == "running"
+    server = openstack.instances()["db"]
+    assert (server.status, server.raw["tags"]) == ("running", ["a"])
+    assert [each.attached_to for each in openstack.held("volume")] == [server.id]
 
 
 def test_a_write_that_a_sleeping_server_cannot_take_is_refused(openstack):

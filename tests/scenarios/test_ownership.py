@@ -127,7 +127,7 @@ def test_an_undo_that_could_not_see_its_resources_is_refused(gce):
 
     for options, cause in (
         ({"undo": launched}, ("preflight", "conflict")),
-        ({"undo": launched, "deployment": "shop", "zone": "us-central1-b"}, ("validate", "invalid_option")),
+        ({"undo": launched, "deployment": "shop", "zone": "us-central1-b"}, ("preflight", "invalid_option")),
         ({"undo": masked, "deployment": "shop"}, ("validate", "invalid_option")),
     ):
         assert gce.run("web1", state="absent", **options).causes == {cause}

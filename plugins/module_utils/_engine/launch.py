@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .connect import connect
-from .errors import CloudError, Code, Problem, Stage
+from .errors import CloudError, Code, Problem, Stage, invalid_option
 from .lane import Lane, Phase
 from .loop import Loop, take_in
 from .observe import Observer
@@ -61,7 +61,7 @@ class _Run:
         observer = Observer(self.provider, self.wire, self.task.deployment, self.task.run)
         try:
             self.home = connect(self.provider, self.wire)
-            refusals = self._preflight(steering, observer)
+            refusals = self._misplaced_undo() or self._preflight(steering, observer)
         except Exception as error:
             fault = CloudError.of(error).fault
             return Mode.REFUSED, [Problem(None, Stage.PREFLIGHT, fault)]
@@ -74,6 +74,16 @@ class _Run:
                 lane.cut_short = lane.cut_short or lane.phase is not Phase.ENDED
             return Mode.DONE, [Problem(None, Stage.CREATE, CloudError.of(error).fault)]
         return Mode.DONE, []
+
+    def _misplaced_undo(self) -> list[Problem]:
+        """In another zone or region, all that the earlier run made would pass for gone."""
+        problems = []
+        for spec in self.task.specs:
+            earlier, here = self.task.earlier(spec), spec.location or self.home
+            if earlier.created and earlier.location and here and earlier.location != here:
+                fault = invalid_option(f"undo tells of {earlier.location}, but the task of {here}.")
+                problems.append(Problem(spec.name, Stage.PREFLIGHT, fault))
+        return problems
 
     def _preflight(self, steering: Steering, observer: Observer) -> list[Problem]:
         """Plan every name from a first look, and return all the reasons not to start."""

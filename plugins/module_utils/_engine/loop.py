@@ -82,8 +82,8 @@ class Loop:
             self._hold_until_look_after = refused.answered_at
 
     def _start_look(self, now: float) -> None:
-        # A name that only queues for its first create has nothing to show.
-        lanes = [lane for lane in self._active if not _only_queues(lane)]
+        # A name that only queues for its first create has nothing to show, but whether the cloud is back.
+        lanes = [lane for lane in self._active if self._look_error or not _only_queues(lane)]
         self._look_began = now
         if not lanes:
             self._look_ended = self._last_good_look = now
@@ -146,6 +146,8 @@ class Loop:
         lost = [lane for lane in self._active if hopeless or lane.is_overdue(now, WIND_DOWN_SECONDS)]
         for lane in lost:
             self._cut_short(lane, fault)
+        if lost and not hopeless:
+            self._steering.abandon_all(now)
         if lost:
             self._refresh()
 

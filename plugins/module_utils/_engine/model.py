@@ -55,6 +55,7 @@ class Instance(Resource):
     ipv6: str | None = None
     never_booted: bool = False  # Only if that is proven: it lets `recreate_failed` delete the instance.
     protected: bool = False  # The cloud will refuse to delete it.
+    dormant: bool = False  # Stopped in a way in which the cloud refuses most changes to it.
 
 
 NOT_AN_INSTANCE = "(not an instance)"

@@ -148,7 +148,11 @@ class _Planner:
                 in_turn.append(self._step(Action.ATTACH, instance, keeper, part=part, ready=part_wait is None))
         updates, drift = self._updates(instance)
         in_turn += [step for step in updates if not step.comes_last]
-        closing = self._power(instance) + [step for step in updates if step.comes_last]
+        closing = [step for step in updates if step.comes_last]
+        if instance.dormant:
+            in_turn = self._power(instance) + in_turn
+        else:  # It should boot with its new volumes and metadata.
+            closing = self._power(instance) + closing
         in_turn += [replace(step, ready=wait is None and not at_once) for step in closing]
         in_turn = [
             replace(step, ready=step.ready and turn == 0 and instance_wait is None) for turn, step in enumerate(in_turn)

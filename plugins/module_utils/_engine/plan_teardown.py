@@ -40,7 +40,14 @@ def _plan_undo(task: Task, spec: Spec, view: View) -> Plan:
         passed_on = isinstance(resource, Attachment) and set(resource.holders) - {earlier.instance_id}
         return (resource.kind, resource.id) in earlier.created and not passed_on
 
-    return _teardown(task, spec, view, Stage.DELETE, is_doomed)
+    plan = _teardown(task, spec, view, Stage.DELETE, is_doomed)
+    suspects = [each for each in view.resources if each.kind in earlier.unsure and task.owns(each)]
+    suspect = next((each for each in suspects if not is_kept(each) and not each.leaving), None)
+    if suspect is None or plan.steps or plan.wait or plan.problem:
+        return plan
+    message = f"The earlier run may have made {suspect.kind.value} {suspect.id}, but never learnt its id."
+    fault = Fault(Code.PROVIDER, message, "To remove it, tear the name down without undo.")
+    return replace(plan, problem=Problem(spec.name, Stage.DELETE, fault))
 
 
 def plan_rollback(task: Task, spec: Spec, view: View) -> Plan:

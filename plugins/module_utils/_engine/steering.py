@@ -61,10 +61,16 @@ class Steering:
             self._turn(lane, Phase.WINDING_DOWN, now)
         elif self.policy is Policy.ROLLBACK:
             self._turn(lane, Phase.ROLLING_BACK, now)
-        elif not self._abandoned:
+        else:
+            self.abandon_all(now)
+
+    def abandon_all(self, now: float) -> None:
+        """What a failure means for the other names: nothing, unless the policy is `rollback_all`."""
+        if self.policy is Policy.ROLLBACK_ALL and not self._abandoned:
             self._abandoned = True
-            for each in self.lanes:
-                self._abandon(each, now)
+            for lane in self.lanes:
+                if not lane.cut_short:
+                    self._abandon(lane, now)
 
     def _abandon(self, lane: Lane, now: float) -> None:
         if lane.phase is Phase.REACHING and not lane.problems and lane.view:

@@ -31,6 +31,8 @@ class Earlier:
 
     instance_id: str | None = None
     created: frozenset[tuple[Kind, str]] = frozenset()
+    location: str | None = None
+    unsure: frozenset[Kind] = frozenset()  # What it may have created without ever learning the id.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,9 +53,7 @@ class Reader:
             deployment=params["deployment"],
             state=state,
             on_failure=Policy(params["on_failure"]),
-            undo=self._undo(params["undo"], specs)
-            if state is State.ABSENT and params.get("undo") is not None
-            else None,
+            undo=self._undo(params["undo"]) if state is State.ABSENT and params.get("undo") is not None else None,
             timeout=params["timeout"],
             **{flag: params[flag] for flag in FLAGS},
         )
@@ -153,11 +151,11 @@ class Reader:
             if any(secret in spec.name or secret in (spec.group or "") for secret in secrets if secret):
                 self.complain(fault, spec.name)
 
-    def _undo(self, result: Mapping[str, Any], specs: Collection[Spec]) -> dict[str, Earlier]:
+    def _undo(self, result: Mapping[str, Any]) -> dict[str, Earlier]:
         """Whatever would hide the earlier run's resources is refused, or they would pass for gone."""
         try:
-            instances = {instance["name"]: instance for instance in result["instances"]}
-            earlier = {name: _earlier(instance) for name, instance in instances.items()}
+            unsure = {(each["instance"], each["kind"]) for each in result.get("leftovers", ()) if not each["id"]}
+            earlier = {instance["name"]: _earlier(instance, unsure) for instance in result["instances"]}
             refuse_masked(str([(name, each.created) for name, each in earlier.items()]))
         except NamesError:
             self.complain(invalid_option("Ansible has masked a name or an id in undo.", "Tear down by name instead."))
@@ -165,13 +163,14 @@ class Reader:
         except (KeyError, TypeError, ValueError):
             self.complain(invalid_option("undo is not a result of this module.", "Pass a whole result, or omit it."))
             return {}
-        for spec in specs:
-            made_in = instances.get(spec.name, {}).get("location")
-            if spec.location and made_in and made_in != spec.location and earlier[spec.name].created:
-                self.complain(invalid_option(f"undo tells of {made_in}, but the task of {spec.location}."), spec.name)
         return earlier
 
 
-def _earlier(instance: Mapping[str, Any]) -> Earlier:
+def _earlier(instance: Mapping[str, Any], unsure: Collection[tuple[str, str]]) -> Earlier:
     created = [each for each in instance["resources"] if each["created"] is True and each["id"]]
-    return Earlier(str(instance["id"]), frozenset((Kind(each["kind"]), str(each["id"])) for each in created))
+    return Earlier(
+        instance_id=str(instance["id"]),
+        created=frozenset((Kind(each["kind"]), str(each["id"])) for each in created),
+        location=instance.get("location"),
+        unsure=frozenset(kind for kind in Kind if (instance["name"], kind.value) in unsure),
+    )

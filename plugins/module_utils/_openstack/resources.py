@@ -56,6 +56,7 @@ def instance_of(server: Row, external_networks: Collection[str]) -> Instance:
         ipv6=next((str(ip) for _external, ip in fixed if ip.version == 6 and ip.is_global), None),
         never_booted=status is Status.ERROR and LAUNCHED_AT in server and not server[LAUNCHED_AT],
         protected=bool(server.get("locked")),
+        dormant=status is Status.STOPPED and server["status"] != "SHUTOFF",
     )
 
 
