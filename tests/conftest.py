@@ -4,23 +4,17 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import sites  # noqa: E402  pylint: disable=wrong-import-position
-
-REAL = pytest.param("real-openstack", marks=pytest.mark.real_openstack)
+from support.sites import REAL, SIMULATORS, open_site  # noqa: E402  pylint: disable=wrong-import-position
 
 
-def open_site(name, directory):
-    return sites.real_openstack(directory) if name == "real-openstack" else sites.simulated(name, directory)
-
-
-@pytest.fixture(params=[*sites.SIMULATORS, REAL])
+@pytest.fixture(params=[*SIMULATORS, REAL])
 def site(request, tmp_path):
     """Each of the four clouds."""
     with open_site(request.param, tmp_path) as opened:
         yield opened
 
 
-@pytest.fixture(params=list(sites.SIMULATORS))
+@pytest.fixture(params=list(SIMULATORS))
 def simulator(request, tmp_path):
     """Each of the three simulators."""
     with open_site(request.param, tmp_path) as opened:

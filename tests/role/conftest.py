@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
 import subprocess
 
 import pytest
 
 from lab.ssh import SshServer
-from support import sites
 from support.playbooks import on_localhost
 from support.results import Result, check_shape
-
-REAL = pytest.param("real-openstack", marks=pytest.mark.real_openstack)
+from support.sites import REAL, SIMULATORS, open_site
 
 
 class Stage:
@@ -24,8 +21,6 @@ class Stage:
         self.known_hosts = site.directory / "known hosts"
         self.config = site.directory / "ssh_config"  # Keeps the developer's own out.
         self.config.touch()
-        # ROLE_ANSIBLE_BIN tries another ansible-core, in an environment that has the SDKs.
-        site.environment["PATH"] = os.pathsep.join(filter(None, [os.getenv("ROLE_ANSIBLE_BIN"), os.environ["PATH"]]))
         site.environment["ANSIBLE_SSH_ARGS"] = "-o ControlMaster=no"
 
     def variables(self, names=None, options=None, **variables):
@@ -97,13 +92,11 @@ class Seen:
 
 @contextlib.contextmanager
 def staged(name, directory):
-    real = name == "real-openstack"
-    opening = sites.real_openstack(directory) if real else sites.simulated(name, directory, speed=1)
-    with opening as site, SshServer(site.cloud.hosts, directory / "ssh") as ssh:
+    with open_site(name, directory, speed=1) as site, SshServer(site.cloud.hosts, directory / "ssh") as ssh:
         yield Stage(site, ssh)
 
 
-@pytest.fixture(params=[*sites.SIMULATORS, REAL])
+@pytest.fixture(params=[*SIMULATORS, REAL])
 def each_cloud(request, tmp_path):
     with staged(request.param, tmp_path) as opened:
         yield opened

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 from lab.cloud import Held, Kind, Settings
 from lab.gateway import Forward, Gateway
 from lab.gce import GceSimulator
@@ -32,6 +34,7 @@ SIMULATORS = {
     "linode": (LinodeSimulator, LinodeOperator),
     "openstack": (OpenStackSimulator, OpenStackOperator),
 }
+REAL = pytest.param("real-openstack", marks=pytest.mark.real_openstack)
 SPEED = 10  # Waits that are part of the product, such as the watch for twins, pass this much faster.
 INHERITED = ("PATH", "PYTHONPATH", "ANSIBLE_COLLECTIONS_PATH", "LANG", "LC_ALL", "TMPDIR")
 
@@ -135,6 +138,11 @@ class Site:
         output, errors = process.finish()
         assert "Traceback" not in errors, errors
         return Result(json.loads(output), self.gateway.log[first_request:])
+
+
+def open_site(name: str, directory: Path, *, speed: float = SPEED) -> contextlib.AbstractContextManager[Site]:
+    """The name is one of SIMULATORS, or REAL's. The real cloud runs at its own speed."""
+    return real_openstack(directory) if name in REAL.values else simulated(name, directory, speed=speed)
 
 
 @contextlib.contextmanager
