@@ -16,7 +16,10 @@ MOST_CAUSES = 12
 LONGEST_NAME = 70
 LONGEST_MESSAGE = 500
 # What differs between two tellings of the same error: ids and addresses.
-PARTICULARS = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+(?:\.\d+){3}|\d{5,}|(?<=-)[0-9a-f]{6,}\b")
+PARTICULARS = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{5,}|(?<=-)[0-9a-f]{6,}\b"
+    r"|\d+(?:\.\d+){3}|(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}\b"
+)
 
 HEADINGS = {
     "created": "Created",
@@ -39,25 +42,38 @@ PREDICTIONS = {
 
 
 def tell(task: Task, result: Record, steps_left: Sequence[str], *, refused: bool, predicted: bool) -> str:
-    summary, errors = result["summary"], result["errors"]
-    if not result["names"] and not errors:
+    if not result["names"] and not result["errors"]:
         return "No names were given, so there is nothing to do."
-    lines = [_headline(result, refused)] if errors else []
-    lines += causes(errors)
+    lines = account(result, task.state, refused=refused, predicted=predicted)
+    if steps_left:
+        lines.append(f"Left for a rerun: {some_of(list(dict.fromkeys(steps_left)))}.")
+    if result["errors"]:
+        lines = [headline(result, refused=refused), *lines, _next(result)]
+    return "\n".join(lines)
+
+
+def headline(result: Record, *, refused: bool) -> str:
+    if refused:
+        return "Refused: nothing was changed."
+    summary, total = result["summary"], len(result["names"])
+    good = sum(len(summary[outcome]) for outcome in ("created", "updated", "deleted", "unchanged", "pending"))
+    return f"{total - good} of {total} instances {'is' if total - good == 1 else 'are'} not as asked."
+
+
+def account(result: Record, state: State, *, refused: bool, predicted: bool) -> list[str]:
+    """What went wrong, what became of each name, and what still exists."""
+    summary, errors = result["summary"], result["errors"]
+    lines = causes(errors)
     headings = {**HEADINGS, **PREDICTIONS} if predicted else HEADINGS
     for outcome, names in summary.items():
         if names and not (refused and outcome == "skipped"):
             lines.append(f"{headings[outcome]}: {some_of(names)}.")
-    if errors or task.state is State.ABSENT:
+    if errors or state is State.ABSENT:
         lines += _inventory("Left over, and perhaps billed (see leftovers)", result["leftovers"])
     lines += _inventory("Kept, and still billed (purge_volumes: true deletes them)", result["kept"])
     if errors:
         lines += _inventory("Data volumes that stay until purge_volumes: true", _new_kept_volumes(result))
-    if steps_left:
-        lines.append(f"Left for a rerun: {some_of(list(dict.fromkeys(steps_left)))}.")
-    if errors:
-        lines.append(_next(result))
-    return "\n".join(lines)
+    return lines
 
 
 def causes(errors: Sequence[Record]) -> list[str]:
@@ -87,14 +103,6 @@ def drift_warnings(instances: Sequence[Record]) -> list[str]:
         f"({_abridged(repr(found[0][1]['actual']), 100)}, not {_abridged(repr(found[0][1]['wanted']), 100)})"
         for option, found in drifted.items()
     ]
-
-
-def _headline(result: Record, refused: bool) -> str:
-    if refused:
-        return "Refused: nothing was changed."
-    summary, total = result["summary"], len(result["names"])
-    good = sum(len(summary[outcome]) for outcome in ("created", "updated", "deleted", "unchanged", "pending"))
-    return f"{total - good} of {total} instances {'is' if total - good == 1 else 'are'} not as asked."
 
 
 def _essence(error: Record) -> str:

@@ -6,6 +6,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .._engine.errors import Code, Fault
+
 
 @dataclass(frozen=True)
 class Target:
@@ -29,6 +31,10 @@ class Problem:
     hint: str
     final: bool = False  # Waiting cannot mend it.
     vague: bool = False  # It says less than any other problem, so it replaces none that got as far.
+
+    @property
+    def fault(self) -> Fault:
+        return Fault(Code(self.code), self.message, self.hint)
 
 
 Verdict = Ready | Problem  # pylint: disable=unsupported-binary-operation  # It judges as Python 3.8 would.

@@ -12,7 +12,7 @@ from ...module_utils._engine.model import Kind, Spec
 from ...module_utils._engine.outcomes import Outcome
 from ...module_utils._engine.records import Record, stray_record
 from ...module_utils._engine.report import Mode, report
-from ...module_utils._engine.story import causes, some_of, tell
+from ...module_utils._engine.story import account, headline, some_of
 from ...module_utils._engine.task import State, Task
 
 KEYS = ("changed", "msg", "names", "instances", "summary", "errors", "leftovers", "kept")
@@ -32,8 +32,7 @@ def without_answer(specs: Sequence[Spec], failure: Record) -> Record:
     fault = Fault(Code.INTERRUPTED, f"The module ended without a result: {message}", "Run with -vvv to see more.")
     result = refusal(specs, [Problem(None, Stage.CREATE, fault)])
     instances = [{**instance, "outcome": "unknown"} for instance in result["instances"]]
-    lines = [*causes(result["errors"]), "Any of the instances may exist.", "Next: mend the cause, and run it again."]
-    return {**result, "changed": True, "instances": instances, "msg": "\n".join(lines)}
+    return {**result, "changed": True, "instances": instances}
 
 
 def created_in(instance: Record) -> list[Record]:
@@ -102,23 +101,28 @@ class Result:
         return {**record, "msg": self._story(record, State(state), predicted)}
 
     def _story(self, record: Record, state: State, predicted: bool) -> str:
-        lines = record["msg"].splitlines()
-        if self._later_errors:
-            # The engine's first line speaks of instances alone.
-            lines = tell(Task(specs=(), state=state), record, (), refused=False, predicted=predicted).splitlines()
-            missing, total = len(self.instances) - len(self.reachable), len(self.instances)
-            headline = f"{missing} of {total} hosts {'is' if missing == 1 else 'are'} not ready."
-            lines[0] = headline if self.unreachable else "The role could not finish."
-        if record["errors"]:
-            lines.pop()  # The engine's advice is for the module.
-        lines += self.notes
-        if self.reachable and not predicted:
-            lines.append(f"Ready, and in the inventory: {some_of(self.reachable)}.")
-        if record["errors"]:
-            unfinished = state is not State.ABSENT and any(each["error"] and is_new(each) for each in self.instances)
-            otherwise = ", or remove the new hosts that failed with launch_state: absent" if unfinished else ""
-            lines.append(f"Next: mend the cause and run the role again{otherwise}.")
+        ready = [f"Ready, and in the inventory: {some_of(self.reachable)}."] if self.reachable and not predicted else []
+        if not record["errors"]:
+            return "\n".join([self._launched["msg"], *ready])
+        untouched = not (self._changed or self._later_errors)
+        refused = untouched and all(error["step"] in ("validate", "preflight") for error in record["errors"])
+        unfinished = state is not State.ABSENT and any(each["error"] and is_new(each) for each in self.instances)
+        otherwise = ", or remove the new hosts that failed with launch_state: absent" if unfinished else ""
+        lines = [
+            self._own_headline() if self._later_errors else headline(record, refused=refused),
+            *account(record, state, refused=refused, predicted=predicted),
+            *self.notes,
+            *ready,
+            f"Next: mend the cause and run the role again{otherwise}.",
+        ]
         return "\n".join(lines)
+
+    def _own_headline(self) -> str:
+        """The engine's speaks of instances alone."""
+        if not self.unreachable:
+            return "The role could not finish."
+        missing, total = len(self.instances) - len(self.reachable), len(self.instances)
+        return f"{missing} of {total} hosts {'is' if missing == 1 else 'are'} not ready."
 
 
 def _identity(resource: Record) -> Record:

@@ -12,6 +12,7 @@ from ansible_collections.hardened.cloud.plugins.module_utils._login.model import
 from ansible_collections.hardened.cloud.plugins.module_utils._login.process import Output
 from ansible_collections.hardened.cloud.plugins.module_utils._login.report import build_result
 from ansible_collections.hardened.cloud.plugins.module_utils._login.targets import read_target, target_problem
+from support.results import MOST_LINES
 
 ROUTE = Route.parse("hostname 10.0.0.1\nport 22\nproxyjump gate\n")
 SEEDED = settings(derandomize=True, deadline=None, max_examples=200)
@@ -57,24 +58,25 @@ def test_the_banner_of_a_bastion_is_not_the_hosts():
     assert judge_banner(Output(255, "", log.format("10.0.0.1")), ROUTE) == Ready()
 
 
-def message(text):
-    targets = [Target(f"web{n}", f"10.0.0.{n}") for n in range(200)]
+def message(text, address="10.0.0.{}"):
+    targets = [Target(f"web{n}", address.format(n)) for n in range(200)]
     verdicts = {target: Problem("login", "auth", text(target), "Mend it.") for target in targets}
     result = build_result(verdicts, None, until="login", check_mode=False)
     assert [error["message"] for error in result["errors"]] == [text(target) for target in targets]
     return result["msg"].splitlines()
 
 
-def test_equal_errors_are_told_once():
-    assert message(lambda target: f"me@{target.address}: Permission denied") == [
+@pytest.mark.parametrize("address", ["10.0.0.{}", "2001:db8::{:x}", "2001:db8:0:1:f816:3eff:fe00:{:x}", "web{}.lab"])
+def test_equal_errors_are_told_once(address):
+    assert message(lambda target: f"me@{target.address}: Permission denied", address) == [
         "0 of 200 hosts let us log in.",
-        "- web0, web1, web2, web3, web4, web5, web6, web7 and 192 more",
-        "  me@<address>: Permission denied",
+        "- web0, web1, web2, web3, web4, web5 and 194 more (login):",
+        f"  me@{address.format(0)}: Permission denied.",
         "  Mend it.",
     ]
 
 
 def test_two_hundred_different_errors_fit_a_screen():
-    lines = message(lambda target: f"{target.name} is unwell")
-    assert len(lines) == 20
-    assert lines[-1].endswith("and 186 more")
+    lines = message(lambda target: f"Unit {target.name[3:]} is unwell")
+    assert len(lines) <= MOST_LINES
+    assert lines[-1] == "- And 188 other causes: see errors."
