@@ -100,6 +100,7 @@ options:
     type: int
     default: 300
 notes:
+  - An option that is null or empty text counts as omitted.
   - At most 64 logins are under way at once, and at most 8 are starting through any one bastion.
   - The task never reports a change, even when it has kept a new host key.
 seealso:
@@ -195,6 +196,7 @@ errors:
 """
 
 import os
+from typing import Any
 
 from ansible.module_utils.ansible_release import __version__ as core_version
 from ansible.module_utils.basic import AnsibleModule
@@ -203,8 +205,9 @@ from ..module_utils._interruption import Interruption
 from ..module_utils._login.report import build_result, build_warnings
 from ..module_utils._login.targets import read_target
 from ..module_utils._login.wait import Settings, Wait
+from ..module_utils._options import ArgumentSpec, without_blanks
 
-ARGUMENT_SPEC = {
+ARGUMENT_SPEC: ArgumentSpec = {
     "hosts": {
         "type": "list",
         "elements": "dict",
@@ -225,8 +228,16 @@ ARGUMENT_SPEC = {
 }
 
 
+class _Module(AnsibleModule):
+    params: Any
+
+    def _load_params(self) -> None:
+        super()._load_params()
+        self.params = without_blanks(self.params, ARGUMENT_SPEC)
+
+
 def main() -> None:
-    module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
+    module = _Module(ARGUMENT_SPEC, supports_check_mode=True)
     params = module.params
     settings = Settings(
         until=params["until"],

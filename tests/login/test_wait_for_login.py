@@ -103,6 +103,17 @@ def test_ssh_config_names_the_host_port_and_user(site):
     assert site.logins("web")
 
 
+@pytest.mark.parametrize("blank", ["", " ", None])
+def test_a_blank_option_is_an_omitted_one(site, blank):
+    (host,) = site.boot("web")
+    settings = {"Port": site.server.port, "User": site.server.user, "IdentityFile": site.server.key_file}
+    settings["UserKnownHostsFile"] = site.known_hosts
+    site.config.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+    blanks = dict.fromkeys(["until", "timeout", "port", "user", "private_key_file", "known_hosts_file"], blank)
+    assert site.wait([{**host, "host_key_alias": blank}], **blanks)["reachable"] == ["web"]
+    assert site.logins("web")
+
+
 def test_a_recycled_address_is_fine_but_a_changed_key_never_is(site):
     (old,) = site.boot("web")
     site.known_hosts.write_text("# no newline")
