@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ansible import context
@@ -10,9 +11,11 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._engine.records import Record
+from ..module_utils._engine.story import some_of
 from ..plugin_utils._progress import showing_progress
 from ..plugin_utils._role.launch import Launch
-from ..plugin_utils._role.request import Request
+from ..plugin_utils._role.request import CLOUDS, Request
+from ..plugin_utils._role.vaulted import vaulted_again, with_plain_text
 
 COLLECTION = "hardened.cloud"
 INTERPRETER = "ansible_python_interpreter"
@@ -25,7 +28,7 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         self._variables = task_vars or {}
         self._passed_on: Record = {"warnings": []}
-        self._request = Request.of(self._task.args, self._loader.get_basedir())
+        self._request = self._read_request()
         chosen = self._delegate_variables().get(INTERPRETER)
         chosen = self._templar.template(chosen) if chosen else None
         self._python = chosen if chosen and not chosen.startswith("auto") else self._own_python
@@ -33,14 +36,32 @@ class ActionModule(ActionBase):
             result, hosts = Launch(self._request, self._run_module, self._task.check_mode, self._rivals()).run()
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
+        if hosts and result["changed"]:
+            self._warn_of_plain_text()
         return {
             **self._passed_on,
             "changed": result["changed"],
             "result": result,
             "acting_host": self._variables["inventory_hostname"],
             # Without launch_host_vars, which may hold a secret.
-            "hosts": [{"name": host.name, "groups": host.groups, **host.connection} for host in hosts],
+            "hosts": [{"name": host.name, "groups": host.groups, **host.own_variables} for host in hosts],
         }
+
+    def _read_request(self) -> Request:
+        defaults = self._defaults(CLOUDS[self._task.args["provider"]].module)
+        request = Request.of({**self._task.args, "module_defaults": defaults}, self._loader.get_basedir())
+        if request.inventory_file:
+            return replace(request, host_vars=vaulted_again(request.host_vars, self._variables))
+        return request
+
+    def _warn_of_plain_text(self) -> None:
+        """Text from a vaulted file, or made from a vaulted value, cannot be told from any other."""
+        request = self._request
+        if request.inventory_file and self._loader._vault.secrets and (names := with_plain_text(request.host_vars)):
+            self._passed_on["warnings"].append(
+                f"launch_inventory_file gets these launch_host_vars as plain text: {some_of(names)}. Only a whole "
+                "!vault value stays vaulted there, so keep any other secret in group_vars."
+            )
 
     @property
     def _own_python(self) -> str:
@@ -88,7 +109,7 @@ class ActionModule(ActionBase):
             defaults["private_key_file"] = context.CLIARGS.get("private_key_file")
         else:
             defaults = {}
-            keys.insert(0, f"group/{COLLECTION}.{self._request.provider}")
+            keys.insert(0, f"group/{COLLECTION}.{self._task.args['provider']}")
         layers = {key: value for layer in self._task.module_defaults or () for key, value in layer.items()}
         for key in keys:
             defaults.update(self._templar.template(layers.get(key) or {}))

@@ -83,7 +83,7 @@ def test_a_rollback_that_is_refused_says_what_is_left(gce_stage):
     ("variables", "cause"),
     [
         ({"user": "nobody", "wait_timeout": 3}, "none let us in"),
-        ({"private_key_file": "missing"}, "the wait itself failed"),
+        ({"ssh_common_args": "-F /dev/null -o Colour=blue"}, "the wait itself failed"),
     ],
 )
 def test_a_fault_of_ours_deletes_nothing(stage, variables, cause):
@@ -92,6 +92,17 @@ def test_a_fault_of_ours_deletes_nothing(stage, variables, cause):
     assert seen.result["unreachable"] == seen.result["summary"]["created"] == ["web1", "web2"]
     assert cause in seen.rescued
     assert seen.groups["all"] == []
+
+
+def test_a_module_that_dies_leaves_every_name_unknown(stage):
+    python = stage.directory / "python"
+    python.write_text("#!/bin/sh\nexit 1\n")
+    python.chmod(0o700)
+    seen = stage.launch("web1, web2", arguments=["-e", f"ansible_python_interpreter={python}"])
+    assert seen.result.outcomes == {"web1": "unknown", "web2": "unknown"}
+    assert seen.result["changed"]
+    assert "Unknown (may exist): web1, web2." in seen.rescued
+    assert "Refused" not in seen.rescued
 
 
 def test_hosts_that_were_made_are_usable_when_the_cloud_refuses_others(stage):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -43,7 +44,7 @@ def host(name, *groups, **variables):
 
 
 def update(path, hosts=(), gone=(), groups=()):
-    return inventory_file.update(str(path), hosts, gone, groups, check_mode=False)
+    return inventory_file.update(str(path), hosts, {name: {} for name in gone}, groups, check_mode=False)
 
 
 def test_odd_names_and_variables_stay_text(nova):
@@ -90,15 +91,42 @@ def test_a_teardown_removes_just_its_names(stage):
     assert [line for line in text.splitlines() if line in BY_HAND.splitlines()][:9] == BY_HAND.splitlines()[:9]
 
 
-def test_a_vaulted_variable_stays_vaulted(stage):
+def test_a_teardown_spares_the_entry_of_a_namesake_in_another_zone(gce_stage):
+    stage = gce_stage
+    there = {"zone": "us-central1-b"}
+    stage.site.ok("web")
+    common = {"inventory_file": "hosts.yml", "wait_for": "none"}
+    stage.play(on_localhost(stage.role("web", options=there, **common), stage.role("web", state="absent", **common)))
+    held, entry = stage.site.instances()["web"], stage.listed()["_meta"]["hostvars"]["web"]
+    assert held.location == entry["hardened_location"] == there["zone"]
+    assert entry["ansible_host"] in held.ips
+
+    stage.site.ok("web", state="absent", **there)  # The entry goes even if the instance already has.
+    stage.play(on_localhost(stage.role("web", options=there, state="absent", **common)))
+    assert "web" not in stage.file.read_text()
+
+
+def test_a_vaulted_value_stays_vaulted_and_other_text_gets_a_warning(stage):
+    def encrypted(text, password=b"open"):
+        return VaultLib().encrypt(text, VaultSecret(password)).decode()
+
+    values = {"sudo": encrypted("sud0-s3cret"), "of_another_vault": encrypted("unread", b"other")}
+    lines = (f"{name}: !vault |\n  " + text.replace("\n", "\n  ") + "\n" for name, text in values.items())
+    (stage.directory / "values.yml").write_text("".join(lines))
+    (stage.directory / "whole.yml").write_text(encrypted("token: t0ken"))
     (stage.directory / "password").write_text("open")
-    ciphertext = VaultLib().encrypt("sud0-s3cret", VaultSecret(b"open")).decode()
-    (stage.directory / "vault.yml").write_text("sudo: !vault |\n  " + ciphertext.replace("\n", "\n  "))
     vault = ["--vault-password-file", "password"]
-    task = stage.role("web", host_vars={"secret": "{{ sudo }}"}, inventory_file="hosts.yml")
-    stage.play(on_localhost(task, vars_files=["vault.yml"]), arguments=vault)
+    kept = {"secret": "{{ sudo }}", "users": [{"password": "{{ sudo }}"}], "tier": 1}
+    untraceable = {"from_file": "{{ token }}", "derived": "{{ sudo | upper }}"}
+    tasks = [
+        stage.role(name, host_vars=variables, inventory_file="hosts.yml")
+        for name, variables in (("web", kept), ("db1", untraceable))
+    ]
+    played = stage.play(on_localhost(*tasks, vars_files=["values.yml", "whole.yml"]), arguments=vault)
+
     assert "sud0-s3cret" not in stage.file.read_text()
-    check = {"assert": {"that": "hostvars.web.secret == 'sud0-s3cret'"}}
+    assert re.findall(r"as plain text: (.*?)\.", " ".join(played.output.split())) == ["from_file, derived"]
+    check = {"assert": {"that": "hostvars.web.secret == hostvars.web.users[0].password == 'sud0-s3cret'"}}
     stage.play(on_localhost(check), arguments=[*vault, "-i", stage.file])
 
 
@@ -141,7 +169,7 @@ def test_another_kind_of_file_is_left_alone(tmp_path, text):
 def test_runs_at_once_lose_no_host(tmp_path):
     file, names = tmp_path / "new" / "hosts.yml", [f"web{number}" for number in range(24)]
     with ProcessPoolExecutor(8) as pool:
-        runs = [pool.submit(inventory_file.update, str(file), [host(name)], (), (), check_mode=False) for name in names]
+        runs = [pool.submit(inventory_file.update, str(file), [host(name)], {}, (), check_mode=False) for name in names]
     assert all(run.result() for run in runs)
     assert set(yaml.safe_load(file.read_text())["all"]["hosts"]) == set(names)
     assert file.stat().st_mode & 0o777 == 0o600

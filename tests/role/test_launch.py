@@ -12,7 +12,7 @@ from support.playbooks import on_localhost
 GROUPS = [
     {"group": "masters", "names": "master1"},
     {"group": "nodes", "names": "node[1:2]"},
-    {"group": "etcd", "names": []},
+    {"group": " etcd", "names": []},
 ]
 MEMBERS = {"masters": ["master1"], "nodes": ["node1", "node2"], "etcd": []}
 

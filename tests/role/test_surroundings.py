@@ -73,12 +73,43 @@ def test_a_play_with_several_hosts_and_become(stage):
     ]
     play = {"hosts": "all", "gather_facts": False, "become": True, "tasks": tasks}
     played = stage.play(play, arguments=["-i", inventory], ANSIBLE_BECOME_ALLOW_SAME_USER="1")
-    assert "other names are given for two" in stage.seen(played, "differing").rescued
+    assert "other instances are asked for by two" in stage.seen(played, "differing").rescued
     assert set(stage.site.instances()) == {"web1", "web2"}
     for label, reachable in (("same", ["web1", "web2"]), ("failing", [])):
         shown = {host: each["msg"]["result"]["reachable"] for host, each in played.results(label).items()}
         assert shown == {"one": reachable, "two": reachable}
     assert len(stage.ssh.logins) == 2
+
+
+def test_hosts_of_a_play_must_agree_on_what_identifies_the_instances(gce_stage):
+    stage = gce_stage
+    options, group = stage.site.options(), {"group": "web", "names": []}
+    differences = {
+        "zone": {"options": {**options, "zone": "us-central1-b"}},
+        "deployment": {"options": {**options, "deployment": "staging"}},
+        "project_id": {"options": {**options, "project_id": "another"}},
+        "cloud": {"options": {**options, "cloud": "another"}},
+        "state": {"state": "absent"},
+        "names_of_a_group": {"groups": [{**group, "names": "db"}]},
+        "zone_of_a_group": {"groups": [{**group, "zone": "us-central1-b"}]},
+    }
+    harmless = {
+        "shape": {"options": {**options, "machine_type": "e2-medium", "access_token": "t0ken-s3cret"}},
+        "order_of_keys": {"groups": [dict(reversed(group.items()))]},
+        "inline_cloud": {"options": {**options, "cloud": {"auth": {"password": "cl0ud-s3cret"}}}},
+    }
+    asked = {"first": {}, **differences, **harmless}
+    hosts = {host: stage.variables(groups=[group]) for host in asked}
+    for host, given in asked.items():
+        hosts[host].update({f"launch_{key}": value for key, value in given.items()})
+    stage.file.write_text(yaml.safe_dump({"all": {"hosts": hosts}}, sort_keys=False))
+    task = {"include_role": {"name": "hardened.cloud.launch"}}
+    played = stage.site.play([{"hosts": "all", "gather_facts": False, "tasks": [task]}], "-i", str(stage.file), "-v")
+
+    assert played.status == 2
+    assert f"other instances are asked for by {', '.join(list(differences)[:6])} and 1 more." in played.output
+    assert "s3cret" not in played.output
+    assert not stage.site.gateway.log
 
 
 @pytest.mark.parametrize("chosen", ["nothing", "with the SDK", "without the SDK"])
@@ -112,6 +143,13 @@ def test_module_defaults_environment_and_remote_user_apply(stage):
     assert (held.location, stage.site.profile.tags_of(held)) == ("eu-central", ["shop"])
 
 
+def test_wait_false_in_module_defaults_is_refused_unless_outranked(stage):
+    tasks = [stage.attempt("refused", "web1"), stage.attempt("outranked", "web2", options={"wait": True})]
+    played = stage.play(on_localhost(*tasks, module_defaults={"hardened.cloud.linode_instance": {"wait": False}}))
+    assert "wait: false in module_defaults" in stage.seen(played, "refused").rescued
+    assert stage.seen(played, "outranked").result["reachable"] == list(stage.site.instances()) == ["web2"]
+
+
 def test_mistakes_are_refused_before_any_request(stage):
     (stage.directory / "broken.yml").write_text("all:\n  vars: {password: hunter2\n")
     mistakes = {
@@ -121,7 +159,11 @@ def test_mistakes_are_refused_before_any_request(stage):
         "no host to wait for": {"options": {"wait": "no"}},
         "cannot both be given": {"groups": [{"names": "db1"}]},
         "at least 1 second": {"wait_timeout": "0"},
+        "cannot be read: No such file": {"private_key_file": "missing"},
+        "cannot be a user name": {"user": "the admin"},
+        "which is not an option": {"ssh_common_args": "admin@bastion"},
         "cannot hold ansible_host": {"host_vars": {"ansible_host": "127.0.0.2"}},
+        "is text, not a mapping": {"host_vars": "tier=1", "inventory_file": "hosts.yml"},
         "is not a group name": {"inventory_groups": ["a b"]},
         "is not a plain YAML inventory": {"inventory_file": "broken.yml"},
         "would not be read as YAML": {"inventory_file": "hosts.ini"},

@@ -62,21 +62,8 @@ class Route:
 
 
 class Client:
-    def __init__(self, *, user: str, port: int | None, key_file: str, known_hosts_file: str, common_args: str) -> None:
-        check_user(user)
-        if port is not None and not 0 < port < 65536:
-            raise TaskError(f"{port} is not a port.", "Give a port from 1 to 65535.")
-        settings = list(_FIXED_SETTINGS)
-        if key_file:
-            settings.append(f"IdentityFile={quote_path(key_file)}")
-        if known_hosts_file:
-            settings += [f"UserKnownHostsFile={quote_path(known_hosts_file)}", "HashKnownHosts=no"]
-        self._arguments = [
-            *(["-l", user] if user else []),
-            *(["-p", str(port)] if port else []),
-            *(f"-o{setting}" for setting in settings),
-            *_split_arguments(common_args),
-        ]
+    def __init__(self, arguments: list[str]) -> None:
+        self._arguments = arguments
         self._ssh = find_program("ssh")
 
     def route_command(self, target: Target) -> list[str]:
@@ -96,6 +83,26 @@ class Client:
     def _command(self, target: Target, *first: str) -> list[str]:
         alias = [f"-oHostKeyAlias={target.alias}"] if target.alias else []
         return [self._ssh, *first, *alias, *self._arguments, "--", target.address]
+
+
+def login_arguments(
+    *, user: str, port: int | None, key_file: str, common_args: str, known_hosts_file: str = ""
+) -> list[str]:
+    """What all of a client's commands share."""
+    check_user(user)
+    if port is not None and not 0 < port < 65536:
+        raise TaskError(f"{port} is not a port.", "Give a port from 1 to 65535.")
+    settings = list(_FIXED_SETTINGS)
+    if key_file:
+        settings.append(f"IdentityFile={quote_path(key_file)}")
+    if known_hosts_file:
+        settings += [f"UserKnownHostsFile={quote_path(known_hosts_file)}", "HashKnownHosts=no"]
+    return [
+        *(["-l", user] if user else []),
+        *(["-p", str(port)] if port else []),
+        *(f"-o{setting}" for setting in settings),
+        *_split_arguments(common_args),
+    ]
 
 
 def find_program(name: str) -> str:

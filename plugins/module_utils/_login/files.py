@@ -13,17 +13,19 @@ from .model import TaskError
 from .process import run
 
 
-async def check_key(path: str, *, has_agent: bool, seconds: float) -> None:
+def read_key_start(path: str) -> bytes:
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            is_public = (file.read(16) or b"").startswith((b"ssh-", b"ecdsa-", b"sk-"))
+            return file.read(16) or b""
     except OSError as error:
         raise TaskError(
             f"private_key_file {path} cannot be read: {error.strerror}.",
             "Give the key's path on the machine that runs this task.",
         ) from error
 
-    if is_public:
+
+async def check_key(path: str, *, has_agent: bool, seconds: float) -> None:
+    if read_key_start(path).startswith((b"ssh-", b"ecdsa-", b"sk-")):
         if has_agent:  # It picks one of the agent's keys.
             return
         raise TaskError(f"private_key_file {path} is a public key.", "Give the private half, usually without '.pub'.")

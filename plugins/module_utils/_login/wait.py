@@ -13,7 +13,7 @@ from functools import partial
 
 from .._progress import Progress
 from .attempts import Attempts
-from .client import Client
+from .client import Client, login_arguments
 from .files import check_key, prepare_known_hosts
 from .model import Problem, Ready, Target, TaskError, Verdict
 from .targets import target_problem
@@ -94,15 +94,14 @@ class Wait:
     async def _prepare(self) -> Attempts:
         settings = self._settings
         logs_in = settings.until != "port"
-        attempts = Attempts(
-            Client(
-                user=settings.user,
-                port=settings.port,
-                key_file=settings.key_file,
-                known_hosts_file=settings.known_hosts_file,
-                common_args=settings.common_args,
-            )
+        arguments = login_arguments(
+            user=settings.user,
+            port=settings.port,
+            key_file=settings.key_file,
+            known_hosts_file=settings.known_hosts_file,
+            common_args=settings.common_args,
         )
+        attempts = Attempts(Client(arguments))
         route = await attempts.route(self._waiting[0])
         if logs_in and settings.key_file:
             has_agent = route.names_agent or bool(os.environ.get("SSH_AUTH_SOCK"))

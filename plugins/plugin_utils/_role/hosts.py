@@ -27,8 +27,8 @@ ADDRESSES = {"public": "public_ip", "private": "private_ip", "ipv6": "ipv6"}
 class Host:
     name: str
     groups: list[str]
-    connection: Record
-    variables: Record
+    own_variables: Record
+    given_variables: Record  # These may hold a secret.
 
 
 def address_of(instance: Record, wanted: str) -> str | None:
@@ -37,6 +37,12 @@ def address_of(instance: Record, wanted: str) -> str | None:
 
 def host_key_alias(provider: str, instance: Record) -> str:
     return f"{provider}-{instance['id']}"
+
+
+def place_of(provider: str, instance: Record) -> Record:
+    """What tells namesakes apart, under the names that the inventory plugin gives it."""
+    place = {"hardened_provider": provider, "hardened_location": instance["location"]}
+    return {key: value for key, value in place.items() if value}
 
 
 def host_of(request: Request, instance: Record) -> Host:
@@ -54,8 +60,8 @@ def host_of(request: Request, instance: Record) -> Host:
         "ansible_ssh_common_args": f"{arguments} {request.ssh_common_args or ''}".rstrip(),
     }
     groups = [group for group in dict.fromkeys([instance["group"], *request.common_groups]) if group]
-    given = {key: value for key, value in connection.items() if value is not None}
-    return Host(instance["name"], groups, given, request.host_vars)
+    own = {key: value for key, value in connection.items() if value is not None}
+    return Host(instance["name"], groups, own | place_of(request.provider, instance), request.host_vars)
 
 
 def objection_to_host_name(name: str, *, in_file: bool) -> Fault | None:

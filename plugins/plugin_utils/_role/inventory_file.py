@@ -16,14 +16,17 @@ from pathlib import Path
 
 import yaml
 from ansible.constants import config
-from ansible.parsing import vault
 
 from ...module_utils._engine.errors import invalid_option
+from ...module_utils._engine.records import Record
 from .comments import with_comments_of
 from .hosts import Host
+from .vaulted import ciphertext_of
 
 TEMPLATE = re.compile(r"\{[{%#]|^#jinja2:")
 MAPPING_TAG, NULL_TAG, SEQUENCE_TAG, STRING_TAG = (f"tag:yaml.org,2002:{tag}" for tag in ("map", "null", "seq", "str"))
+
+Gone = Mapping[str, Record]  # Each name, with the place that it is gone from.
 
 
 class InventoryFileError(Exception):
@@ -47,8 +50,8 @@ def check(path: str) -> None:
         tempfile.TemporaryFile(dir=folder).close()
 
 
-def update(path: str, hosts: Sequence[Host], gone: Collection[str], groups: Sequence[str], *, check_mode: bool) -> bool:
-    """Put these hosts and groups in, and take those names out. Gives whether that is a change."""
+def update(path: str, hosts: Sequence[Host], gone: Gone, groups: Sequence[str], *, check_mode: bool) -> bool:
+    """Put these hosts and groups in, and take those that are gone out. Gives whether that is a change."""
     with _explained(path):
         file = Path(path).resolve()
         if not (hosts or groups or file.exists()):
@@ -63,7 +66,7 @@ def update(path: str, hosts: Sequence[Host], gone: Collection[str], groups: Sequ
         return text is not None
 
 
-def _edited(text: str, hosts: Sequence[Host], gone: Collection[str], groups: Sequence[str]) -> str | None:
+def _edited(text: str, hosts: Sequence[Host], gone: Gone, groups: Sequence[str]) -> str | None:
     inventory = _Inventory(text)
     before = inventory.text()
     inventory.put(hosts, gone, groups)
@@ -82,19 +85,27 @@ class _Inventory:
     def text(self) -> str:
         return str(yaml.serialize(self._root, allow_unicode=True, width=math.inf))
 
-    def put(self, hosts: Sequence[Host], gone: Collection[str], groups: Sequence[str]) -> None:
+    def put(self, hosts: Sequence[Host], gone: Gone, groups: Sequence[str]) -> None:
         wanted: dict[str, dict[str, yaml.Node]] = {group: {} for group in ("all", *groups) if hosts or group != "all"}
         for host in hosts:
             for group in host.groups:
                 wanted.setdefault(group, {})[host.name] = _node(None)
-            wanted["all"][host.name] = _node({**host.connection, **host.variables})
-        names = {*gone, *(host.name for host in hosts)}
+            wanted["all"][host.name] = _node({**host.own_variables, **host.given_variables})
+        entries = {key.value: value for key, value in _pairs(_get(_get(self._root, "all"), "hosts"))}
+        names = {name for name, place in gone.items() if not _is_elsewhere(entries.get(name), place)}
+        names.update(host.name for host in hosts)
         for group, parent in self._groups:  # A group may stand in several places; its hosts go in the first.
             _put_hosts(parent, group, wanted.pop(group, {}), names)
         for group, members in wanted.items():
             parent = self._root if group == "all" else _opened(_opened(self._root, "all"), "children")
             _opened(parent, group)
             _put_hosts(parent, group, members, names)
+
+
+def _is_elsewhere(entry: yaml.Node | None, place: Record) -> bool:
+    """Whether the entry is that of a namesake in another cloud or location."""
+    noted = {key.value: value.value for key, value in _pairs(entry)}
+    return any(noted.get(variable, value) != value for variable, value in place.items())
 
 
 def _put_hosts(parent: yaml.Node, group: str, members: dict[str, yaml.Node], names: Collection[str]) -> None:
@@ -152,7 +163,7 @@ def _mapping(pairs: Sequence[tuple[yaml.Node, yaml.Node]] = ()) -> yaml.MappingN
 
 
 def _node(value: object) -> yaml.Node:
-    if ciphertext := _ciphertext(value):
+    if ciphertext := ciphertext_of(value):
         return yaml.ScalarNode("!vault", ciphertext, style="|")
     if isinstance(value, Mapping):
         return _mapping([(_node(key), _node(item)) for key, item in value.items()])
@@ -166,11 +177,6 @@ def _node(value: object) -> yaml.Node:
         return yaml.SafeDumper(None).represent_data(kind(value))  # type: ignore[arg-type]
     text = str.__str__(str(value))
     return yaml.ScalarNode("!unsafe" if TEMPLATE.search(text) else STRING_TAG, text)
-
-
-def _ciphertext(value: object) -> str | None:
-    """What was vaulted stays so in the file. Before 2.19, a template leaves no trace of that."""
-    return vault.VaultHelper.get_ciphertext(value, with_tags=False) if hasattr(vault, "VaultHelper") else None
 
 
 def _read(file: Path) -> str:

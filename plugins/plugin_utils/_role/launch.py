@@ -12,12 +12,13 @@ from ...module_utils._engine.errors import Code, Fault, Problem, Stage, invalid_
 from ...module_utils._engine.outcomes import AS_ASKED
 from ...module_utils._engine.records import Record, error_record
 from ...module_utils._engine.story import some_of
-from ...module_utils._login.client import quote_path
+from ...module_utils._login.client import login_arguments, quote_path
+from ...module_utils._login.files import read_key_start
 from ...module_utils._login.model import TaskError
 from ...module_utils._names.doubts import refuse_masked
 from ...module_utils._names.errors import NamesError
 from . import inventory_file
-from .hosts import Host, address_of, host_key_alias, host_of
+from .hosts import Host, address_of, host_key_alias, host_of, place_of
 from .request import Request
 from .result import Result, created_in, is_new, refusal, without_answer
 
@@ -34,7 +35,7 @@ class Launch:
     request: Request
     run_module: RunModule
     check_mode: bool
-    rivals: Sequence[str] = ()  # Hosts of the play that ask for other names.
+    rivals: Sequence[str] = ()  # Hosts of the play that ask for other instances.
 
     def run(self) -> tuple[Record, list[Host]]:
         """Gives `launch_result`, and the hosts that are ready."""
@@ -56,8 +57,12 @@ class Launch:
     def _problems_around(self) -> list[Problem]:
         faults = []
         if self.rivals:
-            message = f"The role runs once for the play's hosts, but other names are given for {some_of(self.rivals)}."
-            hint = 'Give all the same, such as launch_names: "{{ ansible_play_batch }}", or set serial: 1.'
+            message = (
+                f"The role runs once for the play's hosts, but other instances are asked for by {some_of(self.rivals)}."
+            )
+            hint = (
+                'Give all the same place and names, such as launch_names: "{{ ansible_play_batch }}", or set serial: 1.'
+            )
             faults.append(invalid_option(message, hint))
         try:
             if self.request.inventory_file:
@@ -65,11 +70,26 @@ class Launch:
         except inventory_file.InventoryFileError as error:
             faults.append(error.fault)
         try:
-            if self.request.known_hosts_file and self.request.wants_hosts:
-                quote_path(self.request.known_hosts_file)
+            if self.request.wants_hosts:
+                self._check_login()
         except TaskError as error:
-            faults.append(invalid_option(error.problem.message, error.problem.hint))
+            faults.append(error.problem.fault)
         return [Problem(None, Stage.VALIDATE, fault) for fault in faults]
+
+    def _check_login(self) -> None:
+        """Raises what the wait is bound to fail on, in any environment, before there is an instance to pay for."""
+        request = self.request
+        if request.known_hosts_file:
+            quote_path(request.known_hosts_file)
+        if request.wait_for != "none":
+            login_arguments(
+                user=request.user or "",
+                port=request.ssh_port,
+                key_file=request.private_key_file or "",
+                common_args=request.ssh_common_args or "",
+            )
+        if request.wait_for in ("login", "cloud_init") and request.private_key_file:
+            read_key_start(request.private_key_file)
 
     def _run_instance_module(self, arguments: Record) -> Record:
         answer = self.run_module(self.request.cloud.module, arguments)
@@ -172,7 +192,11 @@ class Launch:
 
     def _keep_file(self, path: str, result: Result, hosts: Sequence[Host]) -> None:
         request = self.request
-        stale = [each["name"] for each in result.instances if _outdates_its_entry(each, request.state)]
+        stale = {
+            each["name"]: place_of(request.provider, each)
+            for each in result.instances
+            if _outdates_its_entry(each, request.state)
+        }
         # Empty ones too, so that groups['etcd'] is defined for whoever reads the file.
         groups = request.own_groups if request.wants_hosts and not result.was_refused else []
         try:

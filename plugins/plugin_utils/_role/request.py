@@ -54,7 +54,7 @@ CONNECTION_VARIABLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """The role's variables, each without its prefix."""
+    """The role's variables, each without its prefix, and the `module_defaults` of the provider's module."""
 
     provider: str
     options: Record
@@ -70,9 +70,10 @@ class Request:
     ssh_common_args: str | None
     address: str
     inventory_groups: Any
-    host_vars: Record
+    host_vars: Any
     inventory_file: str | None
     known_hosts_file: str | None
+    module_defaults: Record
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any], directory: str) -> Request:
@@ -85,8 +86,8 @@ class Request:
         # Ansible has checked the variables against the role's specification, but hands them on unconverted.
         for key in ("wait_timeout", "ssh_port"):
             given[key] = None if given[key] in (None, "") else check_type_int(given[key])
-        for key in ("options", "host_vars"):
-            given[key] = check_type_dict(given[key] or {})
+        given["options"] = check_type_dict(given["options"] or {})
+        given["host_vars"] = given["host_vars"] or {}
         if given["groups"] is not None:
             given["groups"] = [check_type_dict(entry) for entry in check_type_list(given["groups"])]
         return cls(**given)
@@ -120,7 +121,7 @@ class Request:
     @property
     def own_groups(self) -> list[str]:
         """Those with no names too."""
-        return [str(entry["group"]) for entry in self.groups or () if entry.get("group")]
+        return [group for entry in self.groups or () if (group := str(entry.get("group") or "").strip())]
 
     def module_arguments(self) -> Record:
         chosen = {"names": self.names, "groups": self.groups, "state": self.state, "on_failure": self.on_failure}
@@ -151,6 +152,9 @@ class Request:
     def _faults_of_hosts(self) -> Iterator[Fault]:
         if self.wait_for != "none":
             yield from self._faults_of_waiting()
+        if not isinstance(self.host_vars, Mapping):  # The specification lets text pass, which add_host would not.
+            yield invalid_option("launch_host_vars is text, not a mapping.", "With -e, give it inside a JSON object.")
+            return
         for variable in self.host_vars:
             if variable in ADD_HOST_OPTIONS or not VARIABLE_NAME.fullmatch(str(variable)):
                 hint = f"Use letters, digits and '_', and none of {', '.join(ADD_HOST_OPTIONS)}."
@@ -168,8 +172,9 @@ class Request:
             yield invalid_option(f"launch_inventory_groups: {error.cause}", error.mend)
 
     def _faults_of_waiting(self) -> Iterator[Fault]:
-        if str(self.options.get("wait")).lower() in BOOLEANS_FALSE:
-            hint = "Set launch_wait_for: none, or leave wait on."
-            yield invalid_option("With wait: false in launch_options there is no host to wait for.", hint)
+        if str({**self.module_defaults, **self.options}.get("wait")).strip().lower() in BOOLEANS_FALSE:
+            where = "launch_options" if "wait" in self.options else "module_defaults"
+            hint = "Set launch_wait_for: none, or wait: true in launch_options."
+            yield invalid_option(f"With wait: false in {where} there is no host to wait for.", hint)
         if self.wait_timeout < 1:
             yield invalid_option("launch_wait_timeout must be at least 1 second.")

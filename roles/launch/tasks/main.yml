@@ -6,12 +6,15 @@
       provider: "{{ launch_provider }}"
       state: "{{ launch_state }}"
       names: "{{ launch_names }}"
-      # Only what identifies the instances: the other options may hold a secret.
+      # Only what identifies the instances: the other options may hold a secret, and so may a cloud given as a mapping.
       identity: >-
         {{ ([launch_options | default({}, true)] + launch_groups | default([], true)) | select('mapping')
-           | map('dict2items') | flatten | selectattr('key', 'in', __launch_identity) | list }}
+           | map('dict2items') | map('selectattr', 'key', 'in', __launch_identity) | map('list') | map('items2dict')
+           | list }}
+      cloud: "{{ launch_options.cloud | default('', true) | string | regex_search('^[^{]*') }}"
   vars:
-    __launch_identity: [names, name, instance_names, label, group, deployment, project, zone, region, region_name]
+    __launch_identity:
+      [names, name, instance_names, label, group, deployment, project, project_id, zone, region, region_name]
 
 - name: Act once, for all hosts of the play
   run_once: true # noqa: run-once[task] (add_host rules out the free strategy anyway)
