@@ -313,3 +313,18 @@ def test_tags_in_the_forms_of_google_cloud(gce):
         "a": ["ssh", "web"],
         "b": ["db"],
     }
+
+
+def test_the_scope_default_stands_for_the_set_that_gcloud_gives(gce):
+    gce.ok("web", service_accounts=[{"email": "default", "scopes": "default, storage-ro"}])
+
+    (account,) = gce.instances()["web"].raw["serviceAccounts"]
+    assert [each.removeprefix(SCOPE) for each in account["scopes"]] == [
+        "devstorage.read_only",
+        "logging.write",
+        "monitoring.write",
+        "pubsub",
+        "service.management.readonly",
+        "servicecontrol",
+        "trace.append",
+    ]

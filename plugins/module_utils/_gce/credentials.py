@@ -5,42 +5,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from .._engine.errors import CloudError, Code, Fault, invalid_option
 from .links import PROJECT
+from .scopes import scope_urls
 
-SCOPE_PREFIX = "https://www.googleapis.com/auth/"
-# gcloud's aliases, where they differ from the end of the URL.
-_SCOPE_ALIASES = {
-    "compute-ro": "compute.readonly",
-    "compute-rw": "compute",
-    "logging-write": "logging.write",
-    "monitoring-read": "monitoring.read",
-    "monitoring-write": "monitoring.write",
-    "service-control": "servicecontrol",
-    "service-management": "service.management.readonly",
-    "sql-admin": "sqlservice.admin",
-    "storage-full": "devstorage.full_control",
-    "storage-ro": "devstorage.read_only",
-    "storage-rw": "devstorage.read_write",
-    "trace": "trace.append",
-    "userinfo-email": "userinfo.email",
-}
 _KINDS = {
     "service_account_file": "serviceaccount",
     "service_account_contents": "serviceaccount",
     "access_token": "accesstoken",
     "service_account_email": "machineaccount",
 }
-
-
-def scope_urls(scopes: Iterable[str] | None) -> list[str]:
-    words = (word for scope in scopes or () for word in scope.replace(",", " ").split())
-    return sorted({word if "://" in word else SCOPE_PREFIX + _SCOPE_ALIASES.get(word, word) for word in words})
 
 
 def auth_kind(params: Mapping[str, Any]) -> str:

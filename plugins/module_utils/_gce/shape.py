@@ -14,9 +14,9 @@ from .._engine.provider import Complain, Group
 from .._engine.shape_options import read_words
 from .._names.rules import GCE
 from . import rules
-from .credentials import scope_urls
 from .links import FAMILIES, PROJECT, Link, Row, last, region_of
 from .options import SHIELDING
+from .scopes import scope_urls
 
 USER_DATA_KEY = "user-data"
 
