@@ -196,16 +196,15 @@ errors:
 """
 
 import os
-from typing import Any
 
 from ansible.module_utils.ansible_release import __version__ as core_version
-from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._interruption import Interruption
 from ..module_utils._login.report import build_result, build_warnings
 from ..module_utils._login.targets import read_target
 from ..module_utils._login.wait import Settings, Wait
-from ..module_utils._options import ArgumentSpec, without_blanks
+from ..module_utils._module import TidyModule
+from ..module_utils._options import ArgumentSpec
 
 ARGUMENT_SPEC: ArgumentSpec = {
     "hosts": {
@@ -228,16 +227,8 @@ ARGUMENT_SPEC: ArgumentSpec = {
 }
 
 
-class _Module(AnsibleModule):
-    params: Any
-
-    def _load_params(self) -> None:
-        super()._load_params()
-        self.params = without_blanks(self.params, ARGUMENT_SPEC)
-
-
 def main() -> None:
-    module = _Module(ARGUMENT_SPEC, supports_check_mode=True)
+    module = TidyModule(ARGUMENT_SPEC, supports_check_mode=True)
     params = module.params
     settings = Settings(
         until=params["until"],

@@ -77,7 +77,3 @@ def over_quota(what: str, needed: float, used: float, limit: float) -> list[Prob
         f"The quota for {what} is too small: {used:.0f} of {limit:.0f} are in use, and {needed:.0f} more are needed."
     )
     return [Problem(None, Stage.PREFLIGHT, Fault(Code.QUOTA, message))]
-
-
-def chunks(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -12,7 +12,6 @@ from .._engine.errors import CloudError, Code
 from .._engine.marks import owner_key
 from .._engine.model import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Spec, Status
 from .._engine.provider import Scope
-from .._engine.references import chunks
 from .catalog import Catalog
 from .client import COMPUTE, NETWORK, VOLUME, Client, Row
 from .marks import SERVER_KEY, VOLUME_PREFIX, is_where_we_bound_it
@@ -154,7 +153,7 @@ class Reading:
     def _rows_by(self, key: str, field: str, ids: Sequence[str], **query: object) -> list[Row]:
         pages = self._client.wire.map(
             lambda some: self._client.rows(NETWORK, f"/{key}", key, **{field: some}, **query),
-            chunks(ids, IDS_PER_REQUEST),
+            [ids[start : start + IDS_PER_REQUEST] for start in range(0, len(ids), IDS_PER_REQUEST)],
         )
         return [row for page in pages for row in page]
 
