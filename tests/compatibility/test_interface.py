@@ -5,11 +5,13 @@ After adding to the interface: tests/tools/dev python tests/compatibility/test_i
 
 from __future__ import annotations
 
+import functools
 import json
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 SNAPSHOT = Path(__file__).with_name("interface.json")
@@ -38,6 +40,7 @@ def flatten(prefix, fields):
         yield from flatten(path, field.get("suboptions") or field.get("options") or field.get("contains"))
 
 
+@functools.cache
 def current():
     interface = {}
     for kind, names in PLUGINS.items():
@@ -76,6 +79,19 @@ def test_nothing_released_has_gone_or_changed_and_nothing_new_is_unrecorded():
     changed = {**now, "openstack_server.timeout": {**now["openstack_server.timeout"], "default": 180}}
     del changed["gce_instance.names alias instance_names"]
     assert set(broken(released, changed)) == {"openstack_server.timeout", "gce_instance.names alias instance_names"}
+
+
+@pytest.mark.parametrize("modules", [MODULES[::2], MODULES[1::2]])
+def test_the_clouds_document_one_result_shape(modules):
+    """RETURN has no fragments in ansible-core 2.16, so each module holds a copy."""
+    now = current()
+    shapes = [
+        {key.removeprefix(module): value for key, value in now.items() if key.startswith(f"{module} returns")}
+        for module in modules
+    ]
+
+    assert shapes[0]
+    assert shapes[0] == shapes[1] == shapes[2]
 
 
 if __name__ == "__main__":
