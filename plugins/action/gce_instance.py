@@ -3,8 +3,15 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._progress import ProgressAction
+from ..module_utils._names.rules import GCE
+from ..plugin_utils._instances import Cloud, InstanceAction
 
 
-class ActionModule(ProgressAction):
-    """Runs gce_instance with live progress."""
+class ActionModule(InstanceAction):
+    rule = GCE
+
+    def load_cloud(self) -> Cloud:
+        from ..module_utils._gce.options import INSTANCE_SPEC
+        from ..module_utils._gce.provider import Gce
+
+        return INSTANCE_SPEC, Gce

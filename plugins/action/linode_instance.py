@@ -3,8 +3,15 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._progress import ProgressAction
+from ..module_utils._names.rules import LINODE
+from ..plugin_utils._instances import Cloud, InstanceAction
 
 
-class ActionModule(ProgressAction):
-    """Runs linode_instance with live progress."""
+class ActionModule(InstanceAction):
+    rule = LINODE
+
+    def load_cloud(self) -> Cloud:
+        from ..module_utils._linode.options import INSTANCE_SPEC
+        from ..module_utils._linode.provider import Linode
+
+        return INSTANCE_SPEC, Linode

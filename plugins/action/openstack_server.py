@@ -3,8 +3,15 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._progress import ProgressAction
+from ..module_utils._names.rules import OPENSTACK
+from ..plugin_utils._instances import Cloud, InstanceAction
 
 
-class ActionModule(ProgressAction):
-    """Runs openstack_server with live progress."""
+class ActionModule(InstanceAction):
+    rule = OPENSTACK
+
+    def load_cloud(self) -> Cloud:
+        from ..module_utils._openstack.options import INSTANCE_SPEC
+        from ..module_utils._openstack.provider import OpenStack
+
+        return INSTANCE_SPEC, OpenStack

@@ -14,7 +14,7 @@ from .lane import Lane, Phase
 from .loop import Loop, take_in
 from .observe import Observer
 from .provider import Provider
-from .report import Mode, Report, report
+from .report import Mode, Report, refusal, report
 from .rights import ambiguity
 from .runtime import Runtime
 from .steering import Steering
@@ -37,9 +37,9 @@ def launch(
 ) -> Report:
     reader = Reader(provider)
     task = reader.task(params, secrets)
+    if reader.problems or not task.specs:
+        return refusal(task, reader.problems, reader.warnings)
     lanes = [Lane(task, spec) for spec in task.specs]
-    if reader.problems or not lanes:
-        return report(task, lanes, Mode.REFUSED, reader.problems, reader.warnings)
     wire = Wire(runtime, params["concurrency"], params["api_timeout"])
     run = _Run(task, provider, wire, lanes, on_progress)
     mode, problems = run.carry_out(check_mode)

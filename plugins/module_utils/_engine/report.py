@@ -69,6 +69,11 @@ def report(
     return Report(result, all_warnings, diff_of({entry.lane.spec.name: entry.steps_taken() for entry in entries}))
 
 
+def refusal(task: Task, problems: Sequence[Problem], warnings: Sequence[str]) -> Report:
+    """For a task that ends before the cloud is asked."""
+    return report(task, [Lane(task, spec) for spec in task.specs], Mode.REFUSED, problems, warnings)
+
+
 def _warnings_of_others(lanes: Sequence[Lane]) -> list[str]:
     warnings = []
     if taken := [f"{each.kind.value} {each.id}" for lane in lanes if lane.view for each in lane.view.taken]:
