@@ -87,6 +87,12 @@ def main() -> int:
         runner.run(steps, Conditions(scale, store, setting()), options.minutes * 60)
 
     report = Report(scale, store)
+    if not options.report and not options.smoke and options.minutes == math.inf:
+        # What runs only once is too slow to profile as well.
+        missed = {Trial(work, 1) for work in report.missed() if work in works and not work.runs_once}
+        for step in schedule(scale, missed):
+            print(f"Profiling {step.trial.work.key}", flush=True)
+            profile(step, Conditions(scale, store, {}))
     print("", report.measurements(rows), report.targets(rows), sep="\n\n")
     if any(report.stored(work) for work in works):
         pages = store.directory if options.smoke else ROOT / "docs"

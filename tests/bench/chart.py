@@ -16,7 +16,7 @@ _OURS, _THEIRS = "#1764ab", "#a9b0b8"
 def chart(report: Report) -> str:
     shapes, top = [_text(16, 26, "Median seconds; shorter is better. Each panel has its own scale.")], 40
     for name, action in _PANELS.items():
-        rows = [row for row in ROWS if row.name == name or (name, row.name) == ("real", "real-peer")]
+        rows = [row for row in ROWS if row.name.partition("-")[0] == name]
         clouds: dict[str, dict[Work, float]] = {}
         for work in (work for row in rows for work in row.works):
             if sample := report.sample(work):

@@ -14,7 +14,9 @@ Pace = Literal["background", "staggered", "alone"]
 
 # Rough seconds for each name on two cores. They space the starts and predict the end; no figure comes from them.
 _PEER_SECONDS = {"gce": 0.7, "linode": 0.7, "openstack": 1.1}
-_REAL_SECONDS = 3.0
+_REAL_SECONDS = 2.0
+# A launch is busy for its first 3 s and, after a 30 s boot, for its last 2. So spaced, no two are busy at once.
+_STAGGER_SECONDS = 6
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ def _ground(trial: Trial) -> str:
 
 def _step(trial: Trial, scale: Scale) -> Step:
     work, count = trial.work, len(scale.names(trial.work))
-    gap = 2 + count * (0.06 if work.who == "role" else 0.01) if _pace(work) == "staggered" else 2
+    is_spaced = _pace(work) == "staggered" and scale is FULL
+    gap = max(_STAGGER_SECONDS, count * 0.012) if is_spaced else 2
     seeding = 8 if work.names == 3 and trial.run == 1 else 0
     return Step(trial, _ground(trial), _pace(work), seeding + _expected_seconds(work, count, scale), gap)
 

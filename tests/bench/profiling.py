@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from peers.install import tool
 
@@ -36,26 +37,48 @@ def profile(step: Step, conditions: Conditions) -> str:
         figures = ground.run(step.trial, patience(step), spy)
     parts = [step.trial.work.key, *filter(None, [figures.problem]), timeline(figures)]
     if stacks.exists():
-        parts += [_hot_spots(stacks.read_text()), f"All stacks, as a flame graph tool takes them: {stacks}"]
+        parts += [cpu_by_part(stacks.read_text()), _hot_spots(stacks.read_text())]
+        parts += [f"All stacks, as a flame graph tool takes them: {stacks}"]
     return "\n\n".join(parts)
 
 
-def _hot_spots(stacks: str) -> str:
-    processes: Counter[str] = Counter()
-    ours: Counter[str] = Counter()
-    innermost: Counter[str] = Counter()
+def cpu_by_part(stacks: str) -> str:
+    parts: Counter[str] = Counter()
+    for stack, count in _samples(stacks):
+        if "_wait_on_pending_results" not in stack:  # Ansible's main process polls its worker, and delays nothing.
+            parts[_part(stack)] += count
+    return _ranking("Busy time under py-spy, in another run", parts)
+
+
+def _part(stack: str) -> str:
+    if "_ansiballz_main" in stack or "AnsiballZ" in stack:
+        if "run_instance_module" not in stack:
+            return "the module: Python's start, and compiling the payload"
+        return "the module: loading the SDK" if "connect (" in stack else "the module: its work"
+    if "hardened/cloud/plugins/module_utils/_engine" in stack:
+        return "the module: its work"  # In a thread.
+    return "Ansible: packing the module" if "modify_module" in stack else "Ansible: its start and the rest"
+
+
+def _samples(stacks: str) -> Iterator[tuple[str, int]]:
     for line in stacks.splitlines():
         stack, count = line.rsplit(" ", 1)
+        yield stack, int(count)
+
+
+def _ranking(title: str, counts: Counter[str]) -> str:
+    lines = (f"{count / _SAMPLES_A_SECOND:7.2f} s  {name}" for name, count in counts.most_common(15))
+    return "\n".join([title, *lines])
+
+
+def _hot_spots(stacks: str) -> str:
+    ours: Counter[str] = Counter()
+    innermost: Counter[str] = Counter()
+    for stack, count in _samples(stacks):
         frames = [_LINE_NUMBER.sub(")", frame) for frame in stack.split(";")]
-        part = "module" if "AnsiballZ" in stack or "_ansiballz_main" in stack else "Ansible"
-        processes[f"{part}, importing" if "_find_and_load" in stack else part] += int(count)
-        ours.update({_short(frame): int(count) for frame in frames if "hardened/cloud/plugins" in frame})
-        innermost[_short(frames[-1])] += int(count)
-    views = {"By part": processes, "Our functions, with what they call": ours, "Innermost functions": innermost}
-    return "\n\n".join(
-        "\n".join([title, *(f"{count / _SAMPLES_A_SECOND:7.2f} s  {name}" for name, count in counts.most_common(15))])
-        for title, counts in views.items()
-    )
+        ours.update({_short(frame): count for frame in frames if "hardened/cloud/plugins" in frame})
+        innermost[_short(frames[-1])] += count
+    return f"{_ranking('Our functions, with what they call', ours)}\n\n{_ranking('Innermost functions', innermost)}"
 
 
 def _short(frame: str) -> str:

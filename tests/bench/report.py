@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 from peers import install
 
-from .model import REAL, Figures, Scale, Store, Work
-from .profiling import timeline
+from .model import REAL, Figures, Scale, Store, Trial, Work
+from .profiling import cpu_by_part, timeline
 from .rows import ROWS, Row, Sample
 
 BEGIN, END = "<!-- begin: written by make bench -->", "<!-- end: written by make bench -->"
@@ -129,15 +129,21 @@ class Report:
             ]
         )
 
+    def missed(self) -> dict[Work, Row]:
+        """Our side of each row that missed its target."""
+        return {row.ours: row for row in ROWS if "missed" in self.verdict(row)[1]}
+
     def _misses(self) -> list[str]:
         parts = []
-        for row in ROWS:
-            if "missed" in self.verdict(row)[1]:
-                runs = sorted(self.stored(row.ours), key=lambda run: run.seconds)
-                summary = f"<summary>{row.title}: {CLOUD_TITLES[row.ours.cloud]}</summary>"
-                parts.append(f"<details>{summary}\n\n```text\n{timeline(runs[len(runs) // 2])}\n```\n\n</details>")
+        for work, row in self.missed().items():
+            runs = sorted(self.stored(work), key=lambda run: run.seconds)
+            views = [timeline(runs[len(runs) // 2])]
+            if (stacks := self.store.path(Trial(work, 1), "stacks")).exists():
+                views.append(cpu_by_part(stacks.read_text()))
+            summary = f"<summary>{row.title}: {CLOUD_TITLES[work.cloud]}</summary>"
+            parts.append("\n\n".join([f"<details>{summary}", "```text\n" + "\n\n".join(views) + "\n```", "</details>"]))
         introduction = "The requests of our median run, in seconds from the start of `ansible-playbook`."
-        return ["### Where the time goes in each miss", introduction, *parts] if parts else []
+        return ["### Profiles of the misses", introduction, *parts] if parts else []
 
     def _setting(self) -> str:
         values: dict[str, dict[str, None]] = {}

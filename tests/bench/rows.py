@@ -87,7 +87,7 @@ def _simulated(cloud: str) -> list[Row]:
     def launch(names: int) -> Work:
         return Work(cloud, "module", "launch", names)
 
-    rows = [
+    return [
         Row("one", "50 instances, against our own 1", "at most 1.2 times", launch(burst), launch(1), (at_most(1.2),)),
         Row("floor", "50 instances, against the floor", "at most 1.25 times", launch(50), None, (at_most(1.25),)),
         Row(
@@ -119,7 +119,15 @@ def _simulated(cloud: str) -> list[Row]:
             "Teardown of 50",
             "at least 2 times faster than the peer's async",
             Work(cloud, "module", "teardown", 50),
-            Work(cloud, "script" if linode else "async", "teardown", 50),
+            Work(cloud, "async", "teardown", 50),
+            (faster(2),),
+        ),
+        Row(
+            "teardown-script",
+            "Teardown of 50, against the SDK script",
+            "at least 2 times faster",
+            Work(cloud, "module", "teardown", 50),
+            Work(cloud, "script", "teardown", 50),
             (faster(2),),
         ),
         Row(
@@ -160,7 +168,11 @@ def _simulated(cloud: str) -> list[Row]:
             (at_most(1.5),),
         ),
     ]
-    return [row for row in rows if not (linode and row.name == "async")]
+
+
+def _applies(row: Row) -> bool:
+    """Linode's peer does not wait for a boot, so a script stands in for it."""
+    return row.name != ("async" if row.ours.cloud == "linode" else "teardown-script")
 
 
 _REAL_TITLE = "10 servers with floating IPs on the real OpenStack"
@@ -185,5 +197,5 @@ _UNSORTED = [
     ),
 ]
 NAMES = list(dict.fromkeys(row.name for row in _UNSORTED))
-ROWS = sorted(_UNSORTED, key=lambda row: NAMES.index(row.name))
+ROWS = sorted(filter(_applies, _UNSORTED), key=lambda row: NAMES.index(row.name))
 CLOUDS = (*SIMULATED, REAL)
