@@ -13,7 +13,7 @@ options:
   cloud:
     description:
       - The name of a cloud in C(clouds.yaml), or a mapping that holds such an entry.
-      - Without it, E(OS_CLOUD) or the other C(OS_) variables are used. The options below override either.
+      - Without it, E(OS_CLOUD) or the other C(OS_) variables are used. The other connection options override either.
     type: raw
   auth:
     description:
