@@ -4,8 +4,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any
+
+from ansible.module_utils.common.parameters import env_fallback
 
 ArgumentSpec = dict[str, dict[str, Any]]
 
@@ -46,6 +49,11 @@ def instance_spec(connection: ArgumentSpec, shape: ArgumentSpec, name_aliases: t
 
 def info_spec(connection: ArgumentSpec, location: ArgumentSpec, name_aliases: tuple[str, ...] = ()) -> ArgumentSpec:
     return {**_shared(connection), **location, **_names(name_aliases), "all": {"type": "bool", "default": False}}
+
+
+def filled_env_fallback(*variables: str) -> Any:
+    """A blank variable counts as unset, as a blank option does."""
+    return env_fallback(*(each for each in variables if os.environ.get(each, "").strip()))
 
 
 def without_blanks(params: Mapping[str, Any], spec: ArgumentSpec) -> dict[str, Any]:

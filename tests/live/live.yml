@@ -28,8 +28,14 @@
       vars:
         url: "{{ own_options.api_url | default(lookup('ansible.builtin.env', 'LINODE_API_URL'), true) }}"
         tokens: "{{ query('ansible.builtin.env', 'LINODE_API_TOKEN', 'LINODE_TOKEN', 'LINODE_ACCESS_TOKEN') }}"
-        token: "{{ ([own_options.api_token | default('')] + tokens) | select | first }}"
+        token: "{{ ([own_options.api_token | default('')] + tokens) | select | first | default('') }}"
       block:
+        - name: See that there is a token
+          ansible.builtin.assert:
+            that: token != ''
+            fail_msg: Set LINODE_API_TOKEN.
+            quiet: true
+
         - name: Ask whose token it is
           ansible.builtin.uri:
             url: "{{ url | default('https://api.linode.com', true) | regex_replace('/(v4(beta)?/?)?$', '') }}/v4/profile"

@@ -6,6 +6,8 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support import sites
 
 RUN = Path(__file__).with_name("run")
@@ -25,9 +27,10 @@ def live(site, account, **options):
     )
 
 
-def test_it_launches_reruns_and_tears_down(tmp_path):
-    with sites.simulated("linode", tmp_path, speed=1) as site:
-        done = live(site, "lab")
+@pytest.mark.parametrize(("provider", "account"), [("gce", "lab-project"), ("linode", "lab")])
+def test_it_launches_reruns_and_tears_down(tmp_path, provider, account):
+    with sites.simulated(provider, tmp_path, speed=1) as site:
+        done = live(site, account)
 
         assert done.returncode == 0, done.stdout + done.stderr
         assert [each.request.method for each in site.gateway.writes] == ["POST", "DELETE"]
@@ -48,3 +51,10 @@ def test_it_touches_no_account_that_was_not_named(linode):
     assert linode.gateway.log == []
     assert "not someone-else's" in live(linode, "someone-else").stdout
     assert linode.gateway.writes == []
+
+
+def test_it_asks_for_a_missing_token(linode):
+    del linode.environment["LINODE_API_TOKEN"]
+
+    assert "Set LINODE_API_TOKEN" in live(linode, "lab").stdout
+    assert linode.gateway.log == []

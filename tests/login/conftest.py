@@ -12,6 +12,7 @@ import pytest
 
 from lab.cloud import Host
 from lab.ssh import SshServer
+from support.modules import heed_ctrl_c
 
 MODULE = "ansible_collections.hardened.cloud.plugins.modules.wait_for_login"
 
@@ -63,7 +64,11 @@ class Site:
         path = self.directory / "arguments.json"
         path.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": self.options(hosts, **options)}))
         command = [sys.executable, "-m", MODULE, path]
-        self.started.append(subprocess.Popen(command, stdout=subprocess.PIPE, env=self.environment, cwd=self.directory))
+        self.started.append(
+            subprocess.Popen(
+                command, stdout=subprocess.PIPE, env=self.environment, cwd=self.directory, preexec_fn=heed_ctrl_c
+            )
+        )
         return self.started[-1]
 
     def finish(self, process):

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from support import sites
+from support.modules import heed_ctrl_c
 from support.playbooks import on_localhost
 
 NAMES = ["web1", "web2", "web3"]
@@ -45,8 +46,7 @@ def test_ansible_gives_up(way, tmp_path):
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            # A test run in the background has inherited an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=heed_ctrl_c,
         ) as ansible:
             assert arrived.wait(120)
             descendants = psutil.Process(ansible.pid).children(recursive=True)

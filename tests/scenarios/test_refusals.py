@@ -102,3 +102,23 @@ def test_the_controller_refuses_bad_names_just_as_the_module_does(simulator):
     assert "swordfish" not in str(played.result("secret"))
     assert "ignored=3" in played.output
     assert not simulator.gateway.log
+
+
+def test_a_blank_variable_counts_as_unset(gce, linode):
+    gce.environment["GCP_AUTH_KIND"] = ""
+    linode.environment.update(LINODE_TOKEN=linode.environment["LINODE_API_TOKEN"], LINODE_API_TOKEN=" ")
+
+    for site in (gce, linode):
+        site.ok("web1")
+
+        assert list(site.instances()) == ["web1"]
+
+
+def test_names_with_only_a_blank_between_them_get_a_hint_about_commas(gce):
+    assert "Try 'web1-web2', or put commas between several names." in gce.run("web1 web2")["msg"]
+
+
+def test_a_teardown_that_finds_nothing_says_where_it_looked(gce):
+    gce.ok("web1")
+
+    assert gce.ok("web1", state="absent", zone="us-central1-b")["msg"] == "Not found in us-central1-b: web1."

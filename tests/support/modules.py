@@ -7,6 +7,7 @@ import json
 import multiprocessing
 import os
 import queue
+import signal
 import sys
 import tempfile
 import time
@@ -57,6 +58,11 @@ class ModuleProcess:
                 self.process.kill()
                 raise TimeoutError(f"The module still ran after {seconds} s")
             return (self._directory / "out").read_text(), (self._directory / "err").read_text()
+
+
+def heed_ctrl_c() -> None:
+    """For a child that is to get one: a test run in the background has inherited an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _main(

@@ -65,6 +65,11 @@ def account(result: Record, state: State, *, refused: bool, predicted: bool) -> 
     summary, errors = result["summary"], result["errors"]
     lines = causes(errors)
     headings = {**HEADINGS, **PREDICTIONS} if predicted else HEADINGS
+    unchanged = [each for each in result["instances"] if each["outcome"] == "unchanged"]
+    if state is State.ABSENT and all(each["status"] == "absent" for each in unchanged):
+        # The place is told, because a teardown in the wrong one succeeds too.
+        places = sorted({each["location"] for each in unchanged if each["location"]})
+        headings = {**headings, "unchanged": f"Not found in {some_of(places)}" if places else "Not found"}
     for outcome, names in summary.items():
         if names and not (refused and outcome == "skipped"):
             lines.append(f"{headings[outcome]}: {some_of(names)}.")

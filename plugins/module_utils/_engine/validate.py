@@ -71,7 +71,8 @@ class Reader:
 
     def check_names(self, names: list[str]) -> None:
         for bad in check_names(self.provider.traits.rule, names):
-            self.complain(Fault(Code.INVALID_NAME, f"The name {bad.problem}.", f"Try {bad.suggestion!r}."), bad.name)
+            hint = f"Try {bad.suggestion!r}{', or put commas between several names' if ' ' in bad.name else ''}."
+            self.complain(Fault(Code.INVALID_NAME, f"The name {bad.problem}.", hint), bad.name)
 
     def check_common(self, params: Mapping[str, Any]) -> None:
         self._check_label("deployment", params["deployment"], LONGEST_DEPLOYMENT)

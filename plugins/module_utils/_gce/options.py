@@ -6,13 +6,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.module_utils.common.parameters import env_fallback
-
-from .._options import ArgumentSpec, data_volumes, info_spec, instance_spec
+from .._options import ArgumentSpec, data_volumes, filled_env_fallback, info_spec, instance_spec
 
 
 def _or_environment(variable: str, **option: Any) -> dict[str, Any]:
-    return {"type": "str", **option, "fallback": (env_fallback, [variable])}
+    return {"type": "str", **option, "fallback": (filled_env_fallback, [variable])}
 
 
 CONNECTION: ArgumentSpec = {

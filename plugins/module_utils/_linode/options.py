@@ -4,20 +4,22 @@
 
 from __future__ import annotations
 
-from ansible.module_utils.basic import env_fallback
-
-from .._options import ArgumentSpec, data_volumes, info_spec, instance_spec
+from .._options import ArgumentSpec, data_volumes, filled_env_fallback, info_spec, instance_spec
 
 CONNECTION: ArgumentSpec = {
     "api_token": {
         "type": "str",
         "aliases": ["access_token"],
         "no_log": True,
-        "fallback": (env_fallback, ["LINODE_API_TOKEN", "LINODE_TOKEN", "LINODE_ACCESS_TOKEN"]),
+        "fallback": (filled_env_fallback, ["LINODE_API_TOKEN", "LINODE_TOKEN", "LINODE_ACCESS_TOKEN"]),
     },
-    "api_url": {"type": "str", "default": "https://api.linode.com/", "fallback": (env_fallback, ["LINODE_API_URL"])},
-    "api_version": {"type": "str", "default": "v4", "fallback": (env_fallback, ["LINODE_API_VERSION"])},
-    "ca_path": {"type": "path", "fallback": (env_fallback, ["LINODE_CA"])},
+    "api_url": {
+        "type": "str",
+        "default": "https://api.linode.com/",
+        "fallback": (filled_env_fallback, ["LINODE_API_URL"]),
+    },
+    "api_version": {"type": "str", "default": "v4", "fallback": (filled_env_fallback, ["LINODE_API_VERSION"])},
+    "ca_path": {"type": "path", "fallback": (filled_env_fallback, ["LINODE_CA"])},
 }
 
 LOCATION: ArgumentSpec = {"region": {"type": "str"}}

@@ -65,7 +65,7 @@ def seed(world: World) -> None:
 def _seed_zone(world: World, path: str, region: Row) -> None:
     world.put(world.new("zone", path, status="UP", region=region["selfLink"]))
     for name, (cpus, memory) in MACHINE_TYPES.items():
-        fields = {"guestCpus": cpus, "memoryMb": memory, "isSharedCpu": name in ("e2-small", "e2-medium")}
+        fields = {"guestCpus": cpus, "memoryMb": memory, "isSharedCpu": name in ("e2-micro", "e2-small", "e2-medium")}
         world.put(world.new("machineType", f"{path}/machineTypes/{name}", zone=last(path), **fields))
     for name in DISK_TYPES:
         world.put(world.new("diskType", f"{path}/diskTypes/{name}", zone=ROOT + path, validDiskSize="10GB-65536GB"))

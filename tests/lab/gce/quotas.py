@@ -21,6 +21,7 @@ BLANK_DISKS = "BLANK_DISKS"
 
 # Guest CPUs and megabytes of memory.
 MACHINE_TYPES = {
+    "e2-micro": (2, 1024),
     "e2-small": (2, 2048),
     "e2-medium": (2, 4096),
     "e2-standard-4": (4, 16384),
