@@ -12,6 +12,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._engine.records import Record
 from ..module_utils._engine.story import some_of
+from ..plugin_utils._orphaning import ending_with_ansible
 from ..plugin_utils._progress import showing_progress
 from ..plugin_utils._role.launch import Launch
 from ..plugin_utils._role.request import CLOUDS, Request
@@ -94,7 +95,7 @@ class ActionModule(ActionBase):
         delegate = {**self._delegate_variables(), INTERPRETER: self._python}
         variables = {**self._variables, "ansible_delegated_vars": {self._task.delegate_to: delegate}}
         arguments = {**self._defaults(module), **arguments}
-        with showing_progress(self, variables):
+        with ending_with_ansible(), showing_progress(self, variables):
             answer = self._execute_module(f"{COLLECTION}.{module}", arguments, task_vars=variables)
         return dict(answer)
 

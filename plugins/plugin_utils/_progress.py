@@ -16,6 +16,7 @@ from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
 from ..module_utils._progress import FILE_VARIABLE
+from ._orphaning import ending_with_ansible
 from ._terminal import is_watched, with_story_shown
 
 _POLL_SECONDS = 0.2
@@ -25,7 +26,7 @@ _LONGEST_PAUSE_SECONDS = 20.0
 
 class ProgressAction(NormalAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Any:
-        with showing_progress(self, task_vars or {}):
+        with ending_with_ansible(), showing_progress(self, task_vars or {}):
             result = super().run(tmp, task_vars)
         return with_story_shown(self._task, result)
 

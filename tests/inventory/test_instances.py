@@ -13,6 +13,7 @@ import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 
 from ansible_collections.hardened.cloud.plugins.inventory.instances import EXAMPLES
+from support.playbooks import on_localhost
 
 MANUAL = Path(__file__).parents[2] / "docs" / "inventory.md"
 CACHED = {"cache": True, "cache_plugin": "ansible.builtin.jsonfile", "cache_connection": "cache"}
@@ -113,7 +114,9 @@ def test_the_cache_serves_one_question_until_it_is_flushed(linode):
     assert set(listing(linode, source(linode, **CACHED)).hosts) == {"first"}
     assert len(linode.gateway.log) == requests
     assert listing(linode, source(linode, **CACHED), LINODE_API_TOKEN="another-account").status != 0
-    assert set(listing(linode, source(linode, **CACHED), "--flush-cache").hosts) == {"first", "second"}
+    # In older releases, ansible-inventory lacks this option.
+    assert linode.play([on_localhost()], "-i", "hardened.yml", "--flush-cache").status == 0
+    assert set(listing(linode, source(linode, **CACHED)).hosts) == {"first", "second"}
 
 
 def test_a_vaulted_password_works_and_stays_out_of_the_cache_even_if_the_cloud_repeats_it(openstack):

@@ -31,7 +31,7 @@ def hold_the_first_write(site):
     return arrived, release
 
 
-@pytest.mark.parametrize("way", ["ctrl-c", "sigterm", "timeout"])
+@pytest.mark.parametrize("way", ["ctrl-c", "sigterm", "kill", "timeout"])
 def test_ansible_gives_up(way, tmp_path):
     with sites.simulated("linode", tmp_path, speed=1) as site:
         arrived, release = hold_the_first_write(site)
@@ -50,11 +50,15 @@ def test_ansible_gives_up(way, tmp_path):
         ) as ansible:
             assert arrived.wait(120)
             descendants = psutil.Process(ansible.pid).children(recursive=True)
+            workers = psutil.Process(ansible.pid).children()
             if way == "ctrl-c":
                 os.killpg(ansible.pid, signal.SIGINT)
             elif way == "sigterm":
                 ansible.terminate()
+            elif way == "kill":
+                ansible.kill()
             assert ansible.wait(120) != 0
+        psutil.wait_procs(workers, timeout=3)  # An orphan takes a moment to notice.
         release.set()
         psutil.wait_procs(descendants, timeout=10)
         assert [each for each in descendants if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []
