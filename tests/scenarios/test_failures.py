@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+
 import pytest
 
 VOLUME = {"name": "data", "size": 10}
@@ -129,3 +131,23 @@ def test_many_equal_errors_are_told_once(simulator):
     assert len(result["errors"]) == 16
     assert len([line for line in result["msg"].splitlines() if line.startswith("- ")]) <= 2
     assert sorted(simulator.instances()) == result["summary"]["created"]
+
+
+def test_an_address_that_is_gone_but_still_listed_is_made_anew(simulator):
+    simulator.ok("web1", **simulator.profile.address)
+    simulator.operator.delete(simulator.instances()["web1"])
+    (stale,) = simulator.held("address")
+    simulator.cloud.settings.skipped += 10
+    simulator.cloud.settings.list_lag = 9.5
+    first_write = threading.Lock()
+
+    def delete_it_first(request, forward):
+        if simulator.cloud.is_write(request) and first_write.acquire(blocking=False):
+            simulator.operator.delete(stale)
+        return forward(request)
+
+    simulator.gateway.interceptors.append(delete_it_first)
+
+    simulator.ok("web1", **simulator.profile.address)
+
+    assert [each.attached_to for each in simulator.held("address")] == [simulator.instances()["web1"].id]

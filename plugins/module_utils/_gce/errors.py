@@ -110,5 +110,7 @@ def _classify(reasons: list[str], message: str) -> tuple[Code, Effect] | None:
     if "conditionnotmet" in folded:
         # A stale fingerprint is worth another try. An organization policy has the same reason, and stays.
         return Code.PROVIDER, Effect.BUSY if "fingerprint" in message.lower() else Effect.REFUSED
-    # An address that is taken is only "invalid".
+    # An address that is gone, or taken, is only "invalid".
+    if re.search(r"IP address .* was not found", message):
+        return Code.NOT_FOUND, Effect.REFUSED
     return (Code.CONFLICT, Effect.REFUSED) if _TAKEN.search(message) else None

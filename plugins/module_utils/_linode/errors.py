@@ -16,6 +16,7 @@ _CODES = (
     (Code.QUOTA, r"account limit|technical justification|maximum number|quota"),
     (Code.CAPACITY, r"not (currently )?available in the selected|capacity|sold out"),
     (Code.CONFLICT, r"must be unique|already|currently unassigned|must be detached|too many active firewalls"),
+    (Code.NOT_FOUND, r"valid reserved ipv4"),  # It was deleted, and a list still showed it.
 )
 _REFUSALS = (Code.PROVIDER, Code.NOT_FOUND)
 _SCOPE_HINT = "Check the token's scopes and the user's grants. Whoever creates anything must be allowed to tag it."
