@@ -155,4 +155,4 @@ def wrong_holdings(held: list[Held], names: list[str], others: int, provider: st
 
 
 def _kind(exchange: Exchange) -> str:
-    return f"{exchange.request.method} {_IDENTIFIER.sub('ID', _PLACE.sub('', exchange.request.path))}"
+    return f"{exchange.request.method} {_IDENTIFIER.sub('ID', _PLACE.sub('', exchange.request.path)) or '/'}"
