@@ -37,6 +37,11 @@ class Stage(str, Enum):
     POWER = "power"
     DELETE = "delete"
     ROLLBACK = "rollback"
+    # Only wait_for_login and the role get this far.
+    PORT = "port"
+    LOGIN = "login"
+    CLOUD_INIT = "cloud_init"
+    INVENTORY = "inventory"
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
+from .._engine.errors import Code, Stage
 from .client import Client, Route
 from .diagnosis import PORT_HINT, judge_banner, judge_login, last_line
 from .model import Problem, Ready, Target, TaskError, Verdict
@@ -59,7 +60,7 @@ class Attempts:
             except OSError as error:
                 # For a refusal, asyncio's own words are only "Connect call failed".
                 cause = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error.strerror or error)
-        return Problem("port", "timeout", f"Port {route.port} of {route.host}: {cause}.", PORT_HINT)
+        return Problem(Stage.PORT, Code.TIMEOUT, f"Port {route.port} of {route.host}: {cause}.", PORT_HINT)
 
     async def login(self, target: Target, route: Route, *, ask_cloud_init: bool) -> Verdict:
         command = partial(self._client.login_command, ask_cloud_init=ask_cloud_init)

@@ -9,6 +9,7 @@ import shlex
 import shutil
 from dataclasses import dataclass
 
+from .._engine.errors import Code
 from .model import Target, TaskError
 from .targets import check_user
 
@@ -111,7 +112,7 @@ def find_program(name: str) -> str:
         raise TaskError(
             f"There is no {name} program on the PATH.",
             "Install the OpenSSH client on the machine that runs this task.",
-            "missing_library",
+            Code.MISSING_LIBRARY,
         )
     return path
 

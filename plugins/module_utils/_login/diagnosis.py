@@ -7,6 +7,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from .._engine.errors import Code, Stage
 from .client import GREETING, Route
 from .model import Problem, Ready, Verdict
 from .process import Output
@@ -22,7 +23,7 @@ _HANG_UP = re.compile(r"(kex|ssh)_exchange_identification|Connection (closed|res
 
 class _Sign(NamedTuple):
     pattern: str
-    code: str
+    code: Code
     hint: str
     final: bool = False
 
@@ -30,28 +31,32 @@ class _Sign(NamedTuple):
 _BASTION_SIGNS = (
     _Sign(
         "Host key verification failed",
-        "conflict",
+        Code.CONFLICT,
         "The bastion's host key is unknown or has changed. Log in to it once by hand, or set it up in ssh_config.",
         final=True,
     ),
     _Sign(
         "Permission denied \\(",
-        "auth",
+        Code.AUTH,
         "The bastion refused the login. It takes its user and key from ssh_config or the ProxyCommand.",
     ),
 )
 _HOST_SIGNS = (
     _Sign(
         "Host key for .* has changed|host key for .* revoked|Host key verification failed",
-        "conflict",
+        Code.CONFLICT,
         "If you know why the key changed, remove the old one with 'ssh-keygen -R'.",
         final=True,
     ),
-    _Sign("System is booting|pam_nologin", "timeout", "The host has not finished booting. Allow it a longer timeout."),
-    _Sign("Too many authentication failures", "auth", "Add '-o IdentitiesOnly=yes' to the ssh arguments."),
-    _Sign("Permission denied \\(", "auth", "Check the user, and that the host was given this key's public half."),
-    _Sign("password has expired|Password change required", "auth", "Use an image or user with no password to change."),
-    _Sign("Unable to negotiate", "auth", "Allow one of the host's algorithms in ssh_config.", final=True),
+    _Sign(
+        "System is booting|pam_nologin", Code.TIMEOUT, "The host has not finished booting. Allow it a longer timeout."
+    ),
+    _Sign("Too many authentication failures", Code.AUTH, "Add '-o IdentitiesOnly=yes' to the ssh arguments."),
+    _Sign("Permission denied \\(", Code.AUTH, "Check the user, and that the host was given this key's public half."),
+    _Sign(
+        "password has expired|Password change required", Code.AUTH, "Use an image or user with no password to change."
+    ),
+    _Sign("Unable to negotiate", Code.AUTH, "Allow one of the host's algorithms in ssh_config.", final=True),
 )
 
 
@@ -69,7 +74,7 @@ def judge_login(output: Output, route: Route, *, ask_cloud_init: bool) -> Verdic
     if lines or output.status not in (255, None):
         reply = last_line(output.stdout) or last_line(output.stderr) or f"exit status {output.status}"
         message = f"The host took the key, but ran no command: {reply}"
-        return Problem("login", "auth", message, "Log in as the user that the image provides.")
+        return Problem(Stage.LOGIN, Code.AUTH, message, "Log in as the user that the image provides.")
     return _failure(output, route)
 
 
@@ -85,16 +90,16 @@ def _failure(output: Output, route: Route) -> Problem:
     for sign in _BASTION_SIGNS if at_bastion else _HOST_SIGNS:
         for line in lines:
             if re.search(sign.pattern, line):
-                return Problem("port" if at_bastion else "login", sign.code, line, sign.hint, sign.final)
+                return Problem(Stage.PORT if at_bastion else Stage.LOGIN, sign.code, line, sign.hint, sign.final)
 
     hint = _BASTION_HINT if route.proxy else PORT_HINT
     telling = [line for line in lines if not _HANG_UP.match(line)]
     if telling and output.status is not None:
-        return Problem("port", "timeout", telling[-1], hint)
+        return Problem(Stage.PORT, Code.TIMEOUT, telling[-1], hint)
     if output.status is None:
-        return Problem("login", "timeout", "The host did not answer in time.", hint, vague=True)
+        return Problem(Stage.LOGIN, Code.TIMEOUT, "The host did not answer in time.", hint, vague=True)
     message = "The connection was closed " + ("before an SSH banner came." if before_banner else "during the login.")
-    return Problem("port" if before_banner else "login", "timeout", message, hint, vague=True)
+    return Problem(Stage.PORT if before_banner else Stage.LOGIN, Code.TIMEOUT, message, hint, vague=True)
 
 
 def _judge_cloud_init(output: Output, lines: list[str]) -> Verdict:
@@ -104,15 +109,15 @@ def _judge_cloud_init(output: Output, lines: list[str]) -> Verdict:
         return Ready("cloud-init is missing or disabled, so only the login was waited for")
     if "error" in status:
         cause = next((line[2:] for line in lines if line.startswith("- ")), "status: error")
-        return Problem("cloud_init", "provider", f"cloud-init failed: {cause}", _CLOUD_INIT_HINT, final=True)
+        return Problem(Stage.CLOUD_INIT, Code.PROVIDER, f"cloud-init failed: {cause}", _CLOUD_INIT_HINT, final=True)
     if status.endswith("done"):
         degraded = output.status == 2 or "degraded" in fields.get("extended_status", status)
         return Ready("cloud-init finished with recoverable errors (see 'cloud-init status --long')" if degraded else "")
     if status:
         message = f"cloud-init has not finished (status: {status})."
-        return Problem("cloud_init", "timeout", message, f"Allow a longer timeout. {_CLOUD_INIT_HINT}")
+        return Problem(Stage.CLOUD_INIT, Code.TIMEOUT, message, f"Allow a longer timeout. {_CLOUD_INIT_HINT}")
     message = f"cloud-init gave no status: {last_line(output.stderr) or 'no output'}"
-    return Problem("cloud_init", "timeout", message, _CLOUD_INIT_HINT, vague=True)
+    return Problem(Stage.CLOUD_INIT, Code.TIMEOUT, message, _CLOUD_INIT_HINT, vague=True)
 
 
 def _lines(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._engine.errors import Code, Fault
+from .._engine.errors import Code, Fault, Stage
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Ready:
 class Problem:
     """Why a host is not ready, in the terms of the result's errors."""
 
-    step: str
-    code: str
+    stage: Stage
+    code: Code
     message: str
     hint: str
     final: bool = False  # Waiting cannot mend it.
@@ -34,7 +34,7 @@ class Problem:
 
     @property
     def fault(self) -> Fault:
-        return Fault(Code(self.code), self.message, self.hint)
+        return Fault(self.code, self.message, self.hint)
 
 
 Verdict = Ready | Problem  # pylint: disable=unsupported-binary-operation  # It judges as Python 3.8 would.
@@ -43,6 +43,6 @@ Verdict = Ready | Problem  # pylint: disable=unsupported-binary-operation  # It 
 class TaskError(Exception):
     """A fault of the task itself, which no host could get past."""
 
-    def __init__(self, message: str, hint: str, code: str = "invalid_option") -> None:
+    def __init__(self, message: str, hint: str, code: Code = Code.INVALID_OPTION) -> None:
         super().__init__(message)
-        self.problem = Problem("validate", code, message, hint, final=True)
+        self.problem = Problem(Stage.VALIDATE, code, message, hint, final=True)

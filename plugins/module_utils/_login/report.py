@@ -46,5 +46,4 @@ def build_warnings(verdicts: Mapping[Target, Verdict]) -> list[str]:
 
 
 def _error(name: str | None, problem: Problem) -> Record:
-    """In the instance modules' form, with a step of the wait's own."""
-    return {**error_record(engine.Problem(name, engine.Stage.BOOT, problem.fault)), "step": problem.step}
+    return error_record(engine.Problem(name, problem.stage, problem.fault))

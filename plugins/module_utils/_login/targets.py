@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from .._engine.errors import Code, Stage
 from .._names.doubts import refuse_masked
 from .._names.errors import NamesError, quote
 from .model import Problem, Target, TaskError
@@ -63,4 +64,4 @@ def _is_address(text: str) -> bool:
 
 
 def _refusal(message: str, hint: str) -> Problem:
-    return Problem("validate", "invalid_option", message, hint, final=True)
+    return Problem(Stage.VALIDATE, Code.INVALID_OPTION, message, hint, final=True)

@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
+from .._engine.errors import Code, Stage
 from .._progress import Progress
 from .attempts import Attempts
 from .client import Client, login_arguments
@@ -22,11 +23,13 @@ _INTERRUPTION_POLL_SECONDS = 0.2
 _LONGEST_PROBE_PAUSE = 1
 # Since 9.8 sshd counts 5 s against us for each refused login, and shuts us out if these pile up (PerSourcePenalties).
 _LONGEST_LOGIN_PAUSE = 6
-_STEPS = ("validate", "port", "login", "cloud_init")
+_STAGES = (Stage.VALIDATE, Stage.PORT, Stage.LOGIN, Stage.CLOUD_INIT)
 _NO_ANSWER = Problem(
-    "port", "timeout", "No answer came before the timeout.", "Check the address, or allow longer.", vague=True
+    Stage.PORT, Code.TIMEOUT, "No answer came before the timeout.", "Check the address, or allow longer.", vague=True
 )
-_NO_LOGIN = Problem("login", "timeout", "The port is open, but the login did not finish.", "Allow longer.", vague=True)
+_NO_LOGIN = Problem(
+    Stage.LOGIN, Code.TIMEOUT, "The port is open, but the login did not finish.", "Allow longer.", vague=True
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,9 @@ class Wait:
             self.task_problem = error.problem
         except OSError as error:
             message = f"ssh could not be run: {error}"
-            self.task_problem = Problem("validate", "provider", message, "Check this machine's limits and TMPDIR.")
+            self.task_problem = Problem(
+                Stage.VALIDATE, Code.PROVIDER, message, "Check this machine's limits and TMPDIR."
+            )
 
     async def _until_deadline(self) -> None:
         loop = asyncio.get_running_loop()
@@ -74,7 +79,9 @@ class Wait:
         while not work.done() and not self._interrupted():
             await asyncio.wait([work], timeout=_INTERRUPTION_POLL_SECONDS)
         if work.cancel():
-            self.task_problem = Problem("login", "interrupted", "The wait was interrupted.", "Run the task again.")
+            self.task_problem = Problem(
+                Stage.LOGIN, Code.INTERRUPTED, "The wait was interrupted.", "Run the task again."
+            )
             await asyncio.wait([work])
         if work.cancelled():
             self._failed = len(self.verdicts) - self._ready
@@ -150,4 +157,4 @@ class Wait:
 def _says_more(new: Problem, old: Verdict) -> bool:
     if isinstance(old, Ready) or old.vague or not new.vague:
         return True
-    return _STEPS.index(new.step) > _STEPS.index(old.step)
+    return _STAGES.index(new.stage) > _STAGES.index(old.stage)

@@ -203,7 +203,7 @@ class Launch:
             if inventory_file.update(path, hosts, stale, groups, check_mode=self.check_mode):
                 result.note_change()
         except inventory_file.InventoryFileError as error:
-            result.add_errors([{**error_record(Problem(None, Stage.UPDATE, error.fault)), "step": "inventory"}])
+            result.add_errors([error_record(Problem(None, Stage.INVENTORY, error.fault))])
 
 
 def _is_up(instance: Record) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Stage
 from ansible_collections.hardened.cloud.plugins.module_utils._login.client import GREETING, Route
 from ansible_collections.hardened.cloud.plugins.module_utils._login.diagnosis import judge_banner, judge_login
 from ansible_collections.hardened.cloud.plugins.module_utils._login.model import Problem, Ready, Target
@@ -60,7 +61,7 @@ def test_the_banner_of_a_bastion_is_not_the_hosts():
 
 def message(text, address="10.0.0.{}"):
     targets = [Target(f"web{n}", address.format(n)) for n in range(200)]
-    verdicts = {target: Problem("login", "auth", text(target), "Mend it.") for target in targets}
+    verdicts = {target: Problem(Stage.LOGIN, Code.AUTH, text(target), "Mend it.") for target in targets}
     result = build_result(verdicts, None, until="login", check_mode=False)
     assert [error["message"] for error in result["errors"]] == [text(target) for target in targets]
     return result["msg"].splitlines()
