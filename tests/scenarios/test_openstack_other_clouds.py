@@ -138,6 +138,16 @@ def test_a_server_that_shows_again_after_its_delete_is_not_called_gone_early(tmp
     assert result.outcomes == {"db": "deleted"}
 
 
+def test_a_teardown_waits_while_nova_lists_the_server_as_deleted(openstack):
+    openstack.ok("db")
+    openstack.cloud.settings.boot_seconds = 300  # It is listed so for a twentieth of this.
+
+    result = openstack.ok("db", state="absent")
+
+    assert openstack.held() == []
+    assert result.outcomes == {"db": "deleted"}
+
+
 def test_a_cloud_without_floating_ips_reruns_and_tears_down(openstack):
     openstack.cloud.no_router_plugin = True
     openstack.ok("db")

@@ -16,7 +16,7 @@ from .catalog import Catalog
 from .client import COMPUTE, NETWORK, VOLUME, Client, Row
 from .marks import SERVER_KEY, VOLUME_PREFIX, is_where_we_bound_it
 from .name_filter import name_filter
-from .resources import GONE, address_of, after_soft_delete, instance_of, volume_of
+from .resources import SOFT_DELETED, address_of, after_soft_delete, instance_of, volume_of
 
 IDS_PER_REQUEST = 100  # Keeps a URL under 8 KB.
 PORT_FIELDS = ("id", "device_id", "device_owner", "network_id", "fixed_ips")
@@ -39,9 +39,8 @@ class Reading:
         query = {"name": name_filter(scope.names)} if scope.names else {}
         servers = self._client.rows(COMPUTE, "/servers/detail", "servers", **query)
         names = set(scope.names or ())
-        return [
-            self._instance(row) for row in servers if row["status"] not in GONE and (not names or row["name"] in names)
-        ]
+        named = [row for row in servers if not names or row["name"] in names]
+        return [self._instance(row) for row in named if row["status"] != SOFT_DELETED]
 
     def addresses(self, scope: Scope, instances: Sequence[Instance]) -> list[Attachment]:
         if not self.has_floating_ips:
@@ -80,7 +79,7 @@ class Reading:
         segment = quote(resource_id, safe="")
         if kind is Kind.INSTANCE:
             row = self._client.find(COMPUTE, f"/servers/{segment}", "server")
-            return self._instance(row) if row and row["status"] not in GONE else None
+            return self._instance(row) if row and row["status"] != SOFT_DELETED else None
         if kind is Kind.ADDRESS:
             row = self._client.find(NETWORK, f"/floatingips/{segment}", "floatingip")
             return self._addresses_of([row], ())[0] if row else None
@@ -110,7 +109,7 @@ class Reading:
         ]
         unlisted = {holder for each in ours for holder in each.holders} - {NOT_AN_INSTANCE, *(i.id for i in instances)}
         servers = self._client.wire.map(lambda key: self._client.find(COMPUTE, f"/servers/{key}", "server"), unlisted)
-        deleted = {row["id"] for row in servers if row and row["status"] == "SOFT_DELETED"}
+        deleted = {row["id"] for row in servers if row and row["status"] == SOFT_DELETED}
         return [
             after_soft_delete(each) if each.holders and deleted.issuperset(each.holders) else each for each in parts
         ]

@@ -25,8 +25,9 @@ STATUSES = {
     "SUSPENDED": Status.STOPPED,
     "SHELVED": Status.STOPPED,
     "SHELVED_OFFLOADED": Status.STOPPED,
+    "DELETED": Status.STOPPED,
 }
-GONE = ("DELETED", "SOFT_DELETED")
+SOFT_DELETED = "SOFT_DELETED"
 LAUNCHED_AT = "OS-SRV-USG:launched_at"
 
 
@@ -47,7 +48,8 @@ def instance_of(server: Row, external_networks: Collection[str]) -> Instance:
         created_at=server["created"],
         # A snapshot can take hours, and changes nothing that we read.
         busy=status is Status.BUILDING or (bool(task) and not task.startswith("image_")),
-        leaving=task in ("deleting", "soft-deleting"),
+        # One that shows as DELETED still counts against the quota, and can yet fall into ERROR.
+        leaving=task in ("deleting", "soft-deleting") or server["status"] == "DELETED",
         fault=_server_fault(server) if status is Status.ERROR else None,
         raw=server,
         status=status,

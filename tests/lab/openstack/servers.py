@@ -84,20 +84,27 @@ class Servers:
         self.state.soon(finish)
 
     def delete(self, server: Row) -> None:
-        def finish() -> None:
-            self._unplug(server["id"])
-            gone = self.state.servers.remove(server["id"])
-            self.state.deleted_servers.put(gone["id"], {**gone, "vm_state": "deleted", "task_state": None})
-            self.state.usage.subtract(_footprint(gone))
-            self._set_membership(gone, joins=False)
-            for volume_id, mapping in gone["volumes"].items():
+        """For the second half of the time, the server is listed as DELETED and still counts against the quota."""
+        server_id, half = server["id"], self.state.settings.boot_seconds / 20
+
+        def shut_down() -> None:
+            self._unplug(server_id)
+            for volume_id, mapping in self.state.servers[server_id]["volumes"].items():
                 self.storage.release(volume_id)
                 if mapping["delete_on_termination"]:
                     self.storage.delete(volume_id)
+            self.change(server_id, vm_state="deleted", task_state=None, volumes={})
+            self.state.timeline.after(half, forget)
 
-        if server["task_state"] != "deleting":
-            self.change(server["id"], task_state="deleting")
-            self.state.soon(finish)
+        def forget() -> None:
+            gone = self.state.servers.remove(server_id)
+            self.state.deleted_servers.put(server_id, gone)
+            self.state.usage.subtract(_footprint(gone))
+            self._set_membership(gone, joins=False)
+
+        if server["task_state"] != "deleting" and server["vm_state"] != "deleted":
+            self.change(server_id, task_state="deleting")
+            self.state.timeline.after(half, shut_down)
 
     def attach(self, server_id: str, volume_id: str, given: Row) -> None:
         def finish() -> None:
