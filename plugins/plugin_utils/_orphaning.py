@@ -9,6 +9,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..module_utils._threads import start_daemon
+
 _POLL_SECONDS = 0.05
 
 
@@ -22,7 +24,7 @@ def ending_with_ansible() -> Iterator[None]:
             if os.getppid() != parent:
                 os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    start_daemon(watch)
     try:
         yield
     finally:

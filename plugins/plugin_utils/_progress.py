@@ -16,6 +16,7 @@ from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
 from ..module_utils._progress import FILE_VARIABLE
+from ..module_utils._threads import start_daemon
 from ._orphaning import ending_with_ansible
 from ._terminal import is_watched, with_story_shown
 
@@ -74,8 +75,7 @@ def following(file: IO[bytes], show: Callable[[str], None]) -> Iterator[None]:
                 ended.wait(pause)
                 pause = min(1.3 * pause, _LONGEST_PAUSE_SECONDS)
 
-    thread = threading.Thread(target=follow, daemon=True)
-    thread.start()
+    thread = start_daemon(follow)
     try:
         yield
     finally:

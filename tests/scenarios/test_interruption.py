@@ -31,7 +31,12 @@ def hold_the_first_write(site):
     return arrived, release
 
 
-@pytest.mark.parametrize("way", ["ctrl-c", "sigterm", "kill", "timeout"])
+def newest_thread(pid):
+    """Linux may give a process's signal to any thread that does not block it, and prefers the one that `kill` names."""
+    return [each.id for each in psutil.Process(pid).threads() if each.id != pid][-1]
+
+
+@pytest.mark.parametrize("way", ["ctrl-c", "sigterm", "sigterm-at-a-thread", "kill", "timeout"])
 def test_ansible_gives_up(way, tmp_path):
     with sites.simulated("linode", tmp_path, speed=1) as site:
         arrived, release = hold_the_first_write(site)
@@ -55,6 +60,8 @@ def test_ansible_gives_up(way, tmp_path):
                 os.killpg(ansible.pid, signal.SIGINT)
             elif way == "sigterm":
                 ansible.terminate()
+            elif way == "sigterm-at-a-thread":
+                os.kill(newest_thread(workers[0].pid), signal.SIGTERM)
             elif way == "kill":
                 ansible.kill()
             assert ansible.wait(120) != 0

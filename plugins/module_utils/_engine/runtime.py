@@ -5,10 +5,11 @@
 from __future__ import annotations
 
 import queue
-import threading
 import time
 from collections.abc import Callable
 from typing import TypeVar
+
+from .._threads import start_daemon
 
 T = TypeVar("T")
 
@@ -25,7 +26,7 @@ class Runtime:
 
     def start(self, work: Callable[[], None]) -> None:
         # A daemon, because a request that hangs must not hold back the result.
-        threading.Thread(target=work, daemon=True).start()
+        start_daemon(work)
 
     def receive(self, inbox: queue.SimpleQueue[T], seconds: float) -> T | None:
         try:
