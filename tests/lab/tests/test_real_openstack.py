@@ -40,8 +40,8 @@ def names(resources):
     return sorted(resource.name for resource in resources)
 
 
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
+def eventually(condition, seconds=PATIENCE):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.5)
@@ -196,7 +196,21 @@ def test_the_address_quota_is_exact_under_concurrent_requests(cloud):
     assert sorted(reply.status_code for reply in replies) == [201] * 2 + [409] * 6
 
 
-def test_the_very_first_requests_may_come_at_once():
+def test_the_volume_quota_keeps_count_under_concurrent_requests(cloud):
+    def miscount():
+        usage = storage.get(f"/os-quota-sets/{connection.current_project_id}?usage=true").json()["quota_set"]["volumes"]
+        return usage["in_use"] + usage["reserved"] - len(list(storage.volumes()))
+
+    with connected(cloud) as (connection, _gateway), ThreadPoolExecutor(24) as pool:
+        storage = connection.block_storage
+        volumes = [storage.create_volume(size=1) for _number in range(24)]
+        eventually(lambda: not any(storage.volumes(status="creating")))
+        list(pool.map(storage.delete_volume, volumes))
+        eventually(lambda: not any(storage.volumes(status="deleting")))
+        eventually(lambda: miscount() == 0, seconds=60)  # A volume leaves the list just before it leaves the count.
+
+
+def send_the_very_first_requests_at_once(deployment):
     def count(service, path, key):
         return len(connection.session.get(f"{gateway.url}/{service}/{path}").json()[key])
 
@@ -207,7 +221,7 @@ def test_the_very_first_requests_may_come_at_once():
         ("compute", "v2.1/flavors", "flavors"): 3,
         ("identity", "v3/auth/projects", "projects"): 1,
     }
-    with Deployment() as deployment, connected(RealOpenStack(deployment)) as (connection, gateway):
+    with connected(RealOpenStack(deployment)) as (connection, gateway):
         connection.authorize()
         with ThreadPoolExecutor(8) as pool:
             for request, expected in lists.items():
@@ -215,10 +229,11 @@ def test_the_very_first_requests_may_come_at_once():
                 assert [future.result() for future in counts] == [expected] * 8, request
 
 
-def test_a_second_deployment_leases_each_project_once_and_frees_its_ports():
+def test_a_second_deployment_takes_a_rush_leases_each_project_once_and_frees_its_ports():
     with Deployment() as deployment, ThreadPoolExecutor(1) as pool, contextlib.ExitStack() as leases:
         ports = Layout(Path(deployment.address)).ports.values()
         assert all(map(listening, ports))
+        send_the_very_first_requests_at_once(deployment)
         with RealOpenStack.lease(deployment) as first:
             first.boot_seconds = 5
             others = [leases.enter_context(RealOpenStack.lease(deployment)) for _spare in SPARES[1:]]

@@ -9,6 +9,7 @@ from cinder import objects
 from ..layout import Layout
 from .manage import manage
 from .quota import with_exact_quota
+from .sqlite import honour_row_locks
 
 objects.register_all()  # Cinder's drivers cannot be imported before this.
 
@@ -52,6 +53,7 @@ def application(layout: Layout) -> Any:
     from cinder.service import Service
     from cinder.wsgi import api
 
+    honour_row_locks()  # Cinder keeps a count of each project's volumes, and never counts them again.
     policy.init()  # Not safe to leave to the first requests, if they come at once.
     # The scheduler waits a minute for a volume service that is not there, so that one starts first.
     Service.create(host="lab@lab", service_name="lab", binary="cinder-volume", coordination=True).start()

@@ -23,6 +23,16 @@ def allow_concurrency() -> None:
     sqlalchemy.create_engine = create_pooled_engine
 
 
+def honour_row_locks() -> None:
+    """SQLite ignores FOR UPDATE, so two changes of one counter could lose one. Such a read takes the write lock."""
+
+    @sqlalchemy.event.listens_for(sqlalchemy.Engine, "before_cursor_execute")
+    def lock(connection: Any, cursor: Any, sql: str, parameters: Any, context: Any, many: bool) -> None:
+        statement = context.compiled.statement if context and context.compiled else None
+        if getattr(statement, "_for_update_arg", None) is not None and not cursor.connection.in_transaction:
+            cursor.execute("BEGIN IMMEDIATE")
+
+
 def _let_readers_pass_writers(connection: Any, record: Any) -> None:
     connection.execute("PRAGMA journal_mode=WAL")
 
