@@ -12,8 +12,7 @@ MATRIX_SLICE := $(MATRIX) -k 'test_plugins or test_launch_rerun or text or three
 
 
 .DEFAULT_GOAL := help
-.NOTPARALLEL:
-.PHONY: help matrix faults bench live test quick lint sanity test-tools demo demo-openstack build docs
+.PHONY: help matrix faults bench live test slices suite quick lint sanity test-tools demo demo-openstack build docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,10 +23,16 @@ demo: ## Install the collection, and launch on the three simulated clouds
 demo-openstack: ## The same on a real OpenStack, started on this machine
 	@$(LAB) --real-openstack -- demo/run openstack
 
-test: lint sanity test-tools ## Run every check and every test
+# The checks use one core each, so they run beside the tests.
+test: ## Run every check and every test
+	@$(MAKE) --no-print-directory --jobs 3 lint sanity suite
+
+slices: test-tools
 	tests/tools/matrix oldest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
 	tests/tools/matrix newest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
-	$(LAB) --real-openstack -- $(PYTEST)
+
+suite: slices
+	MAKEFLAGS= $(LAB) --real-openstack -- $(PYTEST)
 
 quick: test-tools ## Run the tests that need no real OpenStack
 	$(LAB) -- $(PYTEST) -m 'not real_openstack'

@@ -13,6 +13,7 @@ from typing import Any
 import yaml
 
 CALLBACKS = Path(__file__).parent / "callback_plugins"
+CONFIG = Path(__file__).parent / "ansible.cfg"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def run_playbook(
         settings = {"ANSIBLE_CALLBACK_PLUGINS": str(CALLBACKS), "RECORD_FILE": str(record), "ANSIBLE_NOCOLOR": "1"}
         done = subprocess.run(
             ["ansible-playbook", playbook.name, *arguments],
-            env={**settings, **environment},
+            env={"ANSIBLE_CONFIG": str(CONFIG), **settings, **environment},
             cwd=directory,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
