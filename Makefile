@@ -12,7 +12,7 @@ MATRIX_SLICE := $(MATRIX) -k 'test_plugins or test_launch_rerun or text or three
 
 
 .DEFAULT_GOAL := help
-.PHONY: help matrix faults bench live test slices suite quick lint sanity test-tools demo demo-openstack build docs
+.PHONY: help matrix faults bench live test slices suite lab-stress quick lint sanity test-tools demo demo-openstack build docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,7 +24,7 @@ demo-openstack: ## The same on a real OpenStack, started on this machine
 	@$(LAB) --real-openstack -- demo/run openstack
 
 # The checks use one core each, so they run beside the tests.
-test: ## Run every check and every test
+test: ## Run every check, and every test of the collection
 	@$(MAKE) --no-print-directory --jobs 3 lint sanity suite
 
 slices: test-tools
@@ -32,7 +32,10 @@ slices: test-tools
 	tests/tools/matrix newest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
 
 suite: slices
-	MAKEFLAGS= $(LAB) --real-openstack -- $(PYTEST)
+	MAKEFLAGS= $(LAB) --real-openstack -- $(PYTEST) -m 'not lab_stress'
+
+lab-stress: ## Test the lab's real OpenStack itself: under load, started afresh and killed
+	$(LAB) --real-openstack -- $(PYTEST) -m lab_stress tests/lab
 
 quick: test-tools ## Run the tests that need no real OpenStack
 	$(LAB) -- $(PYTEST) -m 'not real_openstack'

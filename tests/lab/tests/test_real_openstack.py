@@ -153,6 +153,7 @@ def test_a_server_builds_until_its_boot_time_is_over(cloud):
         remove(connection, server)
 
 
+@pytest.mark.lab_stress
 def test_sixteen_servers_come_and_go_at_once_with_addresses_and_volumes(cloud):
     def live(number):
         name = f"busy-{uuid.uuid4()}"
@@ -196,6 +197,7 @@ def test_the_address_quota_is_exact_under_concurrent_requests(cloud):
     assert sorted(reply.status_code for reply in replies) == [201] * 2 + [409] * 6
 
 
+@pytest.mark.lab_stress
 def test_the_volume_quota_keeps_count_under_concurrent_requests(cloud):
     def miscount():
         usage = storage.get(f"/os-quota-sets/{connection.current_project_id}?usage=true").json()["quota_set"]["volumes"]
@@ -229,6 +231,7 @@ def send_the_very_first_requests_at_once(deployment):
                 assert [future.result() for future in counts] == [expected] * 8, request
 
 
+@pytest.mark.lab_stress
 def test_a_second_deployment_takes_a_rush_leases_each_project_once_and_frees_its_ports():
     with Deployment() as deployment, ThreadPoolExecutor(1) as pool, contextlib.ExitStack() as leases:
         ports = Layout(Path(deployment.address)).ports.values()
@@ -246,6 +249,7 @@ def test_a_second_deployment_takes_a_rush_leases_each_project_once_and_frees_its
     assert not Path(deployment.address).exists()
 
 
+@pytest.mark.lab_stress
 def test_the_services_do_not_outlive_a_killed_starter():
     script = "import lab.real_openstack as real\nwith real.Deployment() as up: input(up.address + '\\n')"
     tests = Path(__file__).resolve().parents[2]

@@ -153,7 +153,9 @@ print(time.monotonic() - began)
     assert float(run("--latency", "1", "--", "python", "-c", script).stdout) >= 1
 
 
-@pytest.mark.parametrize("options", [[], pytest.param(["--real-openstack"], marks=pytest.mark.real_openstack)])
+@pytest.mark.parametrize(
+    "options", [[], pytest.param(["--real-openstack"], marks=[pytest.mark.real_openstack, pytest.mark.lab_stress])]
+)
 def test_a_server_takes_its_boot_time_and_then_accepts_a_login(options):
     result = run(*options, "--boot-seconds", "4", "--", "sh", "-c", LOG_IN, BOOT_A_SERVER)
     assert result.returncode == 0, result.stderr
