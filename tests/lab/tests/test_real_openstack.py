@@ -212,7 +212,8 @@ def test_the_volume_quota_keeps_count_under_concurrent_requests(cloud):
         eventually(lambda: miscount() == 0, seconds=60)  # A volume leaves the list just before it leaves the count.
 
 
-def send_the_very_first_requests_at_once(deployment):
+@pytest.mark.lab_stress
+def test_the_very_first_requests_may_come_at_once():
     def count(service, path, key):
         return len(connection.session.get(f"{gateway.url}/{service}/{path}").json()[key])
 
@@ -223,7 +224,7 @@ def send_the_very_first_requests_at_once(deployment):
         ("compute", "v2.1/flavors", "flavors"): 3,
         ("identity", "v3/auth/projects", "projects"): 1,
     }
-    with connected(RealOpenStack(deployment)) as (connection, gateway):
+    with Deployment() as deployment, connected(RealOpenStack(deployment)) as (connection, gateway):
         connection.authorize()
         with ThreadPoolExecutor(8) as pool:
             for request, expected in lists.items():
@@ -232,11 +233,10 @@ def send_the_very_first_requests_at_once(deployment):
 
 
 @pytest.mark.lab_stress
-def test_a_second_deployment_takes_a_rush_leases_each_project_once_and_frees_its_ports():
+def test_a_second_deployment_leases_each_project_once_and_frees_its_ports():
     with Deployment() as deployment, ThreadPoolExecutor(1) as pool, contextlib.ExitStack() as leases:
         ports = Layout(Path(deployment.address)).ports.values()
         assert all(map(listening, ports))
-        send_the_very_first_requests_at_once(deployment)
         with RealOpenStack.lease(deployment) as first:
             first.boot_seconds = 5
             others = [leases.enter_context(RealOpenStack.lease(deployment)) for _spare in SPARES[1:]]
