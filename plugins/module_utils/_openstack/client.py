@@ -26,6 +26,7 @@ API_PATHS = {COMPUTE: "/v2.1", IMAGE: "/v2", NETWORK: "/v2.0", VOLUME: "/v3/{pro
 VERSIONED_URL = re.compile(r"(.*/v\d(?:\.\d)?)(?:/[^/]+)?")
 # The newest that has something we use. Later ones only change what lists show of cells that are down.
 HIGHEST_MICROVERSION = 67
+MICROVERSION_HEADER = "X-OpenStack-Nova-API-Version"
 MOST_SETBACKS = 5
 SDK_NAMES = {"validate_certs": "verify", "ca_cert": "cacert", "client_cert": "cert", "client_key": "key"}
 
@@ -45,15 +46,17 @@ class Client:
             cause = str(error).split("\n", 1)[0]
             raise CloudError(Fault(Code.AUTH, f"The cloud's settings cannot be used: {cause}", hint)) from error
         self.project, self.region, self._urls = wire.read(self._log_in)
-        self.microversion = self._negotiate()
+        self.newest_microversion = self._negotiate()
+        self.microversion = min(self.newest_microversion, HIGHEST_MICROVERSION)
 
     def has(self, service: str) -> bool:
         return service in self._urls
 
-    def get(self, service: str, path: str, **query: Any) -> Row:
+    def get(self, service: str, path: str, microversion: int | None = None, **query: Any) -> Row:
         url = self._url(service) + path
+        headers = {MICROVERSION_HEADER: f"2.{microversion}"} if microversion else {}
         try:
-            return self.wire.read(lambda timeout: self._send(service, "GET", url, timeout, params=query))
+            return self.wire.read(lambda timeout: self._send(service, "GET", url, timeout, headers, params=query))
         except CloudError as error:
             # The cloud's own words may be no more than "The resource could not be found."
             fault = error.fault
@@ -164,14 +167,14 @@ class Client:
                 return 1
             raise
         highest = document["version"].get("version")
-        return min(int(highest.split(".")[1]), HIGHEST_MICROVERSION) if highest else 1
+        return int(highest.split(".")[1]) if highest else 1
 
     def _send(
         self, service: str, method: str, url: str, timeout: float, headers: Mapping[str, str] | None = None, **rest: Any
     ) -> Row:
         headers = {"Accept": "application/json", **(headers or {})}
         if service == COMPUTE and self.microversion > 1:
-            headers["X-OpenStack-Nova-API-Version"] = f"2.{self.microversion}"
+            headers.setdefault(MICROVERSION_HEADER, f"2.{self.microversion}")
         # The session renews an expired token by itself, but not for a thread that meets another doing so.
         for _attempt in range(2):
             with _translated_errors():
