@@ -8,7 +8,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ._options import without_blanks
+from ._options import misreading_warnings, without_blanks
 from ._secrets import with_inner_secrets_marked
 
 
@@ -19,5 +19,7 @@ class TidyModule(AnsibleModule):
     def _load_params(self) -> None:
         """Runs before Ansible validates or logs the options: the one moment at which both can be put right."""
         super()._load_params()
+        for warning in misreading_warnings(self.params, self.argument_spec):
+            self.warn(warning)
         self.params = without_blanks(self.params, self.argument_spec)
         self.argument_spec = with_inner_secrets_marked(self.argument_spec, self.params)

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ansible.module_utils.common.parameters import env_fallback
@@ -64,13 +64,44 @@ def without_blanks(params: Mapping[str, Any], spec: ArgumentSpec) -> dict[str, A
         option = known.get(name)
         if option is None or option is spec.get("names"):
             tidied[name] = value
-        elif value is not None and not (isinstance(value, str) and not value.strip()):
+        elif not _is_blank(value):
             if name in TRIMMED and isinstance(value, str):
                 value = value.strip()
             tidied[name] = _inner_without_blanks(value, option["options"]) if "options" in option else value
         elif name == "undo":
             tidied[name] = {}  # Omitting it would turn "remove what that run made" into "remove everything".
     return tidied
+
+
+def misreading_warnings(params: Mapping[str, Any], spec: ArgumentSpec) -> Iterator[str]:
+    """Says how a value was read if the user may have meant another. Takes the options before `without_blanks`."""
+    for name, option, value in _given(params, spec):
+        if name in ("deployment", "group") and _is_blank(value):
+            result = "the deployment 'default' is used" if name == "deployment" else "its instances are in no group"
+            yield f"{name} is blank, so {result}. If that is what you want, leave the option out."
+        elif "options" in option:
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, Mapping):
+                    yield from misreading_warnings(item, option["options"])
+        # A whole number is the usual form of an id. In a name it may have lost a zero: YAML reads 010 as 8.
+        elif isinstance(value, (bool, float, int) if name in TRIMMED else (bool, float)) and _is_public_text(option):
+            yield (
+                f"{name} was given as a {'boolean' if isinstance(value, bool) else 'number'}, and is read as the text "
+                f"'{value}'. Put the value in quotes, or pass it through the string filter, to keep its spelling."
+            )
+
+
+def _given(params: Mapping[str, Any], spec: ArgumentSpec) -> Iterator[tuple[str, dict[str, Any], Any]]:
+    for name, option in spec.items():
+        yield from ((key, option, params[key]) for key in (name, *option.get("aliases", ())) if key in params)
+
+
+def _is_public_text(option: Mapping[str, Any]) -> bool:
+    return option["type"] == "str" and not option.get("no_log")
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _inner_without_blanks(value: Any, spec: ArgumentSpec) -> Any:
