@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from .differences import displayed
 from .records import Record
 from .steps import Action, Step
 
@@ -35,7 +36,7 @@ def diff_of(steps_by_name: Mapping[str, Sequence[Step]]) -> Record:
 
 def _changes(step: Step) -> Iterator[tuple[str, Any, Any]]:
     if step.difference:
-        yield step.subject, step.difference.actual, step.difference.wanted
+        yield step.subject, *displayed(step.difference)
     elif step.action is Action.MARK:
         old, new = (mark.fields() if mark else {} for mark in (step.target and step.target.mark, step.mark))
         for key in ("deployment", "group", "keep"):

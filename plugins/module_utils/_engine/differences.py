@@ -4,10 +4,30 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .model import Difference, Fix
+
+HIDDEN = "(hidden)"
+_SECRET_KEY = re.compile(r"script|user-?data|key|passw|secret|token|credential|-env$", re.IGNORECASE)
+
+
+def is_secret_key(key: str) -> bool:
+    """Whether a metadata key suggests that its value is a secret."""
+    return bool(_SECRET_KEY.search(key))
+
+
+def hide_secrets(metadata: Mapping[str, Any], mask: str = HIDDEN) -> dict[str, Any]:
+    return {key: mask if value and is_secret_key(key) else value for key, value in metadata.items()}
+
+
+def displayed(difference: Difference) -> tuple[Any, Any]:
+    """The actual and the wanted value, as results and diffs may show them."""
+    if difference.option == "metadata":
+        return hide_secrets(difference.actual), hide_secrets(difference.wanted, "(new, hidden)")
+    return difference.actual, difference.wanted
 
 
 def differs(option: str, wanted: Any, actual: Any, fix: Fix = Fix.NEVER) -> list[Difference]:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 
 from .dispatch import Dispatcher
-from .errors import INTERRUPTED, CloudError, Code, Effect, Fault, Problem, Stage
+from .errors import CloudError, Code, Effect, Fault, Problem, Stage
 from .journal import Answer, Write
 from .lane import Lane, Phase
 from .observe import Look, Observer, Watch
@@ -48,8 +48,8 @@ class Loop:
     def run(self) -> None:
         self._steer(self._active)
         while self._active:
-            if self._runtime.interrupted():
-                self._stop_for_interruption()
+            if cause := self._runtime.interruption():
+                self._stop_for_interruption(cause)
                 return
             if self._look_error is None and self._hold_until_look_after is None:
                 self._dispatcher.send_what_may_go()
@@ -151,13 +151,13 @@ class Loop:
         if lost:
             self._refresh()
 
-    def _stop_for_interruption(self) -> None:
+    def _stop_for_interruption(self, cause: Fault) -> None:
         until = self._runtime.now() + SECONDS_FOR_LAST_ANSWERS
         while self._dispatcher.in_flight and self._runtime.now() < until:
             if event := self._runtime.receive(self._inbox, TICK):
                 event()
         for lane in self._active:
-            self._cut_short(lane, INTERRUPTED)
+            self._cut_short(lane, cause)
 
     def _cut_short(self, lane: Lane, fault: Fault) -> None:
         stages = [write.step.stage for write in lane.journal]

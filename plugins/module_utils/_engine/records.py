@@ -6,8 +6,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from .differences import displayed
 from .errors import HINTS, Problem
-from .model import Instance, Kind, Resource, Status, View
+from .model import Difference, Instance, Kind, Resource, Status, View
 
 Record = dict[str, Any]
 
@@ -35,6 +36,11 @@ def instance_facts(instance: Instance | None, view: View | None, otherwise: Stat
         "private_ip": instance and instance.private_ip,
         "ipv6": instance and instance.ipv6,
     }
+
+
+def drift_record(difference: Difference) -> Record:
+    actual, wanted = displayed(difference)
+    return {"option": difference.option, "wanted": wanted, "actual": actual}
 
 
 def resource_record(resource: Resource, created: bool = False) -> Record:

@@ -17,7 +17,7 @@ from .model import Instance, Kind, Resource, Status
 from .outcomes import AS_ASKED, Outcome, actual_outcome, predicted_outcome, untouched_outcome
 from .plan_launch import senior
 from .plan_teardown import is_kept
-from .records import Record, error_record, instance_facts, resource_record, stray_record
+from .records import Record, drift_record, error_record, instance_facts, resource_record, stray_record
 from .steps import Action, Step
 from .story import drift_warnings, some_of, tell
 from .task import Policy, State, Task
@@ -132,7 +132,7 @@ class _Entry:
             **facts,
             "location": lane.spec.location or home or None,
             "resources": resources,
-            "drift": [{"option": each.option, "wanted": each.wanted, "actual": each.actual} for each in drift],
+            "drift": [drift_record(each) for each in drift],
             "error": error_record(self.problems[0]) if self.problems else None,
         }
 

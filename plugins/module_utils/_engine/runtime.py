@@ -10,13 +10,19 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from .._threads import start_daemon
+from .errors import INTERRUPTED, Fault
 
 T = TypeVar("T")
 
 
 class Runtime:
-    def __init__(self, interrupted: Callable[[], bool] = lambda: False) -> None:
-        self.interrupted = interrupted
+    def __init__(self, interrupted: Callable[[], bool | Fault] = lambda: False) -> None:
+        self._interrupted = interrupted
+
+    def interruption(self) -> Fault | None:
+        """Why the task must stop now, if it must."""
+        cause = self._interrupted()
+        return INTERRUPTED if cause is True else cause or None
 
     def now(self) -> float:
         return time.monotonic()

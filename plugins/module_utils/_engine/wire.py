@@ -133,5 +133,5 @@ class Wire:
             self.runtime.sleep(min(left, TICK))
 
     def _stop_if_interrupted(self) -> None:
-        if self._closed or self.runtime.interrupted():
-            raise CloudError(INTERRUPTED)
+        if cause := INTERRUPTED if self._closed else self.runtime.interruption():
+            raise CloudError(cause)

@@ -5,9 +5,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from .._engine.differences import differs, differs_as_set, differs_when_merged
 from .._engine.model import Difference, Fix, Instance, View
@@ -15,10 +14,9 @@ from .catalog import Catalog
 from .links import FAMILIES, Link, Row, last, path_of
 from .marks import metadata_of
 from .options import SHIELDING
-from .resources import HIDDEN, access_config_of, boot_device_of, interface_of
+from .resources import access_config_of, boot_device_of, interface_of
 from .shape import Shape
 
-_SECRET_KEY = re.compile(r"script|user-?data|key|passw|secret|token|credential|-env$", re.IGNORECASE)
 _DEFAULT_ACCOUNT = re.compile(r"[0-9]+-compute@developer\.gserviceaccount\.com")
 
 
@@ -39,8 +37,7 @@ class Comparison:
             yield Difference("public_ip", True, False, Fix.ADDRESS)
         yield from differs_as_set("tags", self.shape.tags, row.get("tags", {}).get("items", ()))
         yield from differs_when_merged("labels", options.get("labels", {}), row.get("labels", {}))
-        for each in differs_when_merged("metadata", options.get("metadata", {}), metadata_of(row)):
-            yield replace(each, wanted=_masked(each.wanted, "(new, hidden)"), actual=_masked(each.actual, HIDDEN))
+        yield from differs_when_merged("metadata", options.get("metadata", {}), metadata_of(row))
         protect = options.get("deletion_protection")
         yield from differs(
             "deletion_protection", protect, self.instance.protected, Fix.LAST if protect else Fix.IN_PLACE
@@ -100,7 +97,3 @@ class Comparison:
         if last(path) == last(actual) and self.catalog.row(wanted):
             return differs(option, path, path_of(actual))  # The same name, perhaps in another project.
         return differs(option, last(path), last(actual))
-
-
-def _masked(metadata: Mapping[str, Any], mask: str) -> dict[str, Any]:
-    return {key: mask if value and _SECRET_KEY.search(key) else value for key, value in metadata.items()}

@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from urllib.parse import quote
 
+from .._engine.differences import hide_secrets
 from .._engine.errors import CloudError, Code
 from .._engine.marks import owner_key
 from .._engine.model import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Spec, Status
@@ -170,4 +171,4 @@ def _holder(address: Row, port: Row | None) -> str | None:
 def without_secrets(server: Row) -> Row:
     metadata = {key: value for key, value in (server.get("metadata") or {}).items() if key != SERVER_KEY}
     hidden = ("OS-EXT-SRV-ATTR:user_data", "adminPass")
-    return {**{key: value for key, value in server.items() if key not in hidden}, "metadata": metadata}
+    return {**{key: value for key, value in server.items() if key not in hidden}, "metadata": hide_secrets(metadata)}
