@@ -1,56 +1,97 @@
-"""Linode's own OpenAPI file as a second judge of requests and replies, where a copy lies beside the checkout."""
+"""Linode's own API spec as a second judge of requests and replies.
+
+The pinned linode-cli package holds the spec as a pickle of its operations. For each operation, the pickle lists the
+fields with their types, and says which are required, nullable, read-only or filterable. It has no patterns, bounds or
+lists of values, so the simulator's handlers check those.
+"""
 
 from __future__ import annotations
 
 import functools
-import json
+import importlib.metadata
+import pickle
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
-from .amendments import amend
-from .schema import Schema, flatten
+from .amendments import FILTERS, amend
+from .schema import Schema
 
-SPEC_FILE = Path(__file__).resolve().parents[4] / "shared" / "facts" / "linode-openapi.json"
+PACKAGE, SPEC_FILE = "linode-cli", "linodecli/data-3"
 
 
 @dataclass(frozen=True)
 class Operation:
     request: Schema
     reply: Schema
-    error: Schema
     filterable: frozenset[str]
 
 
-@functools.cache
-def operation(spec_file: Path, method: str, template: str) -> Operation | None:
-    """None without the file, or for an operation that it lacks."""
-    described = _paths(spec_file).get(template, {}).get(method.lower())
-    if described is None:
-        return None
-    request = _json_schema(described.get("requestBody", {})) or {"properties": {}}
-    reply = _json_schema(described["responses"]["200"])
-    error = _json_schema(described["responses"].get("default", {}))
-    row = reply.get("properties", {}).get("data", {}).get("items")
-    amend(method, template, request, row or reply, error)
-    return Operation(request, reply, error, frozenset(_filterable(row or {})))
+class _Attributes:
+    """Stands for each of linode-cli's classes, because importing that package reads the user's configuration."""
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> type:
+        return _Attributes
 
 
 @functools.cache
-def _paths(spec_file: Path) -> dict[str, Schema]:
-    if not spec_file.exists():
-        return {}
-    paths = json.loads(spec_file.read_bytes())["paths"]
-    return {re.sub(r"\{\w+\}", "{}", path.removeprefix("/{apiVersion}")): item for path, item in paths.items()}
+def load() -> dict[tuple[str, str], Any]:
+    """Returns linode-cli's operations by method and path template. Raises an error if the package is missing."""
+    with open(str(importlib.metadata.distribution(PACKAGE).locate_file(SPEC_FILE)), "rb") as file:
+        commands = _Unpickler(file).load()
+    return {
+        (each.method.upper(), re.sub(r"\{\w+\}", "{}", each.url_path.removeprefix("/{apiVersion}"))): each
+        for command, actions in commands.items()
+        if not command.startswith("_")
+        for each in actions.values()
+    }
 
 
-def _json_schema(message: Schema) -> Schema:
-    return flatten(message.get("content", {}).get("application/json", {}).get("schema", {}))
+@functools.cache
+def operation(method: str, template: str) -> Operation:
+    baked = load()[method, template]
+    # For a GET, linode-cli lists the filters where it would list the body's fields.
+    request = _request_schema(baked.request.attrs if baked.request and method != "GET" else ())
+    fields = baked.response_model.attrs if baked.response_model else ()
+    row = _reply_schema(fields)
+    amend(f"{method} {template}", row)
+    page = {"properties": {"data": {"items": row}, "page": {}, "pages": {}, "results": {}}}
+    filterable = {each.name for each in fields if each.filterable} | FILTERS.get(template, set())
+    is_page = baked.response_model and baked.response_model.is_paginated
+    return Operation(request, page if is_page else row, frozenset(filterable))
 
 
-def _filterable(schema: Schema, prefix: str = "") -> Iterator[str]:
-    for name, inner in schema.get("properties", {}).items():
-        if inner.get("filterable") or "__Filterable__" in inner.get("description", ""):
-            yield prefix + name
-        yield from _filterable(inner, f"{prefix}{name}.")
+def _request_schema(arguments: Iterable[Any]) -> Schema:
+    root: Schema = {"properties": {}}
+    for argument in arguments:
+        *parents, name = argument.path.split(".")
+        owner = root
+        for parent in parents:
+            owner = owner["properties"].setdefault(parent, {"type": "object", "properties": {}})
+            owner = owner.get("items", owner)
+        field = {"nullable": argument.nullable, "readOnly": argument.read_only}
+        if argument.is_parent:
+            field.update(type="array", items={"type": "object", "properties": {}})
+        elif argument.format != "json":  # linode-cli keeps no type for what it takes as JSON.
+            field.update(type=argument.datatype, items={"type": argument.item_type} if argument.item_type else {})
+        owner["properties"][name] = field
+        if argument.required:
+            owner.setdefault("required", []).append(name)
+    return root
+
+
+def _reply_schema(fields: Iterable[Any]) -> Schema:
+    """For replies, linode-cli does not keep what is a list or nullable, and calls a field of unknown type a string."""
+    root: Schema = {"properties": {}}
+    for field in fields:
+        schema = root
+        for name in field.name.split("."):
+            # Either the field is an object, or it is a list of such objects.
+            schema["items"] = {"properties": schema.setdefault("properties", {})}
+            schema = schema["properties"].setdefault(name, {"nullable": True})
+        if field.datatype != "string":
+            schema["type"] = field.datatype
+    return root

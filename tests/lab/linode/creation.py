@@ -9,7 +9,6 @@ import uuid
 from ..history import Row
 from . import interfaces, jobs
 from .account import Account, Machine
-from .amendments import LINODE_INTERFACE
 from .api import Call, Refusal, Routes, chosen, find
 from .naming import check_instance_label, checked_tags, move_label
 
@@ -21,7 +20,7 @@ _FIELDS = {
     **dict.fromkeys(("booted", "private_ip", "backups_enabled", "network_helper"), bool),
     **dict.fromkeys(("firewall_id", "stackscript_id", "backup_id", "swap_size", "boot_size"), int),
     **{name: [str] for name in ("tags", "authorized_keys", "authorized_users", "ipv4")},
-    "interfaces": [{**interfaces.LEGACY_INTERFACE, **LINODE_INTERFACE}],
+    "interfaces": [{**interfaces.LEGACY_INTERFACE, **interfaces.LINODE_INTERFACE}],
     "metadata": {"user_data": str},
     "placement_group": {"id": int},
     "stackscript_data": dict,

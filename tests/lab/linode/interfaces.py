@@ -21,6 +21,13 @@ LEGACY_INTERFACE = {
     "label": str,
     "ipam_address": str,
 }
+LINODE_INTERFACE = {
+    "firewall_id": int,
+    "default_route": {"ipv4": bool, "ipv6": bool},
+    "public": {"ipv4": {"addresses": [{"address": str, "primary": bool}]}},
+    "vpc": {"subnet_id": int, "ipv4": {"addresses": [{"address": str, "primary": bool, "nat_1_1_address": str}]}},
+    "vlan": {"vlan_label": str, "ipam_address": str},
+}
 # By the account's setting; the first is the default.
 _GENERATIONS = {
     "legacy_config_only": ("legacy_config",),

@@ -43,11 +43,11 @@ class LinodeSimulator:
     provider = "linode"
 
     def __init__(self, settings: Settings) -> None:
+        contract.load()  # A missing spec stops the lab here, and not at the first request.
         self.settings = settings
         self.account = Account(settings)
         self.violations: list[str] = []
         self.strict = True  # False records no violation, for clients that are not ours.
-        self.spec_file = contract.SPEC_FILE
         self.throttled: Counter[str] = Counter()  # The 429s that the rate limits gave, by bucket.
         self.forbidden: dict[str, int] = {}
         self._windows: dict[str, Window] = defaultdict(Window)
@@ -103,7 +103,7 @@ class LinodeSimulator:
             flag("the simulator has no such operation")
             return Response.of(404, self._errors(not_found()))
         route, ids = found
-        described = contract.operation(self.spec_file, route.method, route.template) if self.strict else None
+        described = contract.operation(route.method, route.template) if self.strict else None
         headers: dict[str, str] = {}
         with self.present():
             try:
@@ -113,8 +113,8 @@ class LinodeSimulator:
                 status, document = 200, self._answer(request, route, call, described)
             except Refusal as refusal:
                 status, document = refusal.status, self._errors(refusal)
-            if described:
-                for field, problem in breaches(described.reply if status == 200 else described.error, document):
+            if described and status == 200:
+                for field, problem in breaches(described.reply, document):
                     flag(f"in the reply, {field} {problem}")
             return Response.of(status, document, headers)
 

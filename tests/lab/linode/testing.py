@@ -61,7 +61,7 @@ def bench() -> Iterator[Bench]:
         with Gateway(simulator) as gateway:
             yield Bench(simulator, settings, gateway.url)
     finally:
-        assert simulator.violations == []
+        assert not simulator.violations, "\n".join(simulator.violations)
 
 
 def refusal(call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import json
+import importlib.metadata
 
 import pytest
 from linode_api4 import ApiError
 
+from lab.cloud import Settings
+from lab.linode import LinodeSimulator, contract
 from lab.linode.testing import bench, refusal
 
 
@@ -74,7 +76,6 @@ def test_a_wrong_token_is_refused(lab):
     assert refusal(lab.get, "/profile") == '401 [{"reason": "Invalid Token"}]'
 
 
-@pytest.mark.parametrize("with_spec", [True, False])
 @pytest.mark.parametrize(
     ("breach", "words"),
     [
@@ -90,9 +91,7 @@ def test_a_wrong_token_is_refused(lab):
         (lambda lab: lab.get("/linodes"), "no such operation"),
     ],
 )
-def test_a_breach_is_recorded(lab, tmp_path, with_spec, breach, words):
-    if not with_spec:
-        lab.simulator.spec_file = tmp_path / "missing.json"
+def test_a_breach_is_recorded(lab, breach, words):
     with contextlib.suppress(ApiError):
         breach(lab)
     assert words in caught(lab)
@@ -105,18 +104,32 @@ def test_an_unknown_field_is_ignored_in_a_body_but_refused_in_a_filter(lab):
     assert "Cannot filter on foo" in refusal(lab.rows, "/linode/instances", {"foo": "bar"})
 
 
-def test_the_spec_judges_requests_and_replies(lab, tmp_path):
-    def message(*parts):
-        return {"content": {"application/json": {"schema": {"allOf": [{"properties": part} for part in parts]}}}}
+@pytest.mark.parametrize(
+    ("breach", "words"),
+    [
+        (lambda lab: lab.post("/networking/reserved/ips", tags=["ours"]), "region is required"),
+        (lambda lab: lab.create("new", private_ip=None), "private_ip must not be null"),
+        (lambda lab: lab.create("new", interfaces=[{"vpc": {}}]), "interfaces[0].vpc.subnet_id is required"),
+        (lambda lab: lab.post("/networking/firewalls/101/devices", url="/"), "url is read-only"),
+        (lambda lab: lab.rows("/account/events", {"read": False}), "Cannot filter on read"),
+    ],
+)
+def test_the_spec_finds_breaches_that_the_simulators_own_rules_do_not(lab, breach, words):
+    with contextlib.suppress(ApiError):
+        breach(lab)
+    assert words in caught(lab)
 
-    request = message({"region": {"type": "string", "enum": ["eu-central"]}}, {"tags": {"maxItems": 0}})
-    operation = {"requestBody": request, "responses": {"200": message({"prefix": {"type": "string"}})}}
-    lab.simulator.spec_file = tmp_path / "spec.json"
-    paths = {"/{apiVersion}/networking/reserved/ips": {"post": operation}}
-    lab.simulator.spec_file.write_text(json.dumps({"paths": paths}))
-    lab.post("/networking/reserved/ips", region="us-east", tags=["ours"])
+
+def test_the_spec_judges_replies(lab):
+    lab.simulator.account.catalog.types["g6-nanode-1"].update(memory="1024", colour="green")
+    lab.rows("/linode/types")
     found = caught(lab)
-    assert "region is not one of the listed values" in found
-    assert "tags is past its maxItems of 0" in found
-    assert "in the reply, prefix must be of type string" in found
-    assert "in the reply, gateway is not a known field" in found
+    assert "in the reply, data[0].memory must be of type integer" in found
+    assert "in the reply, data[0].colour is not a known field" in found
+
+
+def test_the_simulator_does_not_start_without_the_spec(monkeypatch):
+    monkeypatch.setattr(contract, "PACKAGE", "not-installed")
+    contract.load.cache_clear()
+    with pytest.raises(importlib.metadata.PackageNotFoundError):
+        LinodeSimulator(Settings())
