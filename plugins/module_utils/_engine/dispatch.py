@@ -6,14 +6,15 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from .errors import CloudError, Effect, Fault
+from .errors import CloudError, Code, Effect, Fault
 from .journal import Write
 from .lane import Lane
 from .marks import Mark
-from .model import Attachment, Difference, Instance, Kind, Part, Resource
+from .model import NOT_AN_INSTANCE, Attachment, Difference, Instance, Kind, Part, Resource
 from .pacing import Gate
 from .provider import Provider, Receipt
 from .steps import Action, Step
@@ -83,6 +84,34 @@ class Dispatcher:
         self._on_answer(write)
 
 
+def _read_again(provider: Provider, listed: Resource) -> Resource:
+    """A list can be seconds old. Someone may have renamed, marked or attached the resource since."""
+    try:
+        current = provider.get(listed.kind, listed.location, listed.id)
+        has_changed = current is not None and _has_changed(provider, listed, current)
+    except CloudError as error:
+        raise CloudError(error.fault) from error  # The write was never sent, so its outcome is not in doubt.
+    if current is None:
+        raise CloudError(Fault(Code.NOT_FOUND, f"The {listed.kind.value} no longer exists."))
+    if has_changed:
+        raise CloudError(
+            Fault(Code.CONFLICT, f"Someone changed the {listed.kind.value} after it was listed."), Effect.BUSY
+        )
+    return replace(listed, raw=current.raw)
+
+
+def _has_changed(provider: Provider, listed: Resource, current: Resource) -> bool:
+    if (current.name, current.mark) != (listed.name, listed.mark):
+        return True
+    if isinstance(listed, Attachment) and isinstance(current, Attachment):
+        # A deleted instance can seem to hold an attachment for a while.
+        new_holders = set(current.holders) - set(listed.holders)
+        return any(
+            each == NOT_AN_INSTANCE or provider.get(Kind.INSTANCE, listed.location, each) for each in new_holders
+        )
+    return isinstance(listed, Instance) and listed.never_booted and not cast(Instance, current).never_booted
+
+
 def perform(provider: Provider, step: Step, token: str) -> Receipt:
     # The planners fill in just the fields that an action needs.
     spec, instance, target = step.spec, cast(Instance, step.instance), cast(Resource, step.target)
@@ -95,9 +124,9 @@ def perform(provider: Provider, step: Step, token: str) -> Receipt:
         case Action.ATTACH:
             return provider.attach(spec, part, cast(Attachment, target), instance, token)
         case Action.DETACH:
-            return provider.detach(cast(Attachment, target), instance, token)
+            return provider.detach(cast(Attachment, _read_again(provider, target)), instance, token)
         case Action.DELETE:
-            return provider.delete(target, token)
+            return provider.delete(_read_again(provider, target), token)
         case Action.MARK:
             return provider.set_mark(target, mark, token)
         case Action.UPDATE:

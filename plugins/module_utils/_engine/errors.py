@@ -4,7 +4,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import traceback
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 
@@ -52,6 +53,7 @@ class Fault:
     message: str
     hint: str | None = None
     request_id: str | None = None
+    traceback: str | None = field(default=None, compare=False)  # Only for a bug of ours.
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,11 @@ class CloudError(Exception):
         """A surprise, such as a reply of an unforeseen shape, must not cost the user the account of what exists."""
         if isinstance(error, cls):
             return error
-        return cls(Fault(Code.PROVIDER, f"Unexpected {type(error).__name__}: {error}"), Effect.DOUBTFUL)
+        message = f"Unexpected {type(error).__name__}: {error}"
+        hint = "This is probably a bug in hardened.cloud. Please report it, with the output of a run with -vvv."
+        return cls(
+            Fault(Code.PROVIDER, message, hint, traceback="".join(traceback.format_exception(error))), Effect.DOUBTFUL
+        )
 
 
 INTERRUPTED = Fault(Code.INTERRUPTED, "The task was interrupted, and sent no further write.")

@@ -33,6 +33,7 @@ class Lane:
     phase: Phase = Phase.REACHING
     problems: list[Problem] = field(default_factory=list)
     queued: list[Step] = field(default_factory=list)
+    checked: set[tuple[object, ...]] = field(default_factory=set)  # The keys of the steps that passed preflight.
     reached: bool = False
     pending: bool = False
     rolled_back: bool = False  # A rollback ran to its end.
@@ -63,7 +64,7 @@ class Lane:
         return refs | self.task.earlier(self.spec).created
 
     def watch(self, now: float) -> Watch:
-        seen = {(each.kind, each.id) for each in self.view.resources} if self.view else set()
+        seen = {(each.kind, each.id) for each in (*self.view.resources, *self.view.others)} if self.view else set()
         deleted, not_due = set(), set()
         for write in self.journal:
             if write.step.action is Action.DELETE and write.answer is Answer.ACCEPTED and write.step.target:
@@ -79,11 +80,13 @@ class Lane:
         went_wrong = any(write.is_create and (write.refusals or write.doubts) for write in self.journal)
         if self.view is None or self.task.state is State.ABSENT or went_wrong:
             kinds = set(ATTACHMENT_KINDS)
-        return Watch(self.spec, frozenset(kinds), frozenset(expected), frozenset(deleted), created)
+        create = self.journal.find(Action.CREATE, Kind.INSTANCE)
+        knows_every_id = bool(create and create.new_id and not create.doubts)
+        return Watch(self.spec, frozenset(kinds), frozenset(expected), frozenset(deleted), created, knows_every_id)
 
     def see(self, view: View, watch: Watch, listed: set[Ref]) -> None:
         self.view = view
-        seen = {(each.kind, each.id) for each in view.resources}
+        seen = {(each.kind, each.id) for each in (*view.resources, *view.others)}
         self._listed |= seen & listed
         self._written_off |= watch.expected - seen
         self.journal.note(view, self.task.run)

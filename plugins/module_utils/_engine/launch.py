@@ -94,6 +94,7 @@ class _Run:
             self.provider.resolve(self.task.specs)
         look = observer.look(watches)
         take_in(look, self.lanes, watches)
+        observer.warn_of_ids(self.task.specs, look.views)
         plans, refusals = [], []
         for lane in self.lanes:
             view = look.views[lane.spec.name]
@@ -108,6 +109,7 @@ class _Run:
                 lane.plan = replace(lane.plan, problem=refusals[-1])
             elif lane.plan.steps:
                 plans.append(lane.plan)
+                lane.checked = {step.key for step in lane.plan.steps}
         if launching and plans:
             refusals += self.provider.check(plans, look.listed, self.task.preflight)
         return refusals

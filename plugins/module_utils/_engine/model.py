@@ -39,6 +39,7 @@ class Resource:
     busy: bool = False  # It is changing by itself, and worth waiting for.
     leaving: bool = False  # Its deletion is under way.
     fault: Fault | None = None  # Why it is broken, if it is.
+    is_copy: bool = False  # Someone copied it, mark included, from a resource that we made.
     raw: Any = field(default=None, compare=False, repr=False)  # The provider's own; the engine never reads it.
 
     @property
@@ -86,6 +87,9 @@ class Part:
     def label(self) -> str:
         return f"{self.kind.value} {self.slot}" if self.slot else self.kind.value
 
+    def matches(self, resource: Resource) -> bool:
+        return resource.kind is self.kind and (resource.slot or "").lower() == (self.slot or "").lower()
+
 
 @dataclass(frozen=True, eq=False)
 class Spec:
@@ -100,6 +104,12 @@ class Spec:
     @cached_property
     def owner(self) -> str:
         return owner_key(self.location, self.name)
+
+    def keeps(self, resource: Resource) -> bool:
+        """Whether the resource is a volume that outlives a teardown, by its mark or by this task's options."""
+        if resource.mark is None or resource.slot is None:
+            return False
+        return resource.mark.keep or any(part.keep and part.matches(resource) for part in self.parts)
 
 
 class Fix(Enum):
@@ -129,6 +139,8 @@ class View:
     instances: tuple[Instance, ...] = ()
     attachments: tuple[Attachment, ...] = ()  # What these instances hold, and what is marked for the name and free.
     taken: tuple[Attachment, ...] = ()  # Marked for the name, but held by something else: never touched.
+    holders: tuple[Instance, ...] = ()  # The instances that hold what is taken.
+    others: tuple[Attachment, ...] = ()  # Seen with this name earlier, but marked for another name or deployment.
 
     @property
     def resources(self) -> tuple[Resource, ...]:

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from .provider import Provider, Scope
 from .wire import Wire
 
 Ref = tuple[Kind, str]
+MOST_IDS_LOOKED_UP = 20
 ATTACHMENT_KINDS = frozenset({Kind.ADDRESS, Kind.VOLUME})
 
 
@@ -27,6 +29,7 @@ class Watch:
     expected: frozenset[Ref] = frozenset()  # Known to have existed: if no list shows one, it is asked for by id.
     deleted: frozenset[Ref] = frozenset()  # Listed before, then deleted by us: missing from the list is proof enough.
     created: frozenset[Ref] = frozenset()  # Made for this name, whatever they are called now.
+    knows_every_id: bool = False  # This run made no instance for the name but the one in `created`.
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,25 @@ class Observer:
         listings = self.wire.map(lambda kind: self.provider.list_attachments(scope, kind, here), sorted(kinds))
         return [*instances, *(each for listing in listings for each in listing)]
 
+    def warn_of_ids(self, specs: Iterable[Spec], views: Mapping[str, View]) -> None:
+        """Other tools take an id in place of a name. Here it would make a new instance, or find nothing."""
+
+        def look_up(spec: Spec) -> None:
+            try:
+                instance = self.provider.get(Kind.INSTANCE, spec.location, spec.name)
+            except CloudError as error:
+                self.wire.warnings.add(f"Could not check whether the name {spec.name} is an instance's id. {error}")
+                return
+            if instance:
+                self.wire.warnings.add(
+                    f"{spec.name} is the id of the instance {instance.name!r}, but this task reads it as a name. "
+                    f"If you mean that instance, put {instance.name!r} in names."
+                )
+
+        pattern = self.provider.traits.id_pattern
+        ids = [spec for spec in specs if not views[spec.name].instances and re.fullmatch(pattern, spec.name)]
+        self.wire.map(look_up, ids[:MOST_IDS_LOOKED_UP])
+
     def _list_for(self, watches: Sequence[Watch], has_created: bool) -> list[Resource]:
         names = tuple(watch.spec.name for watch in watches)
         scope = Scope(self.deployment, watches[0].spec.location, names, self.run if has_created else None)
@@ -75,11 +97,15 @@ class Observer:
 
     def views(self, at: float, watches: Sequence[Watch], found: dict[Ref, Resource], gone: set[Ref]) -> dict[str, View]:
         by_owner = {watch.spec.owner: watch.spec for watch in watches}
-        attachments = [each for each in found.values() if isinstance(each, Attachment)]
-        marked = defaultdict(list)
-        for each in attachments:
-            if each.mark and each.mark.deployment == self.deployment and each.mark.owner in by_owner:
-                marked[each.mark.owner].append(each)
+        attachments, marked = [], defaultdict(list)
+        for each in found.values():
+            if not isinstance(each, Attachment):
+                continue
+            if each.mark and each.mark.deployment == self.deployment and (spec := by_owner.get(each.mark.owner or "")):
+                if each.kind is Kind.VOLUME and spec.name != spec.owner and self.provider.is_copy(spec, each):
+                    each = replace(each, is_copy=True)
+                marked[spec.owner].append(each)
+            attachments.append(each)
         holders = [
             (by_owner[owner].location, (Kind.INSTANCE, holder))
             for owner, owned in marked.items()
@@ -93,7 +119,10 @@ class Observer:
                 held[holder].append(each)
         instances = self._instances_by_name(watches, found)
         return {
-            spec.name: _view(at, instances[spec.name], marked[spec.owner], held, vanished) for spec in by_owner.values()
+            watch.spec.name: _with_context(
+                _view(at, instances[watch.spec.name], marked[watch.spec.owner], held, vanished), watch, found
+            )
+            for watch in watches
         }
 
     def _find_holders(self, holders: list[tuple[str, Ref]], found: dict[Ref, Resource], gone: set[Ref]) -> set[str]:
@@ -105,19 +134,32 @@ class Observer:
 
     def _instances_by_name(self, watches: Sequence[Watch], found: Mapping[Ref, Resource]) -> dict[str, list[Instance]]:
         by_identity = {(watch.spec.location, watch.spec.name): watch.spec.name for watch in watches}
-        by_owner = {watch.spec.owner: watch.spec.name for watch in watches}
+        by_owner = {watch.spec.owner: watch for watch in watches}
         by_id = {ref: watch.spec.name for watch in watches for ref in watch.created}
         instances = defaultdict(list)
         for ref, each in found.items():
             if not isinstance(each, Instance):
                 continue
             # An instance goes by its name, unless this very run made it for another.
-            made_for = (
-                by_owner.get(each.mark.owner or "") if self.run and each.mark and each.mark.run == self.run else None
+            maker = (
+                by_owner.get(each.mark.owner or "") if each.mark and self.run and each.mark.run == self.run else None
             )
-            if name := by_id.get(ref) or made_for or by_identity.get((each.location, each.name)):
+            if maker and maker.knows_every_id and ref not in maker.created:
+                each, maker = replace(each, is_copy=True), None
+            if name := by_id.get(ref) or (maker and maker.spec.name) or by_identity.get((each.location, each.name)):
                 instances[name].append(each)
         return instances
+
+
+def _with_context(view: View, watch: Watch, found: Mapping[Ref, Resource]) -> View:
+    holders = (found.get((Kind.INSTANCE, holder)) for each in view.taken for holder in each.holders)
+    shown = {(each.kind, each.id) for each in (*view.attachments, *view.taken)}
+    others = (found.get(ref) for ref in sorted(watch.expected - shown))
+    return replace(
+        view,
+        holders=tuple(each for each in holders if isinstance(each, Instance)),
+        others=tuple(each for each in others if isinstance(each, Attachment) and each.mark),
+    )
 
 
 def _view(

@@ -9,7 +9,6 @@ from enum import Enum
 from .errors import Stage
 from .lane import Lane
 from .model import Kind, Status
-from .plan_teardown import is_kept
 from .steps import Action, Plan
 from .task import State
 
@@ -103,4 +102,4 @@ def _something_exists(lane: Lane) -> bool:
         return True
     owned = [each for each in lane.view.attachments if task.owns_for(lane.spec, each)]
     doomed = task.state is State.ABSENT and (task.purge_volumes or task.undo is not None)
-    return any(doomed or lane.task.made(each) or not is_kept(each) for each in owned)
+    return any(doomed or lane.task.made(each) or not lane.spec.keeps(each) for each in owned)

@@ -187,18 +187,37 @@ class _Planner:
             return instance is not None and instance.id in attachment.holders
 
         def fits(attachment: Attachment) -> bool:
-            if attachment.kind is not part.kind or (attachment.slot or "").lower() != (part.slot or "").lower():
+            if not part.matches(attachment):
                 return False
-            return is_attached(attachment) or (not part.brought and self.task.owns_for(self.spec, attachment))
+            return is_attached(attachment) or (not part.brought and self.task.is_marked_for(self.spec, attachment))
 
         def rank(attachment: Attachment) -> tuple[object, ...]:
             # With no age to go by, ours is the younger: the other may be from a run that was killed.
             presumed_young = not attachment.created_at and not is_attached(attachment) and self.task.made(attachment)
             return not is_attached(attachment), attachment.leaving, presumed_young, _age(attachment)
 
-        return sorted(filter(fits, self.view.attachments), key=rank)
+        fitting = sorted(filter(fits, self.view.attachments), key=rank)
+        originals = [each for each in fitting if is_attached(each) or not each.is_copy]
+        if originals or self._on_loan(part):
+            return originals
+        # A kept volume that survives only under another name was renamed or restored, and still holds the data.
+        return [each for each in fitting if is_kept(each)]
+
+    def _on_loan(self, part: Part) -> Attachment | None:
+        """The part's kept volume, if it is attached elsewhere. A renamed instance keeps its own volumes for good."""
+        renamed = {each.id for each in self.view.holders if self.task.is_marked_for(self.spec, each)}
+        volumes = (each for each in self.view.taken if part.matches(each) and is_kept(each) and not each.is_copy)
+        return next((each for each in volumes if not renamed.intersection(each.holders)), None)
 
     def _part_problem(self, part: Part, candidates: list[Attachment]) -> Problem | None:
+        if not candidates and (lent := self._on_loan(part)):
+            names = [
+                f"the instance {each.name!r} (id {each.id})" for each in self.view.holders if each.id in lent.holders
+            ]
+            holder = " and ".join(names) or "something else"
+            message = f"The data volume {part.slot!r} (id {lent.id}) is attached to {holder}."
+            hint = "Detach it there, and run the task again. A blank volume is never made in its place."
+            return Problem(self.spec.name, Stage.VOLUME, Fault(Code.CONFLICT, message, hint))
         if not candidates:
             return None
         keeper, stage = candidates[0], PART_STAGES[part.kind]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from .errors import Code, Fault, Problem, Stage
 from .model import Attachment, Instance, Resource, Spec, View
-from .rights import ambiguity, objection_to_writing
+from .rights import ambiguity, objection_to_writing, of_another_deployment
 from .steps import Action, Plan, Step, Wait
 from .task import Task
 
@@ -24,13 +24,16 @@ def plan_absent(task: Task, spec: Spec, view: View) -> Plan:
     def is_doomed(resource: Resource) -> bool:
         if isinstance(resource, Instance):
             return resource.name == spec.name
-        return task.purge_volumes or not is_kept(resource)
+        return task.purge_volumes or not spec.keeps(resource)
 
     return _teardown(task, spec, view, Stage.DELETE, is_doomed)
 
 
 def _plan_undo(task: Task, spec: Spec, view: View) -> Plan:
     earlier = task.earlier(spec)
+    for each in view.others:
+        if (each.kind, each.id) in earlier.created and (fault := of_another_deployment(task, each)):
+            return Plan(spec, problem=Problem(spec.name, Stage.DELETE, fault))
     for instance in view.instances if earlier.created else ():
         if instance.id == earlier.instance_id and (fault := objection_to_writing(task, instance, "undo its making")):
             return Plan(spec, problem=Problem(spec.name, Stage.DELETE, fault))
@@ -41,7 +44,7 @@ def _plan_undo(task: Task, spec: Spec, view: View) -> Plan:
         return (resource.kind, resource.id) in earlier.created and not passed_on
 
     plan = _teardown(task, spec, view, Stage.DELETE, is_doomed)
-    suspects = [each for each in view.resources if each.kind in earlier.unsure and task.owns(each)]
+    suspects = [each for each in view.resources if each.kind in earlier.unsure and task.owns(each) and not each.is_copy]
     suspect = next((each for each in suspects if not is_kept(each) and not each.leaving), None)
     if suspect is None or plan.steps or plan.wait or plan.problem:
         return plan

@@ -32,6 +32,7 @@ class Timing(Enum):
 @dataclass(frozen=True, kw_only=True)
 class Traits:
     rule: NameRule
+    id_pattern: str  # Matches the id of an instance.
     library: str  # What to pass to `pip install`.
     shape_options: frozenset[str]  # Those that a group may set, location included.
     word_options: frozenset[str] = frozenset()  # Arrive as tuples of text.
@@ -123,6 +124,9 @@ class Provider(Protocol):
     def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
         """How the instance differs from its shape, missing parts and marks aside. Sends no request."""
 
+    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
+        """Whether a volume with this name's mark was made from another, or has a name that we never gave."""
+
     def details(self, instance: Instance) -> Mapping[str, Any]:
         """The provider's own object, for the `_info` modules, without secrets."""
 
@@ -141,7 +145,7 @@ class Provider(Protocol):
         """Used only on what this deployment made."""
 
     def delete(self, resource: Resource, token: str) -> Receipt:
-        """By id."""
+        """By id. The engine has just read the resource again."""
 
     def set_mark(self, resource: Resource, mark: Mark, token: str) -> Receipt:
         """Replace the mark of an instance or a volume, and leave all else as it is."""

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from .differences import displayed
@@ -23,6 +24,12 @@ def error_record(problem: Problem) -> Record:
         "hint": fault.hint or HINTS.get(fault.code),
         "request_id": fault.request_id,
     }
+
+
+def exception_of(problems: Iterable[Problem]) -> Record:
+    """Ansible's `exception` key, if a bug of ours is among the causes."""
+    tracebacks = [problem.fault.traceback for problem in problems if problem.fault.traceback]
+    return {"exception": tracebacks[0]} if tracebacks else {}
 
 
 def instance_facts(instance: Instance | None, view: View | None, otherwise: Status = Status.ABSENT) -> Record:

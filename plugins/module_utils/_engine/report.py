@@ -13,11 +13,11 @@ from .diff import diff_of
 from .errors import Problem, Stage
 from .journal import Answer, Write
 from .lane import Lane
-from .model import Instance, Kind, Resource, Status
+from .model import Attachment, Instance, Kind, Resource, Status
 from .outcomes import AS_ASKED, Outcome, actual_outcome, predicted_outcome, untouched_outcome
 from .plan_launch import senior
 from .plan_teardown import is_kept
-from .records import Record, drift_record, error_record, instance_facts, resource_record, stray_record
+from .records import Record, drift_record, error_record, exception_of, instance_facts, resource_record, stray_record
 from .steps import Action, Step
 from .story import drift_warnings, some_of, tell
 from .task import Policy, State, Task
@@ -62,10 +62,11 @@ def report(
         "errors": [error_record(problem) for problem in errors],
         "leftovers": [record for entry in entries for record in entry.leftovers()],
         "kept": [record for entry in entries for record in entry.kept()],
+        **exception_of(errors),
     }
     steps_left = [step.label for entry in entries for step in entry.steps_left()]
     result["msg"] = tell(task, result, steps_left, refused=mode is Mode.REFUSED, predicted=mode is Mode.PREDICTED)
-    all_warnings = [*warnings, *drift_warnings(instances), *_warnings_of_others(lanes)]
+    all_warnings = [*warnings, *drift_warnings(instances), *_warnings_of_others(lanes), *_warnings_of_unused(entries)]
     return Report(result, all_warnings, diff_of({entry.lane.spec.name: entry.steps_taken() for entry in entries}))
 
 
@@ -81,6 +82,23 @@ def _warnings_of_others(lanes: Sequence[Lane]) -> list[str]:
     if twinned := [lane.spec.name for lane in lanes if lane.reached and lane.view and len(lane.view.instances) > 1]:
         warnings.append(f"Another run has made a twin of these names, and is expected to remove it: {some_of(twinned)}")
     return warnings
+
+
+def _warnings_of_unused(entries: Sequence[_Entry]) -> list[str]:
+    resources = {
+        "These volumes carry the mark of an instance, but they are copies or were renamed, so they are never deleted": (
+            each for entry in entries for each in entry.copies()
+        ),
+        "These resources belong to the named instances and are still billed, but they are attached to nothing": (
+            each for entry in entries for each in entry.unused()
+        ),
+        "These resources were made for another name, so they were not deleted. "
+        "To delete them, run state: absent for the name that leftovers or kept gives": (
+            each for entry in entries for each in entry.of_another_name()
+        ),
+    }
+    labels = {text: [f"{each.kind.value} {each.id}" for each in found] for text, found in resources.items()}
+    return [f"{text}: {some_of(found)}" for text, found in labels.items() if found]
 
 
 @dataclass(frozen=True)
@@ -138,23 +156,53 @@ class _Entry:
 
     def leftovers(self) -> list[Record]:
         tearing_down = self.lane.task.state is State.ABSENT
+        inherited = [_stray_of_another_name(each) for each in self.of_another_name() if not is_kept(each)]
         if self.outcome in AS_ASKED or (self.outcome in (Outcome.PENDING, Outcome.SKIPPED) and not tearing_down):
-            return []
+            return inherited
         name = self.lane.spec.name
-        ours = [each for each in self._resources() if self._is_ours(each) and not is_kept(each)]
+        ours = [each for each in self._resources() if self._is_ours(each) and not self.lane.spec.keeps(each)]
         unseen = [write for write in self._unseen_creates() if not (write.step.part and write.step.part.keep)]
         return [
             *(stray_record(each.kind, each.id, each.name, name) for each in ours),
             *(stray_record(each.step.kind, each.new_id, _name(each), name) for each in unseen),
+            *inherited,
         ]
 
     def kept(self) -> list[Record]:
         task = self.lane.task
+        inherited = [_stray_of_another_name(each) for each in self.of_another_name() if is_kept(each)]
         if task.state is not State.ABSENT or self.mode is Mode.REFUSED or (task.purge_volumes and task.undo is None):
-            return []
+            return inherited
         doomed = [step.target for step in self.lane.plan.steps] if self.lane.plan else []
-        volumes = [each for each in self._resources() if self._is_ours(each) and is_kept(each) and each not in doomed]
-        return [stray_record(each.kind, each.id, each.name, self.lane.spec.name) for each in volumes]
+        spec = self.lane.spec
+        volumes = [
+            each for each in self._resources() if self._is_ours(each) and spec.keeps(each) and each not in doomed
+        ]
+        return [*(stray_record(each.kind, each.id, each.name, spec.name) for each in volumes), *inherited]
+
+    def copies(self) -> list[Attachment]:
+        """In a launch, a copy that is in use needs no mention."""
+        view, tearing_down = self.lane.view, self.lane.task.state is State.ABSENT
+        return (
+            [each for each in view.attachments if each.is_copy and (tearing_down or not each.holders)] if view else []
+        )
+
+    def unused(self) -> list[Attachment]:
+        lane = self.lane
+        if lane.task.state is State.ABSENT or self.outcome not in AS_ASKED or not (lane.view and lane.plan):
+            return []
+        steps = lane.plan.steps
+        used = [*(step.target for step in steps), *(fitting.existing for step in steps for fitting in step.fittings)]
+        free = (each for each in lane.view.attachments if not each.holders and not each.leaving)
+        return [each for each in free if self._is_ours(each) and each not in used]
+
+    def of_another_name(self) -> list[Attachment]:
+        """What a deleted instance held under an earlier name, or had on loan."""
+        task, view = self.lane.task, self.lane.view
+        if task.state is not State.ABSENT or self.mode is Mode.REFUSED or view is None:
+            return []
+        seen = (*view.attachments, *(each for each in view.others if not each.holders))
+        return [each for each in seen if task.owns(each) and not task.is_marked_for(self.lane.spec, each)]
 
     def steps_left(self) -> list[Step]:
         if self.outcome is not Outcome.PENDING or self.lane.plan is None:
@@ -219,6 +267,10 @@ class _Entry:
         if state is State.STOPPED:
             return Status.STOPPED
         return now if state is State.PRESENT and now is Status.STOPPED else Status.RUNNING
+
+
+def _stray_of_another_name(attachment: Attachment) -> Record:
+    return stray_record(attachment.kind, attachment.id, attachment.name, attachment.mark and attachment.mark.instance)
 
 
 def _name(create: Write) -> str | None:

@@ -7,16 +7,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .errors import Code, Fault
-from .model import Instance
+from .model import Instance, Resource
 from .task import Task
 
 
-def of_another_deployment(task: Task, instance: Instance) -> Fault | None:
-    if instance.mark is None or task.owns(instance):
+def of_another_deployment(task: Task, resource: Resource) -> Fault | None:
+    if resource.mark is None or task.owns(resource):
         return None
+    owner = resource.mark.deployment
     return Fault(
         Code.CONFLICT,
-        f"The instance (id {instance.id}) belongs to deployment {instance.mark.deployment!r}, not {task.deployment!r}.",
+        f"The {resource.kind.value} (id {resource.id}) belongs to deployment {owner!r}, not {task.deployment!r}.",
         "Choose another name, or set deployment to the one that owns it.",
     )
 

@@ -14,6 +14,7 @@ from .errors import invalid_option
 from .model import Kind, Part
 from .provider import Complain, Traits
 
+VERBATIM_OPTIONS = ("user_data", "root_pass", "description")
 VOLUME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_. -]{0,62}(?<! )")
 
 
@@ -29,6 +30,8 @@ def read_options(
             value = layer.get(option)
             if value is not None and option in traits.word_options:
                 value = read_words(option, value, complain)
+            elif isinstance(value, str) and option not in VERBATIM_OPTIONS:
+                value = value.strip()
             elif value is not None and option in traits.text_mappings:
                 value = _text_mapping(option, value, complain)
             if isinstance(value, Mapping) and isinstance(options.get(option), Mapping):

@@ -5,10 +5,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .decide import Decision, decide
-from .errors import Code, Fault, Problem, Stage
+from .errors import CloudError, Code, Fault, Problem, Stage
 from .journal import LIST_LAG, Answer
 from .lane import Lane, Phase
 from .model import Kind, View
@@ -92,14 +92,26 @@ class Steering:
 
     def _reach(self, lane: Lane, view: View, now: float) -> None:
         decision = self._decide(lane, view)
-        if decision.problem:
-            self.fail(lane, decision.problem, now)
+        if problem := decision.problem or self._check_new_creates(lane):
+            self.fail(lane, problem, now)
         elif not self.task.wait and self._is_left_to_the_cloud(lane, decision, view):
             lane.pending, lane.phase, lane.queued = True, Phase.ENDED, []
         elif decision.done:
             lane.reached, lane.phase, lane.queued = True, Phase.ENDED, []
         elif lane.plan:
             self._go_on(lane, lane.plan, decision, view, now)
+
+    def _check_new_creates(self, lane: Lane) -> Problem | None:
+        """When someone deletes a resource during the run, its new create needs the checks that preflight gives."""
+        creates = {step.key for step in lane.plan.steps if step.action is Action.CREATE} if lane.plan else set()
+        if lane.plan is None or creates <= lane.checked:
+            return None
+        lane.checked |= creates
+        try:
+            problem = next(iter(self.provider.check([lane.plan], (), self.task.preflight)), None)
+        except CloudError as error:
+            problem = Problem(None, Stage.PREFLIGHT, error.fault)
+        return problem and replace(problem, name=lane.spec.name)
 
     def _is_left_to_the_cloud(self, lane: Lane, decision: Decision, view: View) -> bool:
         """Only creates and deletes are left to it: other writes are quick, and some must follow others."""

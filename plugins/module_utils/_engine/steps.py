@@ -50,7 +50,8 @@ class Step:
     def key(self) -> tuple[object, ...]:
         """The same from one look to the next, for as long as the same write is wanted."""
         option = (self.difference.option, self.difference.detail) if self.difference else None
-        return (self.action, self.kind, self.target and self.target.id, self.slot, option)
+        holder = self.instance.id if self.instance and self.target else None
+        return (self.action, self.kind, self.target and self.target.id, holder, self.slot, option)
 
     @property
     def slot(self) -> str | None:

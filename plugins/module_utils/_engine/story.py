@@ -12,7 +12,8 @@ from .records import Record
 from .task import State, Task
 
 MOST_NAMES = 6
-MOST_CAUSES = 12
+MOST_CAUSES = 11
+MOST_CAUSES_IN_FULL = 4
 LONGEST_NAME = 70
 LONGEST_MESSAGE = 500
 # What differs between two tellings of the same error: ids and addresses.
@@ -70,11 +71,18 @@ def account(result: Record, state: State, *, refused: bool, predicted: bool) -> 
         # The place is told, because a teardown in the wrong one succeeds too.
         places = sorted({each["location"] for each in unchanged if each["location"]})
         headings = {**headings, "unchanged": f"Not found in {some_of(places)}" if places else "Not found"}
+    drifted = {each["name"]: each["drift"] for each in result["instances"] if each["drift"]}
     for outcome, names in summary.items():
+        names = [name for name in names if outcome != "unchanged" or name not in drifted]
         if names and not (refused and outcome == "skipped"):
             lines.append(f"{headings[outcome]}: {some_of(names)}.")
-    if errors or state is State.ABSENT:
+    if drifted:
+        differences = [f"{name} ({', '.join(each['option'] for each in drift)})" for name, drift in drifted.items()]
+        lines.append(f"Different from the task, and left that way (see drift): {some_of(differences)}.")
+    if state is State.ABSENT:
         lines += _inventory("Left over, and perhaps billed (see leftovers)", result["leftovers"])
+    elif errors:
+        lines += _inventory("Created by this run, and perhaps billed", _new_leftovers(result))
     lines += _inventory("Kept, and still billed (purge_volumes: true deletes them)", result["kept"])
     if errors:
         lines += _inventory("Data volumes that stay until purge_volumes: true", _new_kept_volumes(result))
@@ -86,7 +94,7 @@ def causes(errors: Sequence[Record]) -> list[str]:
     groups = defaultdict(list)
     for error in errors:
         groups[error["step"], error["code"], _essence(error)].append(error)
-    separator = "\n  " if len(groups) <= MOST_CAUSES // 3 else " "
+    separator = "\n  " if len(groups) <= MOST_CAUSES_IN_FULL else " "
     lines = ["- " + separator.join(filter(None, _cause(group))) for group in list(groups.values())[:MOST_CAUSES]]
     if len(groups) > MOST_CAUSES:
         lines.append(f"- And {len(groups) - MOST_CAUSES} other causes: see errors.")
@@ -151,6 +159,13 @@ def _inventory(heading: str, strays: Sequence[Record]) -> list[str]:
         plurals = {"address": "addresses"}
         listing = ", ".join(f"{n} {kind if n == 1 else plurals.get(kind, kind + 's')}" for kind, n in counts.items())
     return [f"{heading}: {listing}."]
+
+
+def _new_leftovers(result: Record) -> list[Record]:
+    """A failed change is no reason to delete what was there before."""
+    resources = (each for instance in result["instances"] for each in instance["resources"])
+    older = {(each["kind"], each["id"]) for each in resources if not each["created"]}
+    return [each for each in result["leftovers"] if (each["kind"], each["id"]) not in older]
 
 
 def _new_kept_volumes(result: Record) -> list[Record]:

@@ -14,7 +14,7 @@ from .model import Attachment, Instance, Resource, Spec, View
 from .observe import ATTACHMENT_KINDS, Observer, Watch
 from .plan_teardown import is_kept
 from .provider import Provider, Scope
-from .records import Record, error_record, instance_facts, resource_record, stray_record
+from .records import Record, error_record, exception_of, instance_facts, resource_record, stray_record
 from .report import Report
 from .runtime import Runtime
 from .story import causes
@@ -44,6 +44,7 @@ def survey(params: Mapping[str, Any], provider: Provider, runtime: Runtime) -> R
             except Exception as error:
                 problems = [Problem(None, Stage.PREFLIGHT, CloudError.of(error).fault)]
     result["errors"] = [error_record(problem) for problem in problems]
+    result.update(exception_of(problems))
     found = ", ".join(f"{key}: {len(result[key])}" for key in ("instances", "leftovers", "kept"))
     result["msg"] = "\n".join(["Nothing was read.", *causes(result["errors"])]) if problems else f"Found {found}."
     return Report(result, reader.warnings)
@@ -56,6 +57,7 @@ def _read(scope: Scope, provider: Provider, wire: Wire) -> Record:
     specs = [Spec(name, None, scope.location) for name in scope.names] if scope.names else _specs_in(scope, listed)
     found = {(each.kind, each.id): each for each in listed}
     views = observer.views(0, [Watch(spec, ATTACHMENT_KINDS) for spec in specs], found, set())
+    observer.warn_of_ids(specs if scope.names else (), views)
     instances: list[Record] = []
     leftovers: list[Record] = []
     kept: list[Record] = []
@@ -68,7 +70,7 @@ def _read(scope: Scope, provider: Provider, wire: Wire) -> Record:
         # What another deployment's namesake cannot be using is as orphaned as if the name were free.
         orphaned = not any(each.mark is None or _is_marked(scope, each) for each in view.instances)
         for each in view.attachments if orphaned else ():
-            if _is_marked(scope, each) and not each.holders:
+            if _is_marked(scope, each) and not each.holders and not each.is_copy:
                 owner = spec.name if scope.names or (each.mark and each.mark.instance) else None
                 (kept if is_kept(each) else leftovers).append(stray_record(each.kind, each.id, each.name, owner))
     return {"instances": instances, "leftovers": leftovers, "kept": kept}

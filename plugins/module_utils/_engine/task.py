@@ -58,10 +58,13 @@ class Task:
         return resource.mark is not None and resource.mark.deployment == self.deployment
 
     def owns_for(self, spec: Spec, resource: Resource) -> bool:
+        return self.is_marked_for(spec, resource) and not resource.is_copy
+
+    def is_marked_for(self, spec: Spec, resource: Resource) -> bool:
         return self.owns(resource) and resource.mark is not None and resource.mark.owner == spec.owner
 
     def made(self, resource: Resource) -> bool:
-        return resource.mark is not None and resource.mark.run == self.run
+        return resource.mark is not None and resource.mark.run == self.run and not resource.is_copy
 
     def mark_for(self, spec: Spec, part: Part | None = None) -> Mark:
         if part is None:

@@ -108,13 +108,13 @@ class Reader:
         label = entry.get("group")
         if label is not None:
             self._check_label("group", label, LONGEST_GROUP)
-        # A teardown ignores the shape, and so any mistake in it.
+        # A teardown reads only the location and which volumes to keep, so it ignores any other mistake.
         complain = (lambda fault: None) if state is State.ABSENT else self.complain
         options = read_options(self.provider.traits, params, entry, complain)
         location = self.provider.read_location(options, self.complain)
-        if state is State.ABSENT:
-            return [Spec(name, label, location) for name in names]
         volumes = read_volumes(options.get("data_volumes", ()), complain)
+        if state is State.ABSENT:
+            return [Spec(name, label, location, parts=volumes) for name in names]
         shape = self.provider.read_shape(Group(label, names, location, options, volumes), complain)
         return [
             Spec(name, label, location, shape, (address, *volumes) if (address := shape.address_for(name)) else volumes)

@@ -12,8 +12,8 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 
-from .._engine.model import Kind, Part, Spec
-from .._names.derive import GCE_RESOURCE, derive_name
+from .._engine.model import Attachment, Kind, Part, Spec
+from .._names.derive import GCE_RESOURCE, NAME_ATTEMPTS, derive_name
 from . import marks
 from .links import Row
 from .reading import Reader
@@ -24,6 +24,20 @@ Need = tuple[Spec, Part]
 def boot_disk_name(spec: Spec, token: str) -> str:
     """New with every attempt: the boot disk dies with its instance, so it must never be one that was there."""
     return derive_name(GCE_RESOURCE, spec.name, "boot", salt=token)
+
+
+def is_copy(spec: Spec, disk: Attachment, deployment: str) -> bool:
+    if any(source in disk.raw for source in ("sourceDisk", "sourceSnapshot", "sourceInstantSnapshot")):
+        return True
+    if disk.slot is None:  # A boot disk's name ends in a random part.
+        return disk.name.rpartition("-")[0] != boot_disk_name(spec, "").rpartition("-")[0]
+    return all(disk.name != _name(spec, disk.kind, disk.slot, deployment, attempt) for attempt in range(NAME_ATTEMPTS))
+
+
+def _name(spec: Spec, kind: Kind, slot: str | None, deployment: str, attempt: int) -> str:
+    return derive_name(
+        GCE_RESOURCE, spec.name, slot or "ip", salt=f"{deployment} {spec.location} {kind.value} {attempt}"
+    )
 
 
 class PartNames:
@@ -48,8 +62,7 @@ class PartNames:
 
     def _choose_in(self, kind: Kind, zone: str, needs: list[Need]) -> None:
         for attempt in itertools.count():
-            salt = f"{self._deployment} {zone} {kind.value} {attempt}"
-            names = {derive_name(GCE_RESOURCE, need[0].name, need[1].slot or "ip", salt=salt): need for need in needs}
+            names = {_name(spec, kind, part.slot, self._deployment, attempt): (spec, part) for spec, part in needs}
             rows = self._reader.having(kind, zone, "name", names)
             taken = {row["name"] for row in rows if not self._is_same_part(row, *names[row["name"]])}
             self._chosen.update({need: name for name, need in names.items() if name not in taken})

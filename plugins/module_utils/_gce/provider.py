@@ -21,7 +21,7 @@ from .compare import Comparison
 from .credentials import connection_faults
 from .errors import is_forbidden
 from .links import FAMILIES, Link
-from .naming import PartNames
+from .naming import PartNames, is_copy
 from .operations import Operations
 from .options import SHAPE
 from .preflight import Preflight
@@ -34,6 +34,7 @@ from .writes import Writer
 class Gce:
     traits = Traits(
         rule=GCE,
+        id_pattern=r"[0-9]{1,20}",
         library="google-api-python-client",
         shape_options=frozenset(SHAPE),
         text_mappings=frozenset({"labels", "metadata"}),
@@ -97,6 +98,9 @@ class Gce:
 
     def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
         return Comparison(self._catalog, spec.shape, instance, self._reader.boot_disk(instance), view).differences()
+
+    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
+        return is_copy(spec, volume, self._params["deployment"])
 
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return without_secrets(instance.raw)

@@ -45,14 +45,9 @@ class Changer:
     def detach(self, attachment: Attachment, instance: Instance) -> Receipt:
         if attachment.kind is Kind.ADDRESS:
             return self._send("delete", f"{_path(instance)}/ips/{attachment.id}")
-        # The request names no instance, so it would take the volume from whichever has it.
-        self._confirm(attachment, lambda row: holders_of(row) == (instance.id,))
         return self._send("post", f"{_path(attachment)}/detach")
 
     def delete(self, resource: Resource) -> Receipt:
-        if resource.kind is Kind.ADDRESS:
-            # Linode gives up an address that is in use, and its id is the address, which can be reserved anew.
-            self._confirm(resource, lambda row: not holders_of(row) and mark_in(row["tags"]) == resource.mark)
         return self._send("delete", _path(resource))
 
     def set_mark(self, resource: Resource, mark: Mark) -> Receipt:

@@ -5,15 +5,14 @@
 from __future__ import annotations
 
 import base64
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from .._engine.errors import CloudError, Code, Effect
 from .._engine.marks import Mark
 from .._engine.model import Instance, Kind, Part, Spec
 from .._engine.provider import Receipt
 from .._engine.steps import Fitting
-from .._names.derive import LINODE_VOLUME, derive_name
+from .._names.derive import LINODE_VOLUME, NAME_ATTEMPTS, derive_name
 from .attachments import holders_of
 from .catalog import Catalog
 from .client import INSTANCES, RESERVED_IPS, VOLUMES, Row
@@ -22,6 +21,13 @@ from .listing import Lister
 from .marks import mark_in, tags_of
 from .networking import Layout, layouts, network_fields
 from .shape import Shape
+
+
+def volume_labels(spec: Spec, mark: Mark) -> Iterator[str]:
+    for attempt in range(NAME_ATTEMPTS):
+        yield derive_name(
+            LINODE_VOLUME, spec.name, mark.slot or "", salt=f"{mark.deployment}/{spec.location}/{attempt}"
+        )
 
 
 class Creator:
@@ -59,9 +65,7 @@ class Creator:
         return Receipt(reply["address"])
 
     def volume(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None) -> Receipt:
-        salts = (f"{mark.deployment}/{spec.location}/{attempt}" for attempt in itertools.count())
-        labels = (derive_name(LINODE_VOLUME, spec.name, part.slot or "", salt=salt) for salt in salts)
-        label = next(each for each in labels if each not in self._taken_labels)
+        label = next(each for each in volume_labels(spec, mark) if each not in self._taken_labels)
         body = {"label": label, "region": spec.location, "size": part.size, "tags": tags_of(mark)}
         try:
             reply = self._client.write("post", VOLUMES, body)

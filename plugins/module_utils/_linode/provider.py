@@ -21,7 +21,7 @@ from .catalog import COMPARED, Catalog
 from .changes import Changer
 from .client import Client
 from .compare import compare
-from .creates import Creator
+from .creates import Creator, volume_labels
 from .firewalls import Guards
 from .instances import Instances
 from .listing import Lister
@@ -35,6 +35,7 @@ _ID = re.compile(r"[0-9]+(?:\.[0-9]+)*")
 class Linode:
     traits = Traits(
         rule=LINODE,
+        id_pattern=r"[0-9]{1,18}",
         library="linode-api4",
         shape_options=frozenset(SHAPE),
         word_options=frozenset({"tags", "authorized_users"}),
@@ -107,6 +108,9 @@ class Linode:
 
     def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
         return compare(self._catalog, spec.shape, instance.raw)
+
+    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
+        return volume.mark is not None and volume.name not in volume_labels(spec, volume.mark)
 
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return dict(instance.raw.row)

@@ -10,6 +10,7 @@ from .slug import digest, slug
 
 # 50 bits: among 10,000 names that read alike, the odds of any clash are 1 in 20 million.
 _HASH_LENGTH = 10
+NAME_ATTEMPTS = 100  # When a derived name is taken, the next attempt derives another. So many are recognised as ours.
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,14 @@ PLACES = {
 }
 
 
+def _volume_name(spec: Spec, mark: Mark) -> str:
+    return derive_name(OPENSTACK_VOLUME, spec.name, mark.slot or "", salt=mark.deployment)
+
+
 class OpenStack:
     traits = Traits(
         rule=OPENSTACK,
+        id_pattern=r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         library="openstacksdk",
         shape_options=frozenset(SHAPE),
         word_options=frozenset({"security_groups", "tags", "floating_ip_pools"}),
@@ -88,6 +93,10 @@ class OpenStack:
     def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
         return updates.compare(spec, instance, view, self._catalog)
 
+    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
+        has_source = any(volume.raw.get(source) for source in ("source_volid", "snapshot_id", "backup_id"))
+        return has_source or (volume.mark is not None and volume.name != _volume_name(spec, volume.mark))
+
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return without_secrets(instance.raw)
 
@@ -100,7 +109,7 @@ class OpenStack:
         if part.kind is Kind.ADDRESS and instance:
             return self._floating.provide(spec, mark, instance)
         volume = {
-            "name": derive_name(OPENSTACK_VOLUME, spec.name, part.slot or "", salt=mark.deployment),
+            "name": _volume_name(spec, mark),
             "size": part.size,
             "metadata": volume_metadata(mark),
         }

@@ -60,7 +60,7 @@ class Reading:
         if not self._client.has(VOLUME):
             return []
         mark = {f"{VOLUME_PREFIX}deployment": scope.deployment}
-        if scope.names and len(scope.names) == 1:
+        if scope.names and len(scope.names) == 1 and not instances:
             mark[f"{VOLUME_PREFIX}owner"] = owner_key(scope.location, scope.names[0])
         try:
             rows = self._client.rows(VOLUME, "/volumes/detail", "volumes", metadata=json.dumps(mark))

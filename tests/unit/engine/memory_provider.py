@@ -112,6 +112,9 @@ class MemoryProvider:
     def compare(self, spec: Spec, instance: Any, view: View) -> Iterable[Difference]:
         return differs_as_set("tags", spec.shape.tags, instance.tags)
 
+    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
+        return volume.name != volume.kind.value
+
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return {}
 

@@ -64,6 +64,7 @@ class World:
         setting = self.setting
         traits = Traits(
             rule=OPENSTACK,
+            id_pattern=r"id[0-9]+",
             library="none",
             shape_options=frozenset({"address", "tags", "data_volumes"}),
             word_options=frozenset({"tags"}),

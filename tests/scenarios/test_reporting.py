@@ -1,0 +1,68 @@
+"""What a result says, and what it never shows."""
+
+from __future__ import annotations
+
+import json
+
+import pytest
+
+from lab.wire import Response
+from support.sites import REAL
+
+
+def test_msg_says_what_differs(site):
+    site.ok("web1, web2")
+    size = site.profile.size_option
+
+    result = site.ok(groups=[{"names": "web1", size: site.profile.other_size}, {"names": "web2"}])
+
+    as_asked, differing = result["msg"].splitlines()
+    assert as_asked == "Already as asked: web2."
+    assert f"web1 ({size})" in differing
+
+
+def test_a_failed_update_never_calls_a_healthy_instance_left_over(simulator):
+    healthy = simulator.ok("web1").of("web1")["id"]
+    simulator.refuse_writes_with("No.")
+
+    result = simulator.run("web1", tags="blue")
+
+    assert result.failed
+    assert not any(word in result["msg"] for word in (healthy, "billed", "absent"))
+
+
+@pytest.mark.parametrize("site", ["gce", "openstack", REAL], indirect=True)
+def test_secret_metadata_is_hidden_in_diffs_drift_and_details(site):
+    site.ok("web1", metadata={"db_password": "old-canary", "colour": "red"})
+    wanted = {"db_password": "new-canary", "colour": "blue"}
+
+    drifted = site.ok("web1", metadata=wanted, update_existing=False)
+    updated = site.ok("web1", metadata=wanted, diff=True)
+
+    assert updated["diff"]["after"]["web1"]["metadata"] == {"db_password": "(new, hidden)", "colour": "blue"}
+    for result in (drifted, updated, site.info(names="web1")):
+        assert "canary" not in json.dumps({**result, "invocation": None})
+    assert "new-canary" in str(site.instances()["web1"].raw)
+
+
+def test_references_are_trimmed(simulator):
+    padded = {key: f" {value}\n" for key, value in simulator.options().items() if isinstance(value, str)}
+
+    simulator.ok("web1", **padded)
+
+    assert list(simulator.instances()) == ["web1"]
+
+
+def test_a_bug_of_ours_comes_with_its_traceback(linode):
+    def answer_in_an_unforeseen_shape(request, forward):
+        listed = request.method == "GET" and request.path.endswith("/linode/instances")
+        return Response.of(200, {"data": [{}], "page": 1, "pages": 1, "results": 1}) if listed else forward(request)
+
+    linode.gateway.interceptors.append(answer_in_an_unforeseen_shape)
+
+    for result in (
+        linode.run("web1", _ansible_tracebacks_for=["error"]),
+        linode.info(all=True, _ansible_tracebacks_for=["error"]),
+    ):
+        assert "Unexpected KeyError" in result["msg"]
+        assert "module_utils" in str(result["exception"])
