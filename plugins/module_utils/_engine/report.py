@@ -201,7 +201,8 @@ class _Entry:
         task, view = self.lane.task, self.lane.view
         if task.state is not State.ABSENT or self.mode is Mode.REFUSED or view is None:
             return []
-        seen = (*view.attachments, *(each for each in view.others if not each.holders))
+        deleted = self.lane.journal.perhaps_deleted
+        seen = (*view.attachments, *(each for each in view.others if deleted.issuperset(each.holders)))
         return [each for each in seen if task.owns(each) and not task.is_marked_for(self.lane.spec, each)]
 
     def steps_left(self) -> list[Step]:
