@@ -18,16 +18,8 @@ from typing import Any
 PLUGINS = "ansible_collections.hardened.cloud.plugins"
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(
-    [
-        "google.oauth2.service_account",
-        "google_auth_httplib2",
-        "googleapiclient.discovery",
-        "linode_api4",
-        "openstack",
-        *(f"{PLUGINS}.modules.{name}" for name in ("gce_instance", "linode_instance", "openstack_server")),
-    ]
-)
+# By its name in the collection, because the server does not inherit pytest's path.
+_forks.set_forkserver_preload(["ansible_collections.hardened.cloud.tests.support.preload"])
 
 
 class ModuleProcess:
