@@ -3,15 +3,8 @@
 
 from __future__ import annotations
 
-from ..module_utils._names.rules import GCE
-from ..plugin_utils._instances import Cloud, InstanceAction
+from ..plugin_utils._instances import InstanceAction
 
 
 class ActionModule(InstanceAction):
-    rule = GCE
-
-    def load_cloud(self) -> Cloud:
-        from ..module_utils._gce.options import INSTANCE_SPEC
-        from ..module_utils._gce.provider import Gce
-
-        return INSTANCE_SPEC, Gce
+    """Runs gce_instance with live progress, and within the task's time limit."""

@@ -3,15 +3,8 @@
 
 from __future__ import annotations
 
-from ..module_utils._names.rules import LINODE
-from ..plugin_utils._instances import Cloud, InstanceAction
+from ..plugin_utils._instances import InstanceAction
 
 
 class ActionModule(InstanceAction):
-    rule = LINODE
-
-    def load_cloud(self) -> Cloud:
-        from ..module_utils._linode.options import INSTANCE_SPEC
-        from ..module_utils._linode.provider import Linode
-
-        return INSTANCE_SPEC, Linode
+    """Runs linode_instance with live progress, and within the task's time limit."""

@@ -3,15 +3,8 @@
 
 from __future__ import annotations
 
-from ..module_utils._names.rules import OPENSTACK
-from ..plugin_utils._instances import Cloud, InstanceAction
+from ..plugin_utils._instances import InstanceAction
 
 
 class ActionModule(InstanceAction):
-    rule = OPENSTACK
-
-    def load_cloud(self) -> Cloud:
-        from ..module_utils._openstack.options import INSTANCE_SPEC
-        from ..module_utils._openstack.provider import OpenStack
-
-        return INSTANCE_SPEC, OpenStack
+    """Runs openstack_server with live progress, and within the task's time limit."""

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import pytest
 
-from support.playbooks import on_localhost
-
 
 @pytest.mark.parametrize("state", ["present", "absent"])
 @pytest.mark.parametrize("names", [[], "", ",", "[]"])
@@ -75,33 +73,14 @@ def test_a_typo_in_a_reference_is_refused_with_a_suggestion(site):
     assert not result.writes
 
 
-def test_a_secret_inside_a_name_is_refused_before_it_can_be_masked(simulator):
-    result = simulator.run("web-swordfish-1, db1", user_data="swordfish")
+def test_a_credential_inside_a_name_is_refused_before_it_can_be_masked(simulator):
+    credential = {"auth": {"password": "swordfish"}, "access_token": "swordfish"}
+    credential.pop("access_token" if simulator.profile.provider == "openstack" else "auth")
+
+    result = simulator.run("web-swordfish-1, db1", **credential)
 
     assert result.causes == {("validate", "invalid_name")}
     assert not result.requests
-
-
-def test_the_controller_refuses_bad_names_just_as_the_module_does(simulator):
-    def task(name, bad_name, **keywords):
-        options = simulator.options(["good", bad_name], user_data="swordfish", concurrency=0, timeout="")
-        return {"name": name, f"hardened.cloud.{simulator.profile.module}": options, "ignore_errors": True, **keywords}
-
-    tasks = [
-        task("controller", "bell\a", vars={"ansible_python_interpreter": "/nonexistent"}),
-        task("module", "bell\a", environment={"ANY": "thing"}),
-        task("secret", "swordfish\a"),
-    ]
-
-    played = simulator.play([on_localhost(*tasks)])
-
-    early, late = played.result("controller"), played.result("module")
-    keys = ("changed", "msg", "names", "instances", "summary", "errors", "leftovers", "kept")
-    assert {key: early[key] for key in keys} == {key: late[key] for key in keys}
-    assert {each["code"] for each in early["errors"]} == {"invalid_name", "invalid_option"}
-    assert "swordfish" not in str(played.result("secret"))
-    assert "ignored=3" in played.output
-    assert not simulator.gateway.log
 
 
 def test_a_blank_variable_counts_as_unset(gce, linode):
