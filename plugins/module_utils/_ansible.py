@@ -20,17 +20,19 @@ from ._module import TidyModule
 from ._options import ArgumentSpec
 from ._progress import Progress
 from ._secrets import secrets_in
+from ._time_limit import TimeLimit
 
 MakeProvider = Callable[[Mapping[str, Any]], Provider]
 
 
 def run_instance_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoReturn:
     module = TidyModule(argument_spec=spec, supports_check_mode=True)
+    interruption, time_limit = Interruption(), TimeLimit()
     progress = Progress("deleted" if module.params["state"] == "absent" else "ready")
     report = launch(
         module.params,
         make_provider(module.params),
-        Runtime(Interruption()),
+        Runtime(lambda: time_limit() or interruption()),
         check_mode=module.check_mode,
         secrets=secrets_in(module.params, module.argument_spec),
         on_progress=lambda done, failed, total: progress.update(done=done, failed=failed, total=total),

@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from ansible import constants
+from ansible.playbook.task import Task
 from ansible.plugins.action import ActionBase
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
@@ -41,18 +42,24 @@ def showing_progress(action: ActionBase, task_vars: dict[str, Any]) -> Iterator[
         return
 
     host = task_vars.get("inventory_hostname")
-    environment = task.environment
     # Ansible removes its local temporary folder even when Ctrl-C kills this worker.
     with (
         NamedTemporaryFile(prefix="progress-", dir=constants.DEFAULT_LOCAL_TMP) as file,
         following(file, lambda line: Display().display(f"progress: [{host}] {line}")),
+        added_environment(task, {FILE_VARIABLE: file.name}),
     ):
-        layers = environment if isinstance(environment, list) else [environment]
-        task.environment = [*layers, {FILE_VARIABLE: file.name}]
-        try:
-            yield
-        finally:
-            task.environment = environment
+        yield
+
+
+@contextmanager
+def added_environment(task: Task, variables: dict[str, str]) -> Iterator[None]:
+    """Gives these environment variables to the modules that the task runs in this block."""
+    original = task.environment
+    task.environment = [*(original if isinstance(original, list) else [original]), variables]
+    try:
+        yield
+    finally:
+        task.environment = original
 
 
 @contextmanager

@@ -77,6 +77,21 @@ def test_ansible_gives_up(way, tmp_path):
         assert site.instances()["web1"].id == first.id
 
 
+@pytest.mark.parametrize("keywords", [{"async": 20, "poll": 2}, {"timeout": 20}], ids=["async", "timeout"])
+def test_a_launch_that_outlasts_the_tasks_limit_reports_what_exists(keywords, tmp_path):
+    with sites.simulated("linode", tmp_path, speed=1) as site, site.slow_boots():
+        launch = {"hardened.cloud.linode_instance": site.options("web1"), "register": "launched", **keywords}
+
+        play = on_localhost(launch, {"name": "show", "debug": {"var": "launched"}}, ignore_errors=True)
+        played = site.play([play], ANSIBLE_ASYNC_DIR=str(tmp_path / "async"))
+
+        result = played.result("show")["launched"]
+        assert (result["failed"], result["changed"]) == (True, True), played.output
+        assert result["instances"][0]["id"] == site.instances()["web1"].id
+        assert result["errors"][0]["code"] == "timeout"
+        assert f"{next(iter(keywords))}: 20" in result["msg"]
+
+
 def test_a_module_that_is_told_to_stop_says_what_it_has_done(simulator):
     arrived, release = hold_the_first_write(simulator)
     module = simulator.start(NAMES, concurrency=1, on_failure="rollback_all")
