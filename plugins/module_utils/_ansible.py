@@ -5,10 +5,9 @@
 from __future__ import annotations
 
 import gc
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
-
-from ansible.module_utils.common.parameters import remove_values
 
 from ._engine.launch import launch
 from ._engine.provider import Provider
@@ -19,19 +18,23 @@ from ._interruption import Interruption
 from ._module import TidyModule
 from ._options import ArgumentSpec
 from ._progress import Progress
-from ._secrets import secrets_in
+from ._secrets import masked, secrets_in
 from ._time_limit import TimeLimit
 
 MakeProvider = Callable[[Mapping[str, Any]], Provider]
 
+_FREE_TEXT = ("msg", "exception", "message", "hint")  # The keys whose text may quote a cloud or an SDK.
+_IDENTITY = ("name", "id", "location", "public_ip", "private_ip", "ipv6")
+
 
 def run_instance_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoReturn:
     module = TidyModule(argument_spec=spec, supports_check_mode=True)
+    params = module.engine_params()
     interruption, time_limit = Interruption(), TimeLimit()
-    progress = Progress("deleted" if module.params["state"] == "absent" else "ready")
+    progress = Progress("deleted" if params["state"] == "absent" else "ready")
     report = launch(
-        module.params,
-        make_provider(module.params),
+        params,
+        make_provider(params),
         Runtime(lambda: time_limit() or interruption()),
         check_mode=module.check_mode,
         secrets=secrets_in(module.params, module.argument_spec),
@@ -42,15 +45,25 @@ def run_instance_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoRe
 
 def run_info_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoReturn:
     module = TidyModule(argument_spec=spec, supports_check_mode=True)
-    _exit(module, survey(module.params, make_provider(module.params), Runtime()))
+    params = module.engine_params()
+    _exit(module, survey(params, make_provider(params), Runtime()))
 
 
 def _exit(module: TidyModule, report: Report) -> NoReturn:
-    secrets = secrets_in(module.params, module.argument_spec)
+    secrets = _secrets_of(module, report)
     for warning in report.warnings:
-        module.warn(remove_values(warning, secrets))  # Some releases of Ansible print warnings unmasked.
+        module.warn(masked(warning, secrets))  # Some releases of Ansible print warnings unmasked.
+    errors = [*report.result["errors"], *(each.get("error") or {} for each in report.result["instances"])]
+    for record in (report.result, *errors):
+        record.update({key: masked(record[key], secrets) for key in _FREE_TEXT if record.get(key)})
     result = {**report.result, "diff": report.diff} if module._diff and report.diff else report.result
     gc.freeze()  # Python would spend up to 0.2 s of its exit on collecting an SDK's objects.
     if report.failed:
         module.fail_json(**result)
     module.exit_json(**result)
+
+
+def _secrets_of(module: TidyModule, report: Report) -> set[str]:
+    identities = [each.get(key) for each in report.result["instances"] for key in _IDENTITY]
+    public_text = json.dumps([module.params, identities], ensure_ascii=False, default=str)
+    return secrets_in(module.params, module.argument_spec) | module.hidden.secrets(public_text)

@@ -1,15 +1,17 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""An AnsibleModule that takes blank options as omitted, and masks the secrets inside open mappings."""
+"""An AnsibleModule that tidies its options, and hides their secrets, before Ansible validates and logs them."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.common.parameters import set_fallbacks
 
 from ._options import misreading_warnings, without_blanks
-from ._secrets import with_inner_secrets_marked
+from ._secrets import HiddenValues, with_inner_secrets_marked
+from ._values import parse_mappings, remove_unusable, serialize_user_data
 
 
 class TidyModule(AnsibleModule):
@@ -17,9 +19,20 @@ class TidyModule(AnsibleModule):
     argument_spec: Any
 
     def _load_params(self) -> None:
-        """Runs before Ansible validates or logs the options: the one moment at which both can be put right."""
+        """Overrides a private method, because Ansible has no public hook between reading and logging the options."""
         super()._load_params()
-        for warning in misreading_warnings(self.params, self.argument_spec):
+        spec = self.argument_spec
+        parse_mappings(self.params, spec)
+        warnings = list(misreading_warnings(self.params, spec))
+        self.params = without_blanks(self.params, spec)
+        set_fallbacks(spec, self.params)  # An environment variable can hold a misplaced key too.
+        warnings += serialize_user_data(self.params, spec)
+        self._refused = remove_unusable(self.params, spec)
+        self.hidden = HiddenValues(self.params, spec)
+        self.argument_spec = with_inner_secrets_marked(spec, self.params)
+        for warning in dict.fromkeys(warnings):
             self.warn(warning)
-        self.params = without_blanks(self.params, self.argument_spec)
-        self.argument_spec = with_inner_secrets_marked(self.argument_spec, self.params)
+
+    def engine_params(self) -> dict[str, Any]:
+        """The validated options with their true values, where `params` has placeholders."""
+        return {**self.hidden.restored(self.params), "refused": self._refused}

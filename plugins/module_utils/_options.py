@@ -58,13 +58,13 @@ def filled_env_fallback(*variables: str) -> Any:
 
 def without_blanks(params: Mapping[str, Any], spec: ArgumentSpec) -> dict[str, Any]:
     """Null and empty text mean "omitted" for an option of any type, where Ansible would refuse them for most."""
-    known = {alias: option for name, option in spec.items() for alias in (name, *option.get("aliases", ()))}
+    known = by_name_and_alias(spec)
     tidied = {}
     for name, value in params.items():
         option = known.get(name)
         if option is None or option is spec.get("names"):
             tidied[name] = value
-        elif not _is_blank(value):
+        elif not is_blank(value):
             if name in TRIMMED and isinstance(value, str):
                 value = value.strip()
             tidied[name] = _inner_without_blanks(value, option["options"]) if "options" in option else value
@@ -75,32 +75,40 @@ def without_blanks(params: Mapping[str, Any], spec: ArgumentSpec) -> dict[str, A
 
 def misreading_warnings(params: Mapping[str, Any], spec: ArgumentSpec) -> Iterator[str]:
     """Says how a value was read if the user may have meant another. Takes the options before `without_blanks`."""
-    for name, option, value in _given(params, spec):
-        if name in ("deployment", "group") and _is_blank(value):
+    for parent, name, option in each_option(params, spec):
+        value = parent[name]
+        # A whole number is the usual form of an id. In a name it may have lost a zero: YAML reads 010 as 8.
+        misread = isinstance(value, (bool, float, int) if name in TRIMMED else (bool, float))
+        if option and name in ("deployment", "group") and is_blank(value):
             result = "the deployment 'default' is used" if name == "deployment" else "its instances are in no group"
             yield f"{name} is blank, so {result}. If that is what you want, leave the option out."
-        elif "options" in option:
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, Mapping):
-                    yield from misreading_warnings(item, option["options"])
-        # A whole number is the usual form of an id. In a name it may have lost a zero: YAML reads 010 as 8.
-        elif isinstance(value, (bool, float, int) if name in TRIMMED else (bool, float)) and _is_public_text(option):
+        elif misread and option.get("type") == "str" and not option.get("no_log"):
             yield (
                 f"{name} was given as a {'boolean' if isinstance(value, bool) else 'number'}, and is read as the text "
                 f"'{value}'. Put the value in quotes, or pass it through the string filter, to keep its spelling."
             )
 
 
-def _given(params: Mapping[str, Any], spec: ArgumentSpec) -> Iterator[tuple[str, dict[str, Any], Any]]:
-    for name, option in spec.items():
-        yield from ((key, option, params[key]) for key in (name, *option.get("aliases", ())) if key in params)
+def each_option(params: Any, spec: ArgumentSpec) -> Iterator[tuple[dict[str, Any], str, dict[str, Any]]]:
+    """Yields each given option and suboption: the mapping that holds it, its key, and its spec (empty if unknown).
+
+    The caller may replace the value. The suboptions that follow are then those of the new value.
+    """
+    known = by_name_and_alias(spec)
+    for name in [name for name in params if not str(name).startswith("_ansible_")]:
+        option = known.get(name, {})
+        yield params, name, option
+        if "options" in option:
+            for item in params[name] if isinstance(params[name], list) else [params[name]]:
+                if isinstance(item, Mapping):
+                    yield from each_option(item, option["options"])
 
 
-def _is_public_text(option: Mapping[str, Any]) -> bool:
-    return option["type"] == "str" and not option.get("no_log")
+def by_name_and_alias(spec: ArgumentSpec) -> ArgumentSpec:
+    return {alias: option for name, option in spec.items() for alias in (name, *option.get("aliases", ()))}
 
 
-def _is_blank(value: object) -> bool:
+def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 

@@ -75,6 +75,8 @@ class Reader:
             self.complain(Fault(Code.INVALID_NAME, f"The name {bad.problem}.", hint), bad.name)
 
     def check_common(self, params: Mapping[str, Any]) -> None:
+        for fault in params.get("refused", ()):  # The module has replaced these values, so that nothing can quote them.
+            self.complain(fault)
         self._check_label("deployment", params["deployment"], LONGEST_DEPLOYMENT)
         for option in ("concurrency", "api_timeout"):
             if params.get(option, 1) < 1:
