@@ -19,16 +19,19 @@ NAMES = ["web1", "web2", "web3"]
 
 
 def hold_the_first_write(site):
-    arrived, release = threading.Event(), threading.Event()
+    arrived, release, delivered = threading.Event(), threading.Event(), threading.Event()
 
     def intercept(request, forward):
-        if site.cloud.is_write(request):
-            arrived.set()
-            release.wait(120)
-        return forward(request)
+        if not site.cloud.is_write(request):
+            return forward(request)
+        arrived.set()
+        release.wait(120)
+        response = forward(request)
+        delivered.set()
+        return response
 
     site.gateway.interceptors.append(intercept)
-    return arrived, release
+    return arrived, release, delivered
 
 
 def newest_thread(pid):
@@ -39,7 +42,7 @@ def newest_thread(pid):
 @pytest.mark.parametrize("way", ["ctrl-c", "sigterm", "sigterm-at-a-thread", "kill", "timeout"])
 def test_ansible_gives_up(way, tmp_path):
     with sites.simulated("linode", tmp_path, speed=1) as site:
-        arrived, release = hold_the_first_write(site)
+        arrived, release, delivered = hold_the_first_write(site)
         task = {"hardened.cloud.linode_instance": site.options(NAMES, concurrency=1, on_failure="rollback_all")}
         play = on_localhost(task, **({"timeout": 25} if way == "timeout" else {}))
         (tmp_path / "play.yml").write_text(yaml.safe_dump([play]))
@@ -67,6 +70,7 @@ def test_ansible_gives_up(way, tmp_path):
             assert ansible.wait(120) != 0
         psutil.wait_procs(workers, timeout=3)  # An orphan takes a moment to notice.
         release.set()
+        assert delivered.wait(120)  # With timeout, the module has already ended, without waiting for this write.
         psutil.wait_procs(descendants, timeout=10)
         assert [each for each in descendants if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []
 
@@ -93,7 +97,7 @@ def test_a_launch_that_outlasts_the_tasks_limit_reports_what_exists(keywords, tm
 
 
 def test_a_module_that_is_told_to_stop_says_what_it_has_done(simulator):
-    arrived, release = hold_the_first_write(simulator)
+    arrived, release, _delivered = hold_the_first_write(simulator)
     module = simulator.start(NAMES, concurrency=1, on_failure="rollback_all")
     assert arrived.wait(120)
 
