@@ -2,7 +2,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Requests to one OpenStack project. openstacksdk supplies the configuration, the login and the transport.
 
-Its resource and cloud layers are left out: they swallow errors, retry writes and build objects that nobody reads.
+The SDK's resource and cloud layers are not used, because they hide errors and retry writes.
 """
 
 from __future__ import annotations
@@ -15,31 +15,31 @@ from typing import Any
 
 from .._engine.errors import HINTS, CloudError, Code, Effect, Fault
 from .._engine.wire import Wire
+from .credentials import check_login, load_config
 from .errors import error_of, request_id
 
 Row = dict[str, Any]
 
 COMPUTE, IMAGE, NETWORK, VOLUME = "compute", "image", "network", "block-storage"
-# What a catalog's URL must end in, where it gives only the root. The SDK's discovery would cost a request for each
-# service, and takes one that failed to mean a cloud with no microversions.
+# These paths are added to a catalog URL that has no version. The SDK's version discovery would cost one request for each
+# service, and it treats a failed request as a cloud without microversions.
 API_PATHS = {COMPUTE: "/v2.1", IMAGE: "/v2", NETWORK: "/v2.0", VOLUME: "/v3/{project}"}
 VERSIONED_URL = re.compile(r"(.*/v\d(?:\.\d)?)(?:/[^/]+)?")
-# The newest that has something we use. Later ones only change what lists show of cells that are down.
+# The newest microversion with a feature that we use. Later ones change how lists show a cell that is down.
 HIGHEST_MICROVERSION = 67
 MICROVERSION_HEADER = "X-OpenStack-Nova-API-Version"
-MOST_SETBACKS = 5
-SDK_NAMES = {"validate_certs": "verify", "ca_cert": "cacert", "client_cert": "cert", "client_key": "key"}
+MAX_PAGE_RETRIES = 5
 
 
 class Client:
     def __init__(self, params: Mapping[str, Any], wire: Wire) -> None:
-        import openstack.config
-
         self.wire = wire
         self.microversion = 1  # The x of compute API 2.x.
         try:
-            self.config: Any = openstack.config.get_cloud_region(app_name="hardened.cloud", **_settings(params))
+            self.config, self._named = load_config(params)
             self._session = self.config.get_session()
+        except ImportError:
+            raise  # The engine tells the user how to install the SDK.
         except Exception as error:
             hint = "Give cloud or auth, or set OS_CLOUD or the other OS_ variables."
             # A YAML error quotes the offending line, which may hold a password.
@@ -58,12 +58,12 @@ class Client:
         try:
             return self.wire.read(lambda timeout: self._send(service, "GET", url, timeout, headers, params=query))
         except CloudError as error:
-            # The cloud's own words may be no more than "The resource could not be found."
+            # Name the request, because the cloud may only say "The resource could not be found."
             fault = error.fault
             if fault.code is not Code.INTERRUPTED:
-                mend = fault.hint or HINTS.get(fault.code, "")
+                advice = fault.hint or HINTS.get(fault.code, "")
                 error.fault = replace(
-                    fault, hint=f"The request was GET {path}, to the {service} service. {mend}".strip()
+                    fault, hint=f"The request was GET {path}, to the {service} service. {advice}".strip()
                 )
             raise
 
@@ -77,19 +77,19 @@ class Client:
         return document[key] if key else document
 
     def rows(self, service: str, path: str, key: str, **query: Any) -> list[Row]:
-        """Every page. The marker is passed by hand, since links behind a proxy often name the wrong host."""
+        """Reads every page. It ignores the URLs in paging links, which often name the wrong host behind a proxy."""
         rows: list[Row] = []
-        setbacks = 0
+        retries = 0
         while True:
             try:
                 page = self.get(service, path, **query)
             except CloudError as error:
                 if "marker" not in query or error.effect is not Effect.REFUSED or error.fault.code is Code.AUTH:
                     raise
-                # The marker's row has just been deleted, as happens all through a teardown: go on from the one before.
+                # The marker's row was just deleted, which is common in a teardown. Continue from the row before it.
                 rows.pop()
-                setbacks += 1
-                if not rows or setbacks > MOST_SETBACKS:
+                retries += 1
+                if not rows or retries > MAX_PAGE_RETRIES:
                     raise CloudError(error.fault, Effect.BUSY) from error
                 query["marker"] = rows[-1]["id"]
                 continue
@@ -108,7 +108,10 @@ class Client:
     def _url(self, service: str) -> str:
         if service not in self._urls:
             hint = "Check region_name and interface." if self.project else "Name a project in the credentials."
-            raise CloudError(Fault(Code.INVALID_OPTION, f"The cloud's catalog lists no {service} service here.", hint))
+            where = f" in the region {self.region!r}" if self.region else ""
+            raise CloudError(
+                Fault(Code.INVALID_OPTION, f"The cloud's catalog lists no {service} service{where}.", hint)
+            )
         return self._urls[service]
 
     def _log_in(self, timeout: float) -> tuple[str | None, str, dict[str, str]]:
@@ -116,13 +119,15 @@ class Client:
         with _translated_errors():
             self._reach_keystone()
             project = self._session.get_project_id()
+            if hasattr(self._session.auth, "get_access"):  # A fixed token and endpoint involve no login.
+                check_login(self._session.auth.get_access(self._session), self._named, self.config.config["auth_type"])
             region = self.config.get_region_name(COMPUTE) or self._region_in_catalog()
             urls = {service: self._endpoint(service, project, region) for service in API_PATHS}
         self._session.timeout = self.wire.api_timeout
         return project, region, {service: url for service, url in urls.items() if url}
 
     def _reach_keystone(self) -> None:
-        """The plugin takes silence for a hidden version document and waits a second time. Its discovery is cached."""
+        """Fails early if Keystone does not answer. The auth plugin would ignore that timeout and wait again."""
         from keystoneauth1 import exceptions
         from keystoneauth1.identity.generic.base import BaseGenericPlugin
 
@@ -150,7 +155,7 @@ class Client:
         return url if VERSIONED_URL.fullmatch(url) else url + API_PATHS[service].format(project=project)
 
     def _region_in_catalog(self) -> str:
-        """A connection that names no region gets Nova's first, for every service: each lists its own in any order."""
+        """Nova's first region. It is used for all services, because each may list its regions in another order."""
         auth: Any = self._session.auth
         if not hasattr(auth, "get_access"):
             return ""
@@ -175,7 +180,7 @@ class Client:
         headers = {"Accept": "application/json", **(headers or {})}
         if service == COMPUTE and self.microversion > 1:
             headers.setdefault(MICROVERSION_HEADER, f"2.{self.microversion}")
-        # The session renews an expired token by itself, but not for a thread that meets another doing so.
+        # The session renews an expired token, but a thread can still get a 401 while another thread renews it.
         for _attempt in range(2):
             with _translated_errors():
                 response = self._session.request(
@@ -190,13 +195,6 @@ class Client:
         except (TypeError, ValueError) as error:
             fault = Fault(Code.PROVIDER, f"The {service} service's reply is not JSON.", None, request_id(response))
             raise CloudError(fault, Effect.DOUBTFUL) from error
-
-
-def _settings(params: Mapping[str, Any]) -> dict[str, Any]:
-    options = ("auth", "auth_type", "region_name", "interface", *SDK_NAMES)
-    given = {SDK_NAMES.get(option, option): params[option] for option in options if params.get(option) is not None}
-    cloud = params.get("cloud")
-    return {**cloud, **given} if isinstance(cloud, Mapping) else {"cloud": cloud, **given}
 
 
 @contextmanager
@@ -214,10 +212,10 @@ def _translated_errors() -> Iterator[None]:
         raise CloudError(Fault(Code.PROVIDER, str(error), "Check ca_cert."), Effect.DOUBTFUL) from error
     except (exceptions.ConnectionError, exceptions.DiscoveryFailure, exceptions.InvalidResponse, ValueError) as error:
         code = Code.TIMEOUT if isinstance(error, exceptions.ConnectTimeout) else Code.PROVIDER
-        raise CloudError(Fault(code, f"No usable answer from the cloud: {error}"), Effect.DOUBTFUL) from error
+        raise CloudError(Fault(code, f"The cloud gave no usable answer: {error}"), Effect.DOUBTFUL) from error
     except exceptions.ClientException as error:
         raise CloudError(Fault(Code.AUTH, str(error))) from error
-    except OSError as error:  # What requests raises for a certificate file that is not there.
+    except OSError as error:  # requests raises this if a certificate file is missing.
         raise CloudError(
             Fault(Code.INVALID_OPTION, str(error), "Check ca_cert, client_cert and client_key.")
         ) from error

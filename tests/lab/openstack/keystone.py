@@ -1,8 +1,9 @@
-"""Identity v3: tokens and the catalog."""
+"""Identity v3: domains, projects, users, tokens and the catalog."""
 
 from __future__ import annotations
 
 import secrets
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from http import HTTPStatus
 
@@ -16,7 +17,7 @@ USERS = {
     "lab-admin": User("9e8d7c6b5a4f4e3d2c1b0a9f8e7d6c5b", "admin", "Vy3-keeper-Jn8r", ADMIN_PROJECT_ID, "admin", True),
 }
 UNAUTHORIZED = "The request you have made requires authentication."
-_DOMAIN = {"id": "default", "name": "Default"}
+_ROLES = ("admin", "member", "reader")
 _CATALOG = (
     ("keystone", "identity", "/identity/v3"),
     ("nova", "compute", "/compute/v2.1"),
@@ -32,7 +33,16 @@ class Keystone(Service):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.tokens: dict[str, User] = {}
-        self._application_credentials: dict[str, tuple[Row, User]] = {}
+        self._application_credentials: list[Row] = []
+        self._delegated_tokens: set[str] = set()
+        self._rows: dict[str, list[Row]] = {"domain": [{"id": "default", "name": "Default"}], "project": [], "user": []}
+        self._roles: dict[tuple[str, str], str] = {}  # By the ids of a user and a project.
+        for user in USERS.values():
+            self._rows["project"].append({"id": user.project_id, "name": user.project_name, "domain_id": "default"})
+            self._rows["user"].append(
+                {"id": user.id, "name": user.name, "domain_id": "default", "password": user.password}
+            )
+            self._roles[user.id, user.project_id] = "admin" if user.is_admin else "member"
 
     def authenticate(self, request: Request) -> User:
         if user := self.tokens.get(request.headers.get("x-auth-token", "")):
@@ -56,27 +66,58 @@ class Keystone(Service):
         try:
             identity, scope = call.body["auth"]["identity"], call.body["auth"].get("scope")
             method = identity["methods"][0]
-            user = self._identify(method, identity[method])
+            proof = identity[method]
+            if scope and method == "application_credential":
+                detail = "Application credentials cannot request a scope."
+                raise ApiError(401, f"Error authenticating with application credential: {detail}")
+            project = self._project_of(scope) if scope else None
+            user, bound_project = self._identify(method, proof)
         except (KeyError, IndexError) as missing:
             raise ApiError(400, f"Invalid input for field auth: {missing} is a required property") from None
-        if scope and method == "application_credential":
-            raise ApiError(401, "Application credentials cannot request a scope.")
-        if not user or (scope and not _names(scope.get("project", {}), user.project_id, user.project_name)):
-            raise ApiError(401, UNAUTHORIZED)
+        project = project or bound_project
 
         token = f"gAAAAA{secrets.token_urlsafe(48)}"
         now = datetime.now(timezone.utc)
         document: Row = {
             "methods": [method],
-            "user": {"id": user.id, "name": user.name, "domain": _DOMAIN, "password_expires_at": None},
+            "user": {**self._reference(user), "password_expires_at": None},
             "audit_ids": [secrets.token_urlsafe(16)],
             "issued_at": f"{now:%Y-%m-%dT%H:%M:%S}.000000Z",
             "expires_at": f"{now + timedelta(hours=1):%Y-%m-%dT%H:%M:%S}.000000Z",
         }
-        self.tokens[token] = user
-        if scope or method == "application_credential":
-            document |= self._scope(call, user)
+        holder = User(user["id"], user["name"], user["password"], "", "")
+        if project:
+            role = self._roles.get((user["id"], project["id"]))
+            if not role:
+                raise ApiError(401, UNAUTHORIZED)
+            holder = replace(holder, project_id=project["id"], project_name=project["name"], is_admin=role == "admin")
+            document |= self._scope(call, project, role)
+        self.tokens[token] = holder
+        if bound_project:
+            self._delegated_tokens.add(token)
         return Response.of(201, {"token": document}, {"X-Subject-Token": token})
+
+    @route("POST", "/v3/(domain|project|user)s")
+    def create(self, call: Call, kind: str) -> Response:
+        _require_admin(call, f"create_{kind}")
+        row = {**({} if kind == "domain" else {"domain_id": "default"}), **call.body[kind], "id": secrets.token_hex(16)}
+        if any(
+            (each["name"], each.get("domain_id")) == (row["name"], row.get("domain_id")) for each in self._rows[kind]
+        ):
+            raise ApiError(409, f"Conflict occurred attempting to store {kind} - Duplicate entry.")
+        self._rows[kind].append(row)
+        return Response.of(201, {kind: {key: value for key, value in row.items() if key != "password"}})
+
+    @route("GET", "/v3/roles")
+    def roles(self, call: Call) -> Response:
+        _require_admin(call, "list_roles")
+        return Response.of(200, {"roles": [{"id": role, "name": role} for role in _ROLES]})
+
+    @route("PUT", "/v3/projects/{}/users/{}/roles/{}")
+    def grant(self, call: Call, project_id: str, user_id: str, role: str) -> Response:
+        _require_admin(call, "create_grant")
+        self._roles[user_id, project_id] = role
+        return Response(204, b"", {})
 
     @route("POST", "/v3/users/{}/application_credentials")
     def create_application_credential(self, call: Call, user_id: str) -> Response:
@@ -86,33 +127,72 @@ class Keystone(Service):
             "secret": secrets.token_urlsafe(32),
             **call.body["application_credential"],
             "id": secrets.token_hex(16),
+            "user_id": user_id,
             "project_id": call.user.project_id,
         }
-        self._application_credentials[credential["id"]] = credential, call.user
+        self._application_credentials.append(credential)
         return Response.of(201, {"application_credential": credential})
 
-    def _identify(self, method: str, proof: Row) -> User | None:
+    def _identify(self, method: str, proof: Row) -> tuple[Row, Row | None]:
+        """The user, and the project that the credential is bound to, if any."""
         if method == "token":
             if proof["id"] not in self.tokens:
                 raise ApiError(404, "Failed to validate token")
-            return self.tokens[proof["id"]]
+            if proof["id"] in self._delegated_tokens:
+                raise ApiError(403, "Using a delegated token to create another token is not allowed.")
+            return self._find("user", {"id": self.tokens[proof["id"]].id}), None
         if method == "password":
-            for user in USERS.values():
-                if _names(proof["user"], user.id, user.name) and proof["user"]["password"] == user.password:
-                    return user
+            user = self._find("user", proof["user"])
+            if proof["user"]["password"] == user["password"]:
+                return user, None
         if method == "application_credential":
-            for credential, user in self._application_credentials.values():
-                by_name = proof.get("name") == credential["name"] and _names(proof["user"], user.id, user.name)
-                if (by_name or proof.get("id") == credential["id"]) and proof["secret"] == credential["secret"]:
-                    return user
-        return None
+            credential = self._application_credential(proof)
+            if proof["secret"] == credential["secret"]:
+                user = self._find("user", {"id": credential["user_id"]})
+                return user, self._find("project", {"id": credential["project_id"]})
+        raise ApiError(401, UNAUTHORIZED)
 
-    def _scope(self, call: Call, user: User) -> Row:
-        roles = ["admin", "member", "reader"] if user.is_admin else ["member", "reader"]
+    def _application_credential(self, proof: Row) -> Row:
+        by_id = "id" in proof
+        wanted = (
+            {"id": proof["id"]}
+            if by_id
+            else {"name": proof["name"], "user_id": self._find("user", proof["user"])["id"]}
+        )
+        for credential in self._application_credentials:
+            if wanted.items() <= credential.items():
+                return credential
+        if by_id:
+            raise ApiError(404, f"Could not find Application Credential: {proof['id']}.")
+        raise ApiError(401, UNAUTHORIZED)
+
+    def _project_of(self, scope: Row) -> Row:
+        if "project" not in scope:  # Nobody here has a role on a domain or on the system.
+            raise ApiError(401, UNAUTHORIZED)
+        return self._find("project", scope["project"])
+
+    def _find(self, kind: str, reference: Row) -> Row:
+        """Keystone ignores the id of a reference that also has a name."""
+        wanted = {"name": reference["name"]} if "name" in reference else {"id": reference["id"]}
+        if "name" in wanted and kind != "domain":
+            if "domain" not in reference:
+                raise ApiError(
+                    400, f"Expecting to find domain in {kind}. The server could not comply with the request."
+                )
+            wanted["domain_id"] = self._find("domain", reference["domain"])["id"]
+        for row in self._rows[kind]:
+            if wanted.items() <= row.items():
+                return row
+        raise ApiError(401, UNAUTHORIZED)
+
+    def _reference(self, row: Row) -> Row:
+        return {"id": row["id"], "name": row["name"], "domain": self._find("domain", {"id": row["domain_id"]})}
+
+    def _scope(self, call: Call, project: Row, role: str) -> Row:
         return {
-            "project": {"id": user.project_id, "name": user.project_name, "domain": _DOMAIN},
+            "project": self._reference(project),
             "is_domain": False,
-            "roles": [{"id": role, "name": role} for role in roles],
+            "roles": [{"id": each, "name": each} for each in _ROLES[_ROLES.index(role) :]],
             "catalog": [
                 {"id": name, "name": name, "type": kind, "endpoints": _endpoints(name, call.request.base_url + path)}
                 for name, kind, path in _CATALOG
@@ -131,13 +211,6 @@ def _endpoints(name: str, url: str) -> list[Row]:
     ]
 
 
-def _names(reference: Row, its_id: str, its_name: str) -> bool:
-    """Whether a reference, by id or by name and domain, means this user or project."""
-    if "name" not in reference or "id" in reference:
-        return reference.get("id") == its_id
-    if "domain" not in reference:
-        raise ApiError(
-            400, "Expecting to find domain in user or project. The server could not comply with the request."
-        )
-    in_domain = all(str(value).lower() == "default" for value in reference["domain"].values())
-    return in_domain and reference["name"] == its_name
+def _require_admin(call: Call, action: str) -> None:
+    if not call.user.is_admin:
+        raise ApiError(403, f"You are not authorized to perform the requested action: identity:{action}.")
