@@ -26,7 +26,10 @@ _GAP = re.compile(r"[\s,\ufeff]*")
 _END_OF_ITEM = re.compile(r"[^\S\r\n]*(?:[,\r\n]|\Z|(?=[\])]))")
 _BARE = re.compile(r"[^,\r\n]+")
 _BARE_IN_LIST = re.compile(r"(?:[^,\r\n\[\]]+|\[[^,\r\n\[\]]*\])+")
-_TUPLE = re.compile(r"""\(\s*(?:u?['"]|\[|\))""")
+_BARE_IN_TUPLE = re.compile(r"(?:[^,\r\n\[\]()]+|\[[^,\r\n\[\]]*\]|\([^,\r\n()]*\))+")
+# A name such as "(old) web" starts with a parenthesis too. So only Python's own spelling of a tuple counts.
+_TUPLE = re.compile(r"""\([\s(\[{]{0,99}(?:u?['"]|None\s*[,\]]|(?:\)|(?<=\[)\])[\s)\]]{0,99}(?:,|\Z))""")
+_TUPLE_IN_LIST = re.compile(r"\(\s*[\[)]")
 _TAGGED_WORD = re.compile(r"""\[[^,\r\n\[\]'"]+\][^\S\r\n]*[^\s,\[\]]""")
 _INI_SECTION = re.compile(r"\[[\w:.-]+\][^\S\r\n]*[\r\n]\s*[^\s\[,]")
 _WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,99}|0")
@@ -53,7 +56,7 @@ class _Scanner:
         self._position = 0
         self._closers: list[str] = []
         # To 2.16, "['a'],'b',1" is a tuple: what follows an opening list is read as if it were inside it.
-        self._is_tuple = text.startswith("[") and self._closer_of_new_list() is not None
+        self._is_tuple = text.startswith(("[", "(")) and self._closer_of_new_list() is not None
 
     def items(self) -> Iterator[tuple[object, int]]:
         while self._take(_GAP) and self._position < len(self._text):
@@ -72,7 +75,7 @@ class _Scanner:
             raise self._gone_wrong()
 
     def _closer_of_new_list(self) -> str | None:
-        if self._closers and self._sees(_TUPLE):
+        if self._sees(_TUPLE) or (self._closers and self._sees(_TUPLE_IN_LIST)):
             return ")"
         if self._text[self._position] != "[" or self._sees(RANGE) or self._sees(_TAGGED_WORD):
             return None
@@ -88,7 +91,7 @@ class _Scanner:
         if in_list and (quoted := self._take(_QUOTED)):
             self._end_item()
             return _unquote(quoted[0])
-        bare = self._take(_BARE_IN_LIST if self._closers else _BARE)
+        bare = self._take({"]": _BARE_IN_LIST, ")": _BARE_IN_TUPLE}[self._closers[-1]] if self._closers else _BARE)
         if not bare:
             raise self._gone_wrong()
         self._end_item()

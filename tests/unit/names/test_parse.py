@@ -27,12 +27,14 @@ A_AND_B = [
     *("['a', 'b']", "[u'a', u'b']", '["a","b"]', "['a'],b", "a,['b']", "[a, b]", "['a'],['b']", "[['a'], ['b']] "),
     *('[\n  "a",\n  "b"\n]\n', "['a,b']", "['a', None, 'b',]", "[('a', 'b')]", "[],a,b", "[\"['a', 'b']\"]"),
     *("['a'],'b'", "['\\x61', '\\u0062']", [{"literal": "a"}, "b"], "[{'literal': 'a'}, 'b']"),
+    *("('a', 'b')", '("a","b")\n', "('a',),b", "a,('b',)", "(None, 'a', 'b', None)", "(('a',), ['b'])", "(),a,b"),
+    *("[('a', None), 'b']", "({'literal': 'a'}, 'b')", "(\n  'a',\n  'b',\n)", "([], 'a', 'b')"),
 ]
 SINGLE_NAMES = [
     *("a+b", "db[1]", "web*", "web.1", "a(b", "my server", "{{ 7*7 }}", "$(x)", "../x", "it's", "a|b", "^a$", "a\\b"),
     *("123", "010", "-x-", "me@host", "salt and pepper", "server #1", "env:prod", 'say "hi"', "服务器", "(old) web"),
 ]
-NOTHING = [[], "", ",", "[]", None, " \r\n", [[], [None]], "\ufeff"]
+NOTHING = [[], "", ",", "[]", "()", None, " \r\n", [[], [None]], "\ufeff"]
 MASKED = ["********-1", "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "a$REDACTED$b", {"literal": "a********"}]
 
 
@@ -107,7 +109,7 @@ def test_a_repeat_keeps_its_first_place_and_is_reported_once():
 
 
 REFUSED = {
-    "the number": [8, ["a", 1.1], "[1, 2]", "[a, 1.5]", {"literal": 8}],
+    "the number": [8, ["a", 1.1], "[1, 2]", "[a, 1.5]", "('a', 1)", {"literal": 8}],
     "boolean": [True, [False], "[True]", "True"],
     "the date": [datetime.date(2024, 1, 2)],
     "mapping": [{"a": 1}, {}, [{"name": "a"}], {"literal": "a", "b": 1}, "{'a': 1}", "{a: 1}", "{}", "[{'a': 1}]"],
@@ -129,9 +131,9 @@ REFUSED = {
     "gone wrong": [
         *("['a'", "'b']", ["['a'", " 'b']"], "[a, b", "a, b]", "['a']b", "['a' 'b']", "['a']['b']", "['a']]", "[a]b"),
         *("web-['a', 'b']", "web-['a']", "web[]", "db[1,2]", "(a, b)", "web{1,2}", "range(0, 2)", "dict_keys(['a'])"),
+        *("('a', 'b'", "('a', 'b']", "('a')b", "('a' 'b')", "('a'))"),
         *("web[a:c]", "web[1:9:2]", "web[1-3]", "web[1..3]", "web{1..3}", "web[1:", "web[1:]", "web[0:-1]", "[a:c]"),
     ],
-    "tuple": ["('a', 'b')"],
     "quote": ["'a', 'b'", '"a"\n"b"', "'a", "\u201ca\u201d"],
     "backwards": ["web[3:1]", "web[2:1]"],
     "null turned into text": ["a,None", "None", ["a", "None"]],
@@ -251,6 +253,7 @@ data = st.recursive(leaves, lambda items: st.lists(items, max_size=3), max_leave
 def test_a_list_means_the_same_however_it_is_spelt(names):
     for value in (names, ",".join(names), " , ".join(names), "\r\n".join(names), repr(names), json.dumps(names)):
         assert parse_names(value).names == tuple(names)
+    assert parse_names(repr(tuple(names))).names == tuple(names)
 
 
 @seeded
