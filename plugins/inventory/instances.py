@@ -8,13 +8,17 @@ name: instances
 short_description: The instances of a deployment on GCE, OpenStack or Linode, in the groups they were launched in
 version_added: 1.0.0
 description:
-  - Reads one deployment in one location, and puts each instance in the group that its ownership mark names. Nothing but
-    the cloud is consulted, so it works from any machine.
+  - Lists the instances of one deployment in one location, and puts each in the group that it was launched in. The
+    group is stored in the cloud, so the plugin works from any machine.
+  - A group whose name is not a valid variable name, such as C(web-servers), appears under that name and also with
+    underscores, as C(web_servers).
+  - A misspelt setting is an error, and so is a module option that is not under O(options). Any other unknown key is
+    ignored with a warning.
   - The file's name must end in C(hardened.yml) or C(hardened.yaml).
   - Each host gets C(hardened_provider), C(hardened_name), C(hardened_id), C(hardened_status), C(hardened_public_ip),
     C(hardened_private_ip), C(hardened_ipv6), C(hardened_location), C(hardened_group), C(hardened_deployment),
     C(hardened_resources) and C(hardened_details), as the provider's C(_info) module returns them.
-  - Each host's key is kept under its instance's id, with the C(HostKeyAlias) that the C(launch) role uses.
+  - SSH stores each host's key under the id of its instance, with the same C(HostKeyAlias) as the C(launch) role.
   - Instances that share a name, or have one that Ansible would misread, such as C(localhost), are left out with a
     warning.
 author: hardened.cloud contributors (!UNKNOWN)
@@ -51,13 +55,13 @@ options:
   ssh_common_args:
     description:
       - More options for C(ssh), such as a bastion or a C(UserKnownHostsFile).
-      - They go into each host's C(ansible_ssh_common_args), after its key alias. That variable outranks the one of a
-        group, and Ansible's own setting.
+      - They go into each host's C(ansible_ssh_common_args), after its key alias. That host variable overrides a group
+        variable of the same name, and Ansible's own setting.
     type: str
     default: ""
 notes:
-  - A cloud that cannot be read is an error, and adds no host. Ansible itself turns any inventory source's error into a
-    warning and goes on, unless C(any_unparsed_is_failed) is set in the C([inventory]) section of its configuration.
+  - If the cloud cannot be read, the source fails and adds no host. Ansible reports a failed inventory source as a
+    warning and continues, unless C(any_unparsed_is_failed) is set in the C([inventory]) section of its configuration.
 seealso:
   - module: hardened.cloud.gce_instance_info
   - module: hardened.cloud.linode_instance_info
@@ -83,6 +87,7 @@ compose:
 import hashlib
 import json
 import os
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -90,6 +95,7 @@ from typing import Any
 
 from ansible.errors import AnsibleParserError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.parameters import set_fallbacks
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
 from ..module_utils._ansible import MakeProvider
@@ -101,10 +107,12 @@ from ..module_utils._gce.provider import Gce
 from ..module_utils._linode.options import INFO_SPEC as LINODE_SPEC
 from ..module_utils._linode.provider import Linode
 from ..module_utils._names.errors import quote
+from ..module_utils._names.suggest import did_you_mean
 from ..module_utils._openstack.options import INFO_SPEC as OPENSTACK_SPEC
 from ..module_utils._openstack.provider import OpenStack
-from ..module_utils._options import ArgumentSpec, without_blanks
-from ..module_utils._secrets import secrets_in, with_inner_secrets_marked
+from ..module_utils._options import ArgumentSpec, by_name_and_alias, misreading_warnings, without_blanks
+from ..module_utils._secrets import masked, secrets_in, with_inner_secrets_marked
+from ..module_utils._values import parse_mappings, remove_unusable
 from ..plugin_utils._names import inert, unwrap
 from ..plugin_utils._role.hosts import address_of, host_key_alias, objection_to_host_name
 
@@ -113,8 +121,10 @@ PROVIDERS: dict[str, tuple[ArgumentSpec, MakeProvider]] = {
     "linode": (LINODE_SPEC, Linode),
     "openstack": (OPENSTACK_SPEC, OpenStack),
 }
-# Variables that the SDKs read for themselves, and that can lead the same options to another account.
+# The SDKs read environment variables with these prefixes, so the same options can reach different accounts.
 SDK_VARIABLES = ("OS_", "GOOGLE_", "CLOUDSDK_")
+GROUP_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+TYPO_SIMILARITY = 0.75  # Any lower, and `hostnames`, a setting of other plugins, would count as a typo of `names`.
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
@@ -126,7 +136,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
-        self._read_config_data(path)
+        self._check_keys(self._read_config_data(path), path)
         self.templar.available_variables = self._vars or {}
         query = _Query(self.get_option("provider"), self.templar.template(self.get_option("options")))
         if self.get_option("cache"):
@@ -136,34 +146,57 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
                 found = self._cache[key] = query.read()
         else:
             found = query.read()
-        for warning in found["warnings"]:
+        for warning in (*query.warnings, *found["warnings"]):
             self.display.warning(f"{path}: {warning}")
-        # Here and not in the reading, because a cache forgets which text is no template.
-        for instance in self._fit_to_be_hosts(_map_text(found["instances"], inert), path):
+        # This comes after the cache, because a cache does not record that text must not be templated.
+        for instance in self._usable_as_hosts(_map_text(found["instances"], inert), path):
             self._add(instance)
 
-    def _fit_to_be_hosts(self, instances: list[Record], path: str) -> Iterator[Record]:
+    def _check_keys(self, config: Mapping[Any, Any], path: str) -> None:
+        """Ansible ignores unknown keys. A misplaced `deployment` would then list the hosts of another deployment."""
+        module_options = {name for spec, _provider in PROVIDERS.values() for name in by_name_and_alias(spec)}
+        options = self.get_option("options")
+        unused = {*self.option_definitions, *module_options} - {*config, *options}
+        errors = []
+        for key, value in config.items():
+            # A file may repeat an option at the top, to define a YAML anchor for it.
+            if key in self.option_definitions or (key in options and options[key] == value):
+                continue
+            unknown = f"{quote(str(key))} is not a setting of this plugin."
+            meant = key if key in module_options else did_you_mean(str(key), unused, similarity=TYPO_SIMILARITY)
+            if meant == key:
+                errors.append(f"{unknown} Move it under 'options'.")
+            elif meant:
+                place = " under 'options'" if meant in module_options else ""
+                errors.append(f"{unknown} Did you mean {quote(meant)}{place}?")
+            else:
+                self.display.warning(f"{path}: {unknown} It is ignored.")
+        if errors:
+            raise AnsibleParserError(" ".join(errors))
+
+    def _usable_as_hosts(self, instances: list[Record], path: str) -> Iterator[Record]:
         by_name = defaultdict(list)
         for instance in instances:
             by_name[instance["name"]].append(instance)
-        for name, namesakes in by_name.items():
+        for name, same_name in by_name.items():
             if objection := objection_to_host_name(name, in_file=False):
                 self.display.warning(f"{path}: {quote(name)} is left out. {objection.message}")
-            elif len(namesakes) == 1:
-                yield namesakes[0]
+            elif len(same_name) == 1:
+                yield same_name[0]
             else:
-                ids = ", ".join(each["id"] for each in namesakes)
+                ids = ", ".join(each["id"] for each in same_name)
                 self.display.warning(
-                    f"{path}: {quote(name)} is left out, because {len(namesakes)} instances have that name: {ids}. "
+                    f"{path}: {quote(name)} is left out, because {len(same_name)} instances have that name: {ids}. "
                     "Delete or rename all but one."
                 )
 
     def _add(self, instance: Record) -> None:
         name, provider = instance["name"], self.get_option("provider")
         self.inventory.add_host(name)
-        if instance["group"]:
-            # Whoever may edit an instance may edit its mark.
-            self.inventory.add_host(name, self.inventory.add_group(self._sanitize_group_name(instance["group"])))
+        if group := instance["group"]:
+            self.inventory.add_host(name, self.inventory.add_group(self._sanitize_group_name(group)))
+            if GROUP_NAME.fullmatch(group):  # Anyone who may edit an instance may put any text into its mark.
+                self.inventory.add_host(name, self.inventory.add_group(group))
         variables = {f"hardened_{key}": value for key, value in {"provider": provider, **instance}.items()}
         alias = shlex.quote(f"HostKeyAlias={host_key_alias(provider, instance)}")
         own = self.templar.template(self.get_option("ssh_common_args"))
@@ -180,30 +213,35 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         self._add_host_to_keyed_groups(self.get_option("keyed_groups"), variables, name, strict)
         if instance["status"] == "running" and "ansible_host" not in self.inventory.get_host(name).vars:
             missing = "address" if wanted == "auto" else f"{wanted} address"
-            self.display.warning(f"{quote(name)} has no {missing}, so Ansible will look its name up.")
+            self.display.warning(f"{quote(name)} has no {missing}, so Ansible will try to resolve its name.")
 
 
 class _Query:
-    """The file's `options`, taken as the provider's `_info` module would take them."""
+    """Validates the file's `options` and reads the cloud, in the same way as the provider's `_info` module."""
 
     def __init__(self, provider: str, options: Mapping[str, Any]) -> None:
         spec, self._make_provider = PROVIDERS[provider]
-        given = without_blanks(_map_text(options, str.__str__), spec)
+        given = _map_text(options, str.__str__)
+        parse_mappings(given, spec)
+        self.warnings = list(misreading_warnings(given, spec))
+        given = without_blanks(given, spec)
+        set_fallbacks(spec, given)
+        self._refused = remove_unusable(given, spec)
         if not given.keys() & {"all", "names", *spec["names"]["aliases"]}:
             given["all"] = True
         spec = with_inner_secrets_marked(spec, given)
         checked = ArgumentSpecValidator(spec).validate(given)
         self._params = checked.validated_parameters
-        self._secrets = sorted(secrets_in(self._params, spec), key=len, reverse=True)
+        self._secrets = secrets_in(self._params, spec)
         if checked.error_messages:
             raise AnsibleParserError(self._masked(f"Invalid options for {provider}: {checked.errors.msg}"))
 
     def read(self) -> Record:
-        report = survey(self._params, self._make_provider(self._params), Runtime())
+        report = survey({**self._params, "refused": self._refused}, self._make_provider(self._params), Runtime())
         if report.failed:
             raise AnsibleParserError(self._masked(report.result["msg"]))
         return {
-            # Names and addresses are spared: masking one would lead Ansible to the wrong host.
+            # Names and addresses are not masked, because Ansible would then connect to the wrong host.
             "instances": [
                 {**each, "details": _map_text(each["details"], self._masked)} for each in report.result["instances"]
             ],
@@ -211,19 +249,17 @@ class _Query:
         }
 
     def fingerprint(self) -> str:
-        """Keeps one account's hosts from being served for another. Slow, because a password may be part of it."""
+        """A cache key that differs between accounts. The hash is slow on purpose, as its input may hold a password."""
         variables = {name: value for name, value in os.environ.items() if name.startswith(SDK_VARIABLES)}
         text = json.dumps([self._params, variables], sort_keys=True, default=str)
         return hashlib.pbkdf2_hmac("sha256", text.encode(), InventoryModule.NAME.encode(), 200_000, dklen=6).hex()
 
     def _masked(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "********")
-        return text
+        return masked(text, self._secrets)
 
 
 def _map_text(value: object, change: Callable[[str], str]) -> Any:
-    """A copy in plain containers, with every key and value that is text changed."""
+    """Copies `value` into plain lists and dicts, and applies `change` to every string, including keys."""
     value = unwrap(value)
     if isinstance(value, Mapping):
         return {_map_text(key, change): _map_text(item, change) for key, item in value.items()}

@@ -93,6 +93,60 @@ def test_names_select_hosts_marked_or_not_and_no_names_select_none(gce):
     assert (nobody.status, nobody.hosts) == (0, {})
 
 
+def test_a_group_appears_under_its_exact_name_and_with_underscores(gce):
+    gce.ok(groups=[{"group": group, "names": f"in-{group}"} for group in ("web-servers", "1a", "2a")])
+
+    found = listing(gce, source(gce))
+
+    assert found.groups == {
+        "web-servers": ["in-web-servers"],
+        "web_servers": ["in-web-servers"],
+        "1a": ["in-1a"],
+        "2a": ["in-2a"],
+        "_a": ["in-1a", "in-2a"],
+    }
+
+
+def test_misplaced_and_misspelt_keys_are_refused_before_any_request(linode):
+    keys = {"deployment": "shop", "api_token": "a-misplaced-token", "adress": "private", "Names": "web1"}
+
+    found = listing(linode, source(linode, **keys).replace("options:", "option:"))
+
+    assert (found.status, linode.gateway.log) == (1, [])
+    for key, advice in {
+        "deployment": "Move it under 'options'.",
+        "api_token": "Move it under 'options'.",
+        "option": "Did you mean 'options'?",
+        "adress": "Did you mean 'address'?",
+        "Names": "Did you mean 'names' under 'options'?",
+    }.items():
+        assert f"'{key}' is not a setting of this plugin. {advice}" in found.messages
+    assert "a-misplaced-token" not in found.messages
+
+
+def test_other_unknown_keys_and_a_blank_deployment_get_a_warning(linode):
+    linode.ok("web1")
+    keys = {"hostnames": ["label"], "x-options": {}, **linode.profile.location}
+
+    found = listing(linode, source(linode, {"deployment": None}, **keys))
+
+    assert set(found.hosts) == {"web1"}, found
+    assert re.findall(r"'(\S+)' is not a setting of this plugin. It is ignored", found.messages) == [
+        "hostnames",
+        "x-options",
+    ]
+    assert "deployment is blank" in found.messages
+
+
+def test_a_key_in_place_of_its_path_is_refused_and_not_shown(gce):
+    key = json.dumps({"private_key": "-----BEGIN PRIVATE KEY-----\ncanary\n-----END PRIVATE KEY-----\n"})
+
+    found = listing(gce, source(gce, {"service_account_file": "{{ lookup('env', 'KEY') | string }}"}), KEY=key)
+
+    assert "service_account_file holds a private key" in found.messages
+    assert "canary" not in found.messages
+
+
 def test_private_addresses_behind_a_bastion(linode):
     linode.ok(groups=[{"names": "inside", "private_ip": True}, {"names": "outside"}])
 
