@@ -37,10 +37,19 @@ class Client:
         self._sdk = LinodeClient(
             _token(params), base_url=root, user_agent="hardened.cloud", retry=False, ca_path=_ca_path(params)
         )
-        session: Any = self._sdk.session
-        session.mount(root, HTTPAdapter(pool_maxsize=wire.concurrency))
-        self._request, session.request = session.request, self._timed_request
-        self._call = threading.local()
+        self._call = call = threading.local()
+
+        class TimeoutAdapter(HTTPAdapter):
+            """The SDK sets no timeout."""
+
+            def send(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+                return super().send(request, *args, **{**kwargs, "timeout": call.timeout})
+
+        session = self._sdk.session
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, TimeoutAdapter(pool_maxsize=wire.concurrency))
+        session.hooks["response"].append(self._keep_response)
+        session.auth = lambda request: request  # Otherwise a login in ~/.netrc replaces the token.
         self._token_doubted = False
         self._lists, self._image_lists, self._others = Budget(200), Budget(20), Budget(1600)
 
@@ -91,10 +100,10 @@ class Client:
             self._token_doubted, failure.effect = True, Effect.BUSY
         return failure
 
-    def _timed_request(self, *args: Any, **kwargs: Any) -> Any:
-        """The SDK sets no timeout, and shows no headers."""
-        self._call.response = self._request(*args, **{**kwargs, "timeout": self._call.timeout})
-        return self._call.response
+    def _keep_response(self, response: Any, **_options: Any) -> None:
+        """The SDK shows no headers. The body is read first, so that a reply that breaks off counts as no reply."""
+        _body = response.content
+        self._call.response = response
 
 
 def _token(params: Mapping[str, Any]) -> str:
@@ -112,7 +121,9 @@ def _endpoint(params: Mapping[str, Any]) -> tuple[str, str]:
     parts = re.fullmatch(r"(https?://[^/\s]+\S*?)(?:/(v4|v4beta))?/*", url)
     if not parts:
         raise CloudError(invalid_option(f"api_url must be a URL, not {url!r}.", "Start it with https://."))
-    return parts[1], parts[2] or version.strip("/")
+    url_is_inherited = url == os.environ.get("LINODE_API_URL", "").strip()
+    version_is_the_tasks = version not in ("v4", os.environ.get("LINODE_API_VERSION", "").strip())
+    return parts[1], parts[2] if parts[2] and not (url_is_inherited and version_is_the_tasks) else version.strip("/")
 
 
 def _ca_path(params: Mapping[str, Any]) -> str | None:
