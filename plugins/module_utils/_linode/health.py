@@ -16,6 +16,8 @@ from .listing import Lister
 from .marks import mark_in
 
 CREATE, BOOT, SHUTDOWN = "linode_create", "linode_boot", "linode_shutdown"
+# The other jobs that leave an instance in working order. People and Linode's watchdog start them.
+LATER_BOOTS = ("linode_reboot", "linode_rebuild", "lish_boot", "host_reboot", "lassie_reboot", "linode_poweroff_on")
 # Where no event tells: how long a new instance may be offline before it boots, and how long it counts as new.
 LONGEST_PAUSE = 30
 YOUTH = timedelta(minutes=15)
@@ -31,7 +33,7 @@ class Health:
 
 _BUILDING = Health(Status.BUILDING, busy=True)
 _STOPPED = Health(Status.STOPPED)
-_OTHER_WORK = Health(Status.UNKNOWN, busy=True)  # Migrating, resizing, cloning and the like.
+_OTHER_WORK = Health(Status.UNKNOWN, busy=True)  # Migrating, resizing, cloning, or a status that is new to us.
 _PLAIN = {
     "provisioning": _BUILDING,
     "booting": _BUILDING,
@@ -52,7 +54,7 @@ _NEVER_CAME_UP = Fault(
 class Examiner:
     def __init__(self, lister: Lister) -> None:
         self._client = lister.client
-        self._events = Events(lister, "linode", (CREATE, BOOT, SHUTDOWN, "linode_reboot"))
+        self._events = Events(lister, "linode", (CREATE, BOOT, SHUTDOWN, *LATER_BOOTS))
         self._seen_up: set[int] = set()
         self._offline_since: dict[int, float] = {}
         self._old_news: dict[int, int] = {}  # Each instance's last event when this run first saw it offline.
@@ -70,7 +72,8 @@ class Examiner:
         events = self._events.of(row["id"])
         has_booted = any(event["action"] not in (CREATE, SHUTDOWN) and has_succeeded(event) for event in events)
         create = next((event for event in events if event["action"] == CREATE), None)
-        if row["status"] in ("offline", "provisioning") and create and has_failed(create) and not has_booted:
+        is_repaired = has_booted or any(event["action"] in LATER_BOOTS and is_under_way(event) for event in events)
+        if row["status"] in ("offline", "provisioning") and create and has_failed(create) and not is_repaired:
             return Health(Status.ERROR, fault=fault_of(create), never_booted=True)
         if row["status"] != "offline":
             return _PLAIN.get(row["status"], _OTHER_WORK)

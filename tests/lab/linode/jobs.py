@@ -36,7 +36,7 @@ def provision(account: Account, machine: Machine) -> None:
         boot(account, machine, pause)
 
 
-def boot(account: Account, machine: Machine, pause: float = 0) -> None:
+def boot(account: Account, machine: Machine, pause: float = 0, action: str = "linode_boot") -> None:
     def finish() -> Outcome:
         row = account.instances[machine.key]
         if machine.config_id is None:
@@ -47,7 +47,15 @@ def boot(account: Account, machine: Machine, pause: float = 0) -> None:
             return "offline", "The Linode failed to boot."
         return "running", None
 
-    _enqueue(account, machine, "linode_boot", "booting", _BOOT - pause, finish, pause)
+    _enqueue(account, machine, action, "booting", _BOOT - pause, finish, pause)
+
+
+def rebuild(account: Account, machine: Machine) -> None:
+    def finish() -> Outcome:
+        machine.create_failed, machine.config_id = False, account.new_id()
+        return "running", None
+
+    _enqueue(account, machine, "linode_rebuild", "rebuilding", _CREATE + _BOOT, finish)
 
 
 def shut_down(account: Account, machine: Machine) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..cloud import Held, Kind
 from ..history import Row
-from . import addresses, creation, instances, volumes
+from . import addresses, creation, instances, jobs, volumes
 from .account import Account
 from .api import Call, Handler
 from .catalog import USERNAME
@@ -71,6 +71,20 @@ class LinodeOperator:
     def lock(self, instance: Held) -> None:
         """Forbid the instance's deletion through the API."""
         self._do(instances.lock, entity_type="linode", entity_id=int(instance.id), lock_type="cannot_delete")
+
+    def boot(self, instance: Held, action: str) -> None:
+        """Boot it in a way whose event has this action, such as `lish_boot`."""
+        with self._console() as account:
+            jobs.boot(account, account.machines[instance.id], action=action)
+
+    def rebuild(self, instance: Held) -> None:
+        with self._console() as account:
+            jobs.rebuild(account, account.machines[instance.id])
+
+    def set_status(self, held: Held, status: str) -> None:
+        """Without an event, as when a guest powers itself off."""
+        with self._console() as account:
+            (account.instances if held.kind == "instance" else account.volumes).change(held.id, status=status)
 
     def _do(self, handler: Handler, /, *ids: str, **body: Any) -> Any:
         with self._console() as account:
