@@ -258,7 +258,7 @@ def test_an_address_that_went_into_use_since_the_list_is_not_released(linode):
         linode.operator.create_instance("other", ipv4=[address.id])
         return response
 
-    once(linode, "GET", "/reserved/ips", use_afterwards)
+    once(linode, "GET", "/networking/ips", use_afterwards)
     result = linode.ok("web1", state="absent")
 
     assert not result.writes
@@ -277,7 +277,7 @@ def test_an_address_that_went_into_use_since_the_list_is_not_taken_back(linode):
         linode.operator.create_instance("other", ipv4=[address.id])
         return response
 
-    once(linode, "GET", "/reserved/ips", use_afterwards)
+    once(linode, "GET", "/networking/ips", use_afterwards)
     linode.run("web1", reserved_ip=True)
 
     assert linode.instances()["other"].ips == (address.id,)
@@ -285,7 +285,7 @@ def test_an_address_that_went_into_use_since_the_list_is_not_taken_back(linode):
 
 @pytest.mark.parametrize("status", [401, 403])
 @pytest.mark.parametrize(
-    ("path", "part"), [("/volumes", {"data_volumes": [VOLUME]}), ("/networking/reserved", {"reserved_ip": True})]
+    ("path", "part"), [("/volumes", {"data_volumes": [VOLUME]}), ("/networking/(reserved/)?ips", {"reserved_ip": True})]
 )
 def test_a_teardown_that_may_not_list_a_part_refuses_to_orphan_it(linode, path, part, status):
     linode.ok(groups=[{"names": "web1", **part}, {"names": "bare"}])

@@ -236,7 +236,7 @@ def test_what_is_certain_to_fail_is_refused(linode):
     result = linode.run(groups=groups)
 
     assert not result.writes
-    for cause in ("sold out", "at most 1.", "lacks Metadata", "not eu-central", "does not run on", "colour", "most 8"):
+    for cause in ("sold out", "at most 1.", "lacks Metadata", "not eu-central", "does not run on", "colour", "most 6"):
         assert cause in result["msg"]
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .._engine.errors import CloudError
-from .client import INSTANCES, Row
+from .client import IPS, Row
 from .errors import is_closed
 from .listing import LARGEST_PAGE, Lister
 
@@ -68,7 +68,7 @@ class AddressBook:
             in_vpc[ip["linode_id"]].append(ip)
         # A private address never comes alone.
         mixed = [{"address": address} for row in rows if len(row["ipv4"]) > 1 for address in row["ipv4"]]
-        listed = {(ip["linode_id"], ip["address"]): ip for ip in self._lister.matching("/networking/ips", mixed)}
+        listed = {(ip["linode_id"], ip["address"]): ip for ip in self._lister.matching(IPS, mixed)}
         for row in rows:
             if len(row["ipv4"]) <= 1:
                 ips = [{"address": address, "public": True} for address in row["ipv4"]]
@@ -78,7 +78,7 @@ class AddressBook:
                 self._known[_key(row)] = _sorted_out(ips, in_vpc[row["id"]])
 
     def _read_alone(self, row: Row) -> None:
-        reply = self._lister.client.find(f"{INSTANCES}/{row['id']}/ips")
+        reply = self._lister.client.unless_deleted(row["id"], self._lister.client.get, "ips")
         ipv4 = reply["ipv4"] if reply else {}
         self._known[_key(row)] = _sorted_out([*ipv4.get("public", ()), *ipv4.get("private", ())], ipv4.get("vpc", ()))
 

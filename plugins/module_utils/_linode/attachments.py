@@ -6,18 +6,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
-from .._engine.errors import CloudError, Code, Fault
+from .._engine.errors import Code, Fault
 from .._engine.marks import owner_key
 from .._engine.model import NOT_AN_INSTANCE, Attachment, Instance, Kind, Status
 from .._engine.provider import Scope
-from .client import INSTANCES, RESERVED_IPS, VOLUMES, Row
+from .client import INSTANCES, IPS, VOLUMES, Row
 from .errors import Denied
 from .events import Events, fault_of, has_failed
-from .listing import Lister, batches
+from .listing import Lister
 from .marks import mark_in, search_tag
 
-PATHS = {Kind.INSTANCE: INSTANCES, Kind.VOLUME: VOLUMES, Kind.ADDRESS: RESERVED_IPS}
+PATHS = {Kind.INSTANCE: INSTANCES, Kind.VOLUME: VOLUMES, Kind.ADDRESS: IPS}
+_CHANGING = ("creating", "resizing", "migrating", "key_rotating")
 
 
 class Attachments:
@@ -26,78 +28,72 @@ class Attachments:
         self._events = Events(lister, "volume", ("volume_create", "volume_attach"))
         self._running: dict[str, bool] = {}
         self._searched: set[str] = set()  # The instances whose volumes are known.
-        self._held_labels: dict[str, set[str]] = {}  # By instance: its volumes that no mark of its name would find.
+        self._held_labels: dict[str, set[str]] = {}  # By instance: its volumes that lack the deployment's tag.
         self._readable: set[Kind] = set()
         self.wanted: set[Kind] | None = None  # None unless the task launches.
 
     def listed(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
         self._running.update({each.id: each.status is Status.RUNNING for each in instances})
+        wire = self._lister.client.wire
         try:
-            rows = self._volumes(scope, instances) if kind is Kind.VOLUME else self._lister.every(RESERVED_IPS)
-        except CloudError as error:
-            # A token needs no scope for, and an account no access to, a kind that the task does not use.
-            is_off_limits = isinstance(error, Denied) or (kind is Kind.ADDRESS and error.fault.code is Code.NOT_FOUND)
-            if not is_off_limits or kind in (self.wanted or set()) | self._readable:
+            rows = self._volumes(scope, instances) if kind is Kind.VOLUME else self._reserved_ips(scope)
+        except Denied:
+            # A token needs no scope for a kind that the task does not use.
+            if kind in self._readable | (self.wanted or set()):
                 raise
-            if self.wanted is None:
-                if any(self._lister.client.wire.map(partial(self._holds_marked, kind), instances)):
-                    raise
-                warning = f"The token may not list any {kind.value}, so one that is attached to nothing is not seen."
-                self._lister.client.wire.warnings.add(warning)
+            if self.wanted is None and any(wire.map(partial(self._holds_marked, kind), instances)):
+                raise
+            wire.warnings.add(f"The token may not list any {kind.value}, so the task cannot see or report one.")
             return []
         self._readable.add(kind)
         ids = {each.id for each in instances}
         owners = None if scope.names is None else {owner_key(scope.location, name) for name in scope.names}
 
         def matters(row: Row) -> bool:
-            mark = mark_in(row.get("tags") or ())
+            mark = mark_in(row["tags"])
             return str(row.get("linode_id")) in ids or (mark is not None and (owners is None or mark.owner in owners))
 
         return self._described(kind, [row for row in rows if row["region"] == scope.location and matters(row)])
 
     def get(self, kind: Kind, resource_id: str) -> Attachment | None:
         row = self._lister.client.find(f"{PATHS[kind]}/{resource_id}")
-        return self._described(kind, [row])[0] if row else None
+        return self._described(kind, [row])[0] if row and (kind is Kind.VOLUME or row.get("reserved")) else None
+
+    def _reserved_ips(self, scope: Scope) -> list[Row]:
+        """This list is known to ignore some filters, so its rows are checked."""
+        rows = self._lister.every(IPS, {"reserved": True, "region": scope.location})
+        return [row for row in rows if row.get("reserved")]
 
     def _volumes(self, scope: Scope, instances: Sequence[Instance]) -> list[Row]:
         """Volumes cannot be filtered by their instance, so what an older instance holds is found out once."""
         if scope.names is None:
             return self._lister.every(VOLUMES)
-        terms = [{"tags": search_tag("owner", owner_key(scope.location, name))} for name in scope.names]
-        terms += [{"label": label} for each in instances for label in self._held_labels.get(each.id, ())]
+        tag = search_tag("deployment", scope.deployment)
         older = [each for each in instances if not (scope.run and each.mark and each.mark.run == scope.run)]
-        unsearched = [each for each in older if each.id not in self._searched]
-        if not unsearched:
-            return self._lister.search(VOLUMES, terms)
-        rows = self._lister.every_within(VOLUMES, len(batches(terms)) + len(unsearched))
+        unsearched = {each.id for each in older} - self._searched
+        rows = self._lister.every_within(VOLUMES, 1 + len(unsearched)) if unsearched else None
         if rows is None:
+            labels = [{"label": label} for each in instances for label in self._held_labels.get(each.id, ())]
             held = self._lister.client.wire.map(self._held_by, unsearched)
-            rows = [*self._lister.matching(VOLUMES, terms), *(row for each in held for row in each)]
-        owners = {each.id: owner_key(each.location, each.name) for each in unsearched}
+            rows = [*self._lister.tagged(VOLUMES, tag), *self._lister.matching(VOLUMES, labels), *chain(*held)]
         for row in rows:
-            holder, mark = str(row["linode_id"]), mark_in(row["tags"])
-            if holder in owners and not (mark and mark.owner == owners[holder]):
-                self._held_labels.setdefault(holder, set()).add(row["label"])
-        self._searched.update(owners)
+            if str(row["linode_id"]) in unsearched and tag not in map(str.lower, row["tags"]):
+                self._held_labels.setdefault(str(row["linode_id"]), set()).add(row["label"])
+        self._searched.update(unsearched)
         return list({row["id"]: row for row in rows}.values())
 
     def _holds_marked(self, kind: Kind, instance: Instance) -> bool:
         """Asked of the instance itself, so that a teardown does not lose sight of what it could not remove."""
         try:
             if kind is Kind.VOLUME:
-                return any(mark_in(row["tags"]) for row in self._held_by(instance))
-            ips = self._lister.client.find(f"{INSTANCES}/{instance.id}/ips") or {}
+                return any(mark_in(row["tags"]) for row in self._held_by(instance.id))
+            ips = self._lister.client.unless_deleted(instance.id, self._lister.client.get, "ips") or {}
         except Denied:
             return False
         return any(row.get("reserved") for row in ips.get("ipv4", {}).get("public", ()))
 
-    def _held_by(self, instance: Instance) -> list[Row]:
-        try:
-            return self._lister.every(f"{INSTANCES}/{instance.id}/volumes")
-        except CloudError as error:
-            if error.fault.code is Code.NOT_FOUND:
-                return []
-            raise
+    def _held_by(self, instance_id: str) -> list[Row]:
+        return self._lister.client.unless_deleted(instance_id, self._lister.every, "volumes") or []
 
     def _described(self, kind: Kind, rows: Sequence[Row]) -> list[Attachment]:
         if kind is Kind.ADDRESS:
@@ -108,7 +104,7 @@ class Attachments:
     def _is_unready(self, row: Row) -> bool:
         # Only a running instance is sure to take its volume up.
         is_attaching = self._running.get(str(row["linode_id"]), False) and row.get("io_ready") is False
-        return row["status"] in ("creating", "resizing") or is_attaching
+        return row["status"] in _CHANGING or is_attaching
 
     def _volume(self, row: Row) -> Attachment:
         events = self._events.of(row["id"])
@@ -117,6 +113,9 @@ class Attachments:
             fault = Fault(Code.PROVIDER, "The volume's status is contact_support.", "Open a ticket with Linode.")
         elif self._is_unready(row) and events and has_failed(events[-1]):
             fault = fault_of(events[-1])
+        elif row["status"] not in ("active", "deleting", *_CHANGING):
+            warning = f"The volume {row['label']!r} has the unknown status {row['status']!r}, and may not be usable."
+            self._lister.client.wire.warnings.add(warning)
         return Attachment(
             kind=Kind.VOLUME,
             id=str(row["id"]),
@@ -147,6 +146,6 @@ def _address(row: Row) -> Attachment:
         id=row["address"],
         name=row["address"],
         location=row["region"],
-        mark=mark_in(row.get("tags") or ()),
+        mark=mark_in(row["tags"]),
         holders=holders_of(row),
     )

@@ -90,9 +90,31 @@ class Catalog:
                 message = f"The {shelf.noun} {key[1]!r} could not be looked up: {fault.message}"
                 yield Fault(fault.code, message, "Give its id, which needs no lookup.")
 
+    def comparable_id(self, shape: Shape, option: str) -> str | None:
+        """As `id`, but None, with a warning, for a label that could not be looked up."""
+        value = getattr(shape, option)
+        is_label = value is not None and not re.fullmatch(_SHELVES[option].id_pattern, value)
+        if is_label and self.warn_if_unread(shape, option, f"{option} was not compared"):
+            return None
+        return self.id(shape, option)
+
+    def warn_if_unread(self, shape: Shape, option: str, consequence: str) -> bool:
+        """Returns whether the lookup failed, which is not the same as finding nothing."""
+        for key in _keys(shape, option):
+            fault = self._references.fault(key)
+            if fault and fault.code not in (Code.NOT_FOUND, Code.AMBIGUOUS):
+                subject = f"The {_SHELVES[option].noun} {key[1]!r}"
+                self.warn(f"{subject} could not be looked up, so {consequence}. Linode said: {fault.message}")
+                return True
+        return False
+
+    def warn(self, warning: str) -> None:
+        self._client.wire.warnings.add(warning)
+
     def require_region(self, region: str) -> None:
         shape = Shape(region)
         self.load([shape], ["region"])
+        self.warn_if_unread(shape, "region", "it may be empty only because it is mistyped")
         for fault in self.faults(shape, "region"):
             raise CloudError(fault)
 

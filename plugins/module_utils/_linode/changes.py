@@ -3,12 +3,13 @@
 """The writes to something that exists.
 
 Linode has no conditional requests, and a list may be behind. So where acting on old news would do harm, the resource
-is read by id first.
+is read by id first. Before a delete or a detach, the engine has done that.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from .._engine.errors import CloudError, Code, Effect, Fault
 from .._engine.marks import Mark
@@ -16,9 +17,9 @@ from .._engine.model import Attachment, Difference, Instance, Kind, Resource
 from .._engine.provider import Receipt
 from .attachments import PATHS, holders_of
 from .catalog import Catalog
-from .client import FIREWALLS, Client, Row
+from .client import FIREWALLS, IPS, RESERVED_IPS, Client, Row
 from .errors import before_writing
-from .firewalls import Gap, Guards, has_own_interfaces
+from .firewalls import Gap, Guards, exposure_warning, has_own_interfaces
 from .marks import is_mark_tag, mark_in, tags_of, user_tags
 from .shape import Shape
 
@@ -30,6 +31,7 @@ class Changer:
         self._client = client
         self._catalog = catalog
         self._guards = guards
+        self._removed_firewalls: dict[int, Row] = {}  # By interface.
 
     def attach(self, attachment: Attachment, instance: Instance) -> Receipt:
         if attachment.kind is Kind.VOLUME:
@@ -40,7 +42,7 @@ class Changer:
         # Only this request is documented for Linode interfaces. It would take the address from whichever has it.
         self._confirm(attachment, lambda row: set(holders_of(row)) <= {instance.id})
         assignment = {"address": attachment.id, "linode_id": int(instance.id)}
-        return self._send("post", "/networking/ips/assign", {"region": instance.location, "assignments": [assignment]})
+        return self._send("post", f"{IPS}/assign", {"region": instance.location, "assignments": [assignment]})
 
     def detach(self, attachment: Attachment, instance: Instance) -> Receipt:
         if attachment.kind is Kind.ADDRESS:
@@ -48,6 +50,8 @@ class Changer:
         return self._send("post", f"{_path(attachment)}/detach")
 
     def delete(self, resource: Resource) -> Receipt:
+        if resource.kind is Kind.ADDRESS:
+            return self._send("delete", f"{RESERVED_IPS}/{resource.id}")
         return self._send("delete", _path(resource))
 
     def set_mark(self, resource: Resource, mark: Mark) -> Receipt:
@@ -74,15 +78,47 @@ class Changer:
         self._guards.expect_change(int(instance.id))
         if gap.interface_id is None:
             return self._send("put", f"{_path(instance)}/firewalls", {"firewall_ids": [firewall]})
-        if gap.firewall is None:
-            device = {"type": "linode_interface", "id": gap.interface_id}
-            return self._send("post", f"{FIREWALLS}/{firewall}/devices", device)
-        # An interface has room for one firewall. The next look shows it bare, and it then gets the new one.
+        # An interface has room for one firewall. Both halves are sent at once, to keep it unprotected only briefly.
+        if gap.firewall:
+            self._remove_firewall(instance, gap.interface_id, gap.firewall)
+        device = {"type": "linode_interface", "id": gap.interface_id}
+        try:
+            return self._add_firewall(instance, device, firewall)
+        except CloudError as error:
+            if old := self._removed_firewalls.get(gap.interface_id):
+                raise self._put_back(instance, device, old, error) from error
+            raise
+
+    def _remove_firewall(self, instance: Instance, interface_id: int, firewall: Row) -> None:
         with before_writing():
-            path = self._guards.device_path(gap.firewall["id"], gap.interface_id)
+            path = self._guards.device_path(firewall["id"], interface_id)
         if path is None:
             raise CloudError(_OVERTAKEN, Effect.BUSY)
-        return self._send("delete", path)
+        self._removed_firewalls[interface_id] = firewall
+        self._client.wire.warnings.add(exposure_warning(instance.name))
+        try:
+            self._send("delete", path)
+        except CloudError as error:
+            if error.effect is not Effect.DOUBTFUL:
+                self._client.wire.warnings.discard(exposure_warning(instance.name))
+            raise
+
+    def _add_firewall(self, instance: Instance, device: Row, firewall: int | None) -> Receipt:
+        receipt = self._send("post", f"{FIREWALLS}/{firewall}/devices", device)
+        self._client.wire.warnings.discard(exposure_warning(instance.name))
+        return receipt
+
+    def _put_back(self, instance: Instance, device: Row, old: Row, cause: CloudError) -> CloudError:
+        """Returns the error to report for the new firewall."""
+        effect, outcome = cause.effect, f"The firewall {old['label']!r} was put back."
+        try:
+            self._add_firewall(instance, device, old["id"])
+        except CloudError:
+            outcome = f"The firewall {old['label']!r} was removed and could not be put back: the instance is exposed."
+            if effect is Effect.REFUSED:  # Something did change, and another try may still protect the instance.
+                effect = Effect.DOUBTFUL
+        message = f"{outcome} Adding the new firewall failed: {cause.fault.message}"
+        return CloudError(replace(cause.fault, message=message), effect, cause.retry_after)
 
     def _confirm(self, resource: Resource, is_as_listed: Callable[[Row], bool]) -> Row:
         with before_writing():

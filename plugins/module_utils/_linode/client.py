@@ -7,9 +7,9 @@ from __future__ import annotations
 import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from .._engine.errors import CloudError, Code, Effect, Fault, invalid_option
 from .._engine.wire import Wire
@@ -18,12 +18,15 @@ from .errors import BadToken, error_of_reply, error_of_transport
 from .options import CONNECTION
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 INSTANCES = "/linode/instances"
 VOLUMES = "/volumes"
-RESERVED_IPS = "/networking/reserved/ips"
+IPS = "/networking/ips"
+RESERVED_IPS = "/networking/reserved/ips"  # Takes only 10 reads and deletes a minute, so addresses are read from IPS.
 FIREWALLS = "/networking/firewalls"
 IMAGES = "/images"
+TAGS = "/tags"
 
 
 class Client:
@@ -65,6 +68,15 @@ class Client:
                 return None
             raise
 
+    def unless_deleted(self, instance_id: int | str, read: Callable[[str], T], part: str) -> T | None:
+        """Read a part of an instance, such as `ips`. Returns None only if the instance itself no longer exists."""
+        try:
+            return read(f"{INSTANCES}/{instance_id}/{part}")
+        except CloudError as error:
+            if error.fault.code is Code.NOT_FOUND and self.find(f"{INSTANCES}/{instance_id}") is None:
+                return None
+            raise
+
     def page(self, path: str, number: int, size: int, where: Row | None = None) -> Row:
         budget = self._image_lists if path == IMAGES else self._lists
         return dict(self._read(f"{path}?page={number}&page_size={size}", budget, where))
@@ -81,8 +93,8 @@ class Client:
         return self.wire.read(send, budget)
 
     def _send(self, method: str, path: str, timeout: float, **arguments: Any) -> Any:
-        # The SDK documents reserved addresses for the beta alone, which serves all that v4 does.
-        version = "v4beta" if path.startswith(RESERVED_IPS) else self._version
+        # Every recording of reserved addresses is of the beta, which serves all that v4 does.
+        version = "v4beta" if path.startswith((IPS, RESERVED_IPS, TAGS)) else self._version
         self._call.timeout, self._call.response = timeout, None
         try:
             document = getattr(self._sdk, method)(f"/{version}{path}", **arguments)

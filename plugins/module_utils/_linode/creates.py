@@ -7,7 +7,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Iterator, Sequence
 
-from .._engine.errors import CloudError, Code, Effect
+from .._engine.errors import CloudError, Code, Effect, Fault
 from .._engine.marks import Mark
 from .._engine.model import Instance, Kind, Part, Spec
 from .._engine.provider import Receipt
@@ -15,8 +15,9 @@ from .._engine.steps import Fitting
 from .._names.derive import LINODE_VOLUME, NAME_ATTEMPTS, derive_name
 from .attachments import holders_of
 from .catalog import Catalog
-from .client import INSTANCES, RESERVED_IPS, VOLUMES, Row
+from .client import INSTANCES, RESERVED_IPS, TAGS, VOLUMES, Row
 from .errors import before_writing
+from .instances import Instances
 from .listing import Lister
 from .marks import mark_in, tags_of
 from .networking import Layout, layouts, network_fields
@@ -31,10 +32,11 @@ def volume_labels(spec: Spec, mark: Mark) -> Iterator[str]:
 
 
 class Creator:
-    def __init__(self, lister: Lister, catalog: Catalog) -> None:
+    def __init__(self, lister: Lister, catalog: Catalog, instances: Instances) -> None:
         self._lister = lister
         self._client = lister.client
         self._catalog = catalog
+        self._instances = instances
         self._ruled_out: set[tuple[Shape, Layout]] = set()
         self._taken_labels: set[str] = set()
 
@@ -54,15 +56,40 @@ class Creator:
         try:
             reply = self._client.write("post", INSTANCES, {key: value for key, value in body.items() if value})
         except CloudError as error:
+            if error.effect is Effect.DOUBTFUL:
+                self._instances.search_by_mark(spec)
             if others and error.effect is Effect.REFUSED and layout.is_ruled_out_by(error.fault):
                 self._ruled_out.add((shape, layout))
                 raise CloudError(error.fault, Effect.BUSY) from error
             raise
+        if reply["label"] != spec.name:
+            self._instances.search_by_mark(spec)
         return Receipt(str(reply["id"]))
 
     def address(self, spec: Spec, mark: Mark) -> Receipt:
         reply = self._client.write("post", RESERVED_IPS, {"region": spec.location, "tags": tags_of(mark)})
-        return Receipt(reply["address"])
+        address = reply["address"]
+        try:
+            # Linode's reference says that an address takes only tags that exist. This request makes and applies one.
+            for tag in set(tags_of(mark)) - set(map(str.lower, reply["tags"])):
+                self._client.write("post", TAGS, {"label": tag, "reserved_ipv4_addresses": [address]})
+        except CloudError as error:
+            self._release_unmarked(address, error)
+        return Receipt(address)
+
+    def _release_unmarked(self, address: str, cause: CloudError) -> None:
+        """No later task would find the address. If it stays, the engine must still learn its id."""
+        try:
+            self._client.write("delete", f"{RESERVED_IPS}/{address}")
+        except CloudError:
+            self._client.wire.warnings.add(
+                f"The reserved address {address} did not take its ownership mark, and could not be released. "
+                "It is billed until you release it."
+            )
+            return
+        message = f"A new reserved address did not take its ownership mark, and was released: {cause.fault.message}"
+        fault = Fault(cause.fault.code, message, "To tag an address afterwards, the token needs account:read_write.")
+        raise CloudError(fault, Effect.BUSY if cause.effect is Effect.DOUBTFUL else cause.effect, cause.retry_after)
 
     def volume(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None) -> Receipt:
         label = next(each for each in volume_labels(spec, mark) if each not in self._taken_labels)

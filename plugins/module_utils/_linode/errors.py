@@ -12,9 +12,10 @@ from typing import Any
 
 from .._engine.errors import CloudError, Code, Effect, Fault, code_of_status, effect_of_status, seconds_to_wait
 
+_SOLD_OUT = r"not (currently )?available in the selected|not have any availability|sold out"
 _CODES = (
-    (Code.QUOTA, r"account limit|technical justification|maximum number|quota"),
-    (Code.CAPACITY, r"not (currently )?available in the selected|capacity|sold out"),
+    (Code.QUOTA, r"account limit|reached a limit|technical justification|maximum number|quota"),
+    (Code.CAPACITY, "capacity"),
     (Code.CONFLICT, r"must be unique|already|currently unassigned|must be detached|too many active firewalls"),
     (Code.NOT_FOUND, r"valid reserved ipv4"),  # It was deleted, and a list still showed it.
 )
@@ -40,6 +41,8 @@ def error_of_reply(response: Any) -> CloudError:
         return CloudError(fault, Effect.DOUBTFUL if status < 401 else effect, retry_after)
     if status == 401 and "invalid token" in words.lower():
         return BadToken(Fault(Code.AUTH, words, "Check api_token: it may have expired or been revoked."))
+    if status in (400, 403) and re.search(_SOLD_OUT, words, re.IGNORECASE):
+        return CloudError(Fault(Code.CAPACITY, words))
     if status in (401, 403):
         return Denied(Fault(Code.AUTH, words, _SCOPE_HINT))
     if status != 400:

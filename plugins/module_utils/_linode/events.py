@@ -27,7 +27,7 @@ class Events:
         self._entity, self._actions = entity, actions
         self._known: dict[int, list[Row]] = {}
         self._read_at = -math.inf
-        self._denied = False
+        self._denied: Denied | None = None
         self._may_combine = True
 
     def of(self, entity_id: int) -> list[Row]:
@@ -37,14 +37,22 @@ class Events:
     def refresh(self, urgent: Collection[int] = (), routine: Collection[int] = ()) -> None:
         now = self._lister.client.wire.runtime.now()
         is_due = routine and now >= self._read_at + SECONDS_BETWEEN_ROUTINE_READS
-        if self._denied or not (urgent or is_due):
+        if not (urgent or (is_due and not self._denied)):
             return
         try:
+            if self._denied:
+                raise self._denied
             rows = self._read(urgent, routine)
         except CloudError as error:
             if not is_closed(error):
                 raise
-            self._denied, self._read_at = isinstance(error, Denied), now
+            self._denied, self._read_at = error if isinstance(error, Denied) else None, now
+            if urgent:
+                self._known = {key: events for key, events in self._known.items() if key not in urgent}
+                self._lister.client.wire.warnings.add(
+                    "The account's events could not be read, so an instance that counts as stopped may have failed "
+                    f"to boot. Linode said: {error.fault.message}"
+                )
             return
         found = self._by_entity(rows)
         self._known.update({each: found[each] for each in (*urgent, *routine) if each in found})

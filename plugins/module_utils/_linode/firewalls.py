@@ -15,6 +15,7 @@ from .addressing import FEW, Addresses
 from .client import FIREWALLS, INSTANCES, Row
 from .errors import Denied
 from .listing import Lister
+from .shape import NO_FIREWALL
 
 
 @dataclass(frozen=True)
@@ -61,55 +62,76 @@ class Guards:
         self._lister.client.wire.map(self._inspect, doubtful)
 
     def device_path(self, firewall_id: int, interface_id: int) -> str | None:
-        path = f"{FIREWALLS}/{firewall_id}/devices"
-        for device in self._lister.every(path):
+        for device in self._devices(firewall_id):
             if (device["entity"]["type"], device["entity"]["id"]) == ("linode_interface", interface_id):
-                return f"{path}/{device['id']}"
+                return f"{FIREWALLS}/{firewall_id}/devices/{device['id']}"
         return None
 
     def _not_among_devices(self, firewall: str, questions: list[Question]) -> list[Question]:
-        """One list answers for all the instances that are as they should be."""
-        devices = []
-        if len(questions) > FEW and firewall.isdecimal():
-            devices = self._rows_if_readable(f"{FIREWALLS}/{firewall}/devices") or []
-        links = (re.search(rf"{INSTANCES}/(\d+)", device["entity"]["url"]) for device in devices)
-        guarded = Counter(int(link[1]) for link in links if link)
-        for each in questions:
-            needed = 2 if has_own_interfaces(each.row) and each.addresses.vpc else 1
-            if guarded[each.row["id"]] >= needed:
-                self._gaps[each.row["id"]] = None
+        """One list answers for all the instances that are as they should be. If it is denied, each is asked."""
+        with suppress(Denied):
+            if len(questions) > FEW and firewall == NO_FIREWALL:
+                rows = self._lister.every(FIREWALLS)
+                gaps = {_instance_id(entity): Gap(None, row) for row in rows for entity in row["entities"]}
+                self._gaps.update({each.row["id"]: gaps.get(each.row["id"]) for each in questions})
+                return []
+            if len(questions) > FEW and firewall.isdecimal():
+                guarded = Counter(_instance_id(device["entity"]) for device in self._devices(firewall))
+                for each in questions:
+                    if guarded[each.row["id"]] >= (2 if has_own_interfaces(each.row) and each.addresses.vpc else 1):
+                        self._record(each.row, None)
         return [each for each in questions if self._gaps.get(each.row["id"], True)]
 
-    def _inspect(self, question: Question) -> None:
-        number = question.row["id"]
-        paths: dict[int | None, str] = {None: f"{INSTANCES}/{number}/firewalls"}
-        if has_own_interfaces(question.row):
-            paths = {each: f"{INSTANCES}/{number}/interfaces/{each}/firewalls" for each in self._interfaces(number)}
-        gap = None
-        for interface_id, path in paths.items():
-            found = self._rows_if_readable(path)
-            if found is None:
-                continue
-            wanted = next((row for row in found if question.firewall in (str(row["id"]), row["label"])), None)
-            if wanted is None:
-                gap = Gap(interface_id, next(iter(found), None))
-                break
-            self.warn_if_disabled(wanted)
-        self._gaps[number] = gap
-
-    def _interfaces(self, instance_id: int) -> list[int]:
-        reply = None
-        with suppress(Denied):
-            reply = self._lister.client.find(f"{INSTANCES}/{instance_id}/interfaces")
-        return [each["id"] for each in reply["interfaces"] if not each.get("vlan")] if reply else []
-
-    def _rows_if_readable(self, path: str) -> list[Row] | None:
+    def _devices(self, firewall: int | str) -> list[Row]:
         try:
-            return self._lister.every(path)
+            return self._lister.every(f"{FIREWALLS}/{firewall}/devices")
         except CloudError as error:
-            if isinstance(error, Denied) or error.fault.code is Code.NOT_FOUND:
-                return None
+            if error.fault.code is Code.NOT_FOUND:
+                return []
             raise
+
+    def _inspect(self, question: Question) -> None:
+        try:
+            self._record(question.row, self._first_gap(question))
+        except Denied as error:
+            self._gaps[question.row["id"]] = None
+            self._lister.client.wire.warnings.add(
+                "The firewalls of at least one instance could not be read, so firewall was not compared there. "
+                f"Linode said: {error.fault.message}"
+            )
+
+    def _first_gap(self, question: Question) -> Gap | None:
+        client, number = self._lister.client, question.row["id"]
+        parts: dict[int | None, str] = {None: "firewalls"}
+        if has_own_interfaces(question.row):
+            reply = client.unless_deleted(number, client.get, "interfaces") or {"interfaces": []}
+            ids = [each["id"] for each in reply["interfaces"] if not each.get("vlan")]
+            parts = {each: f"interfaces/{each}/firewalls" for each in ids}
+        key = "id" if question.firewall.isdecimal() else "label"
+        for interface_id, part in parts.items():
+            found = client.unless_deleted(number, self._lister.every, part)
+            if found is None or (not found and question.firewall == NO_FIREWALL):
+                continue
+            wanted = next((row for row in found if str(row[key]) == question.firewall), None)
+            if wanted is None:  # Disabled firewalls can be attached beside the one that is in force.
+                return Gap(interface_id, min(found, key=lambda row: row["status"] != "enabled", default=None))
+            self.warn_if_disabled(wanted)
+        return None
+
+    def _record(self, row: Row, gap: Gap | None) -> None:
+        self._gaps[row["id"]] = gap
+        if gap is None:
+            self._lister.client.wire.warnings.discard(exposure_warning(row["label"]))
+
+
+def exposure_warning(label: str) -> str:
+    """Stands from the removal of a firewall until one is in place again, in case the task ends in between."""
+    return f"The instance {label!r} may be exposed: its firewall was being replaced, and the change did not finish."
+
+
+def _instance_id(entity: Row) -> int | None:
+    link = re.search(rf"{INSTANCES}/(\d+)", entity["url"])
+    return int(link[1]) if link else None
 
 
 def has_own_interfaces(row: Row) -> bool:

@@ -17,6 +17,7 @@ from .firewalls import Gap, Guards, Question
 from .health import Examiner, Health
 from .listing import Lister
 from .marks import mark_in, search_tag
+from .shape import NO_FIREWALL
 
 
 @dataclass(frozen=True)
@@ -35,19 +36,22 @@ class Instances:
         self._examiner = Examiner(lister)
         self._address_book = AddressBook(lister)
         self._run: str | None = None
-        self._looked_in: set[str] = set()
-        self._unsighted: set[str] = set()  # The owner keys of creates that no list has yet shown under their labels.
+        self._last_listed: dict[str, dict[int, Instance]] = {}  # By region and id.
+        self._unsighted: set[str] = set()  # Owner keys to search by mark, until a list shows the right label.
         self.wanted_firewalls: dict[tuple[str, str], str] = {}  # By region and label.
 
-    def expect(self, spec: Spec) -> None:
-        """Call before the create is sent."""
+    def search_by_mark(self, spec: Spec) -> None:
+        """Call when a create may have made an instance with another label than was asked for."""
         self._unsighted.add(spec.owner)
 
     def listed(self, scope: Scope) -> list[Instance]:
         self._run = scope.run or self._run
-        is_first = scope.location not in self._looked_in
-        self._looked_in.add(scope.location)
-        if not is_first or (scope.names is not None and len(scope.names) <= FEW):
+        instances = self._list(scope)
+        self._last_listed[scope.location] = {int(each.id): each for each in instances}
+        return instances
+
+    def _list(self, scope: Scope) -> list[Instance]:
+        if scope.location in self._last_listed or (scope.names is not None and len(scope.names) <= FEW):
             return self._described(self._rows(scope))
         reads: list[Callable[[], list[Row] | None]] = [
             partial(self._rows, scope),
@@ -58,7 +62,12 @@ class Instances:
 
     def get(self, instance_id: str) -> Instance | None:
         row = self._lister.client.find(f"{INSTANCES}/{instance_id}")
-        return self._described([row])[0] if row else None
+        if row is None:
+            return None
+        # Events count against the scarce limit on lists, so an unchanged instance is not examined again.
+        # The exception is one that never booted: only its events show that someone has repaired it since.
+        listed = self._last_listed.get(row["region"], {}).get(row["id"])
+        return listed if listed and listed.raw.row == row and not listed.never_booted else self._described([row])[0]
 
     def namesakes(self, names: Iterable[str]) -> list[Row]:
         """Instances of any region, among them those whose labels are these names in any case."""
@@ -72,11 +81,12 @@ class Instances:
             rows = self._lister.every(INSTANCES, {"region": scope.location})
             return [row for row in rows if row["region"] == scope.location]
         names = {owner_key(scope.location, name): name for name in scope.names}
-        # The owner's tag finds an instance that Linode gave another label, even if its create's reply was lost.
-        # So would the run's, but with all that the run has finished.
-        terms = [{"label": name} for name in scope.names]
-        terms += [{"tags": search_tag("owner", owner)} for owner in names if owner in self._unsighted]
-        rows = [row for row in self._lister.search(INSTANCES, terms) if row["region"] == scope.location]
+        rows = self._lister.search(INSTANCES, [{"label": name} for name in scope.names])
+        if self._run and not self._unsighted.isdisjoint(names):
+            # The run's tag finds an instance that Linode gave another label, even if its create's reply was lost.
+            tagged = self._lister.tagged(INSTANCES, search_tag("run", self._run))
+            rows = list({row["id"]: row for row in (*rows, *tagged)}.values())
+        rows = [row for row in rows if row["region"] == scope.location]
         made = {row["id"]: owner for row in rows if (owner := self._made_for(row)) in names}
         strays = {made[row["id"]] for row in rows if row["id"] in made and row["label"] != names[made[row["id"]]]}
         self._unsighted.difference_update(set(made.values()) - strays)
@@ -99,7 +109,7 @@ class Instances:
                 Question(row, addresses, firewall)
                 for row, health, addresses in found
                 if (firewall := self.wanted_firewalls.get((row["region"], row["label"])))
-                and not (health.status is Status.BUILDING and self._is_new(row))
+                and not (self._is_new(row) and (health.status is Status.BUILDING or firewall == NO_FIREWALL))
             ]
         )
         return [

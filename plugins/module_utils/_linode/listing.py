@@ -33,6 +33,10 @@ class Lister:
             pages += [self.client.page(path, each, LARGEST_PAGE, where) for each in range(2, pages[-1]["pages"] + 1)]
         return _distinct([row for page in pages for row in page["data"]])
 
+    def tagged(self, path: str, tag: str) -> list[Row]:
+        """One tag a request: inside `+or`, a tag has been seen to match everything, and to match nothing."""
+        return [row for row in self.every(path, {"tags": tag}) if tag in map(str.lower, row["tags"])]
+
     def matching(self, path: str, terms: Sequence[Row], also: Sequence[Row] = ()) -> list[Row]:
         """The rows that meet any of the terms, and all of `also`."""
         filters = [{"+and": [{"+or": batch}, *also]} if also else {"+or": batch} for batch in batches(terms)]

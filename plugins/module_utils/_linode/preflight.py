@@ -14,6 +14,9 @@ from .catalog import ACCOUNT_SETTINGS, ALL_OPTIONS, DEFAULT_FIREWALLS, Catalog
 from .instances import Instances
 from .shape import Shape
 
+DISKS = 2  # A new instance's image and swap, which take slots as volumes do.
+SAFE_USER_DATA_BYTES = 16384
+
 
 def check(catalog: Catalog, instances: Instances, plans: Sequence[Plan], predict: bool) -> list[Problem]:
     new = [plan.spec for plan in plans if plan.needs(Action.CREATE, Kind.INSTANCE)]
@@ -23,7 +26,13 @@ def check(catalog: Catalog, instances: Instances, plans: Sequence[Plan], predict
     ]
     if new:
         catalog.load(counts, ALL_OPTIONS, [ACCOUNT_SETTINGS, DEFAULT_FIREWALLS])
+        if catalog.document(ACCOUNT_SETTINGS) is None:
+            catalog.warn(
+                "The account's settings could not be read, so its default kind of network interface is not known. "
+                "New instances get legacy interfaces if the account allows them."
+            )
     for shape in counts:
+        _warn_of_user_data(catalog, shape)
         faults += _omissions(shape)
         faults += [fault for option in ALL_OPTIONS for fault in catalog.faults(shape, option)]
         faults += _mismatches(catalog, shape)
@@ -75,6 +84,21 @@ def _mismatches(catalog: Catalog, shape: Shape) -> Iterator[Fault]:
         yield invalid_option(f"StackScript {script['id']} needs {', '.join(missing)} in stackscript_data.")
 
 
+def _warn_of_user_data(catalog: Catalog, shape: Shape) -> None:
+    if not shape.user_data:
+        return
+    catalog.warn_if_unread(shape, "image", "it is not known whether it runs user_data")
+    for option, capability in (("image", "cloud-init"), ("region", "Metadata")):
+        row = catalog.row(shape, option)
+        if row and capability not in row["capabilities"]:
+            catalog.warn(
+                f"The {option} {row['id']} lacks {capability}, so nothing will run user_data. "
+                f"Choose another {option}, or put the script in a StackScript and give stackscript_id."
+            )
+    if len(shape.user_data.encode()) > SAFE_USER_DATA_BYTES:
+        catalog.warn(f"user_data is longer than {SAFE_USER_DATA_BYTES} bytes, and Linode will probably refuse it.")
+
+
 def _shortages(catalog: Catalog, shape: Shape) -> Iterator[Fault]:
     region, size = catalog.row(shape, "region"), catalog.row(shape, "type")
     needs = {
@@ -88,7 +112,7 @@ def _shortages(catalog: Catalog, shape: Shape) -> Iterator[Fault]:
             yield invalid_option(f"The region {shape.region} lacks {capability}, which {option} needs.")
     if size is None:
         return
-    most_volumes = min(max(size["memory"] // 1024, 8), 64)
+    most_volumes = min(max(size["memory"] // 1024, 8), 64) - DISKS
     if len(shape.data_volumes) > most_volumes:
         yield invalid_option(f"An instance of type {size['id']} takes at most {most_volumes} data_volumes.")
     offers = catalog.document(_availability_path(shape))

@@ -27,7 +27,7 @@ from .instances import Instances
 from .listing import Lister
 from .options import SHAPE
 from .preflight import check
-from .shape import NO_FIREWALL, Shape, read_region, read_shape
+from .shape import Shape, read_region, read_shape
 
 _ID = re.compile(r"[0-9]+(?:\.[0-9]+)*")
 
@@ -43,8 +43,12 @@ class Linode:
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.BESIDE},
         # An address has no label, and nothing promises that a volume's is unique.
         twinnable=frozenset({Kind.ADDRESS, Kind.VOLUME}),
-        # Linode's windows are 15 and 60 seconds. The rest allows for requests that travel at different speeds.
-        rates={(Action.CREATE, Kind.INSTANCE): Rate(20, 15.5), (Action.CREATE, Kind.VOLUME): Rate(100, 61)},
+        # Linode's windows are 15, 60 and 30 seconds. The rest allows for requests that travel at different speeds.
+        rates={
+            (Action.CREATE, Kind.INSTANCE): Rate(20, 15.5),
+            (Action.CREATE, Kind.VOLUME): Rate(100, 61),
+            (Action.DELETE, Kind.ADDRESS): Rate(5, 31),
+        },
     )
 
     def __init__(self, params: Mapping[str, Any]) -> None:
@@ -65,7 +69,7 @@ class Linode:
         self._catalog = Catalog(lister)
         self._instances = Instances(lister, self._guards)
         self._attachments = Attachments(lister)
-        self._creator = Creator(lister, self._catalog)
+        self._creator = Creator(lister, self._catalog, self._instances)
         self._changer = Changer(client, self._catalog, self._guards)
         return ""
 
@@ -94,20 +98,23 @@ class Linode:
         self._is_launch = True
         shapes = {spec.shape for spec in specs}
         self._catalog.load(shapes, COMPARED)
-        for row in filter(None, (self._catalog.row(shape, "firewall") for shape in shapes)):
-            self._guards.warn_if_disabled(row)
+        for shape in shapes:
+            self._catalog.warn_if_unread(shape, "firewall", "it is not known whether it is enabled")
+            if row := self._catalog.row(shape, "firewall"):
+                self._guards.warn_if_disabled(row)
         self._attachments.wanted = {part.kind for spec in specs for part in spec.parts}
         self._instances.wanted_firewalls = {
             (spec.location, spec.name): firewall
             for spec in specs
-            if (firewall := self._catalog.id(spec.shape, "firewall")) and firewall != NO_FIREWALL
+            if (firewall := self._catalog.id(spec.shape, "firewall"))
         }
 
     def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[Problem]:
         return check(self._catalog, self._instances, plans, predict)
 
     def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
-        return compare(self._catalog, spec.shape, instance.raw)
+        has_reserved_ip = any(each.kind is Kind.ADDRESS and instance.id in each.holders for each in view.attachments)
+        return compare(self._catalog, spec.shape, instance.raw, has_reserved_ip)
 
     def is_copy(self, spec: Spec, volume: Attachment) -> bool:
         return volume.mark is not None and volume.name not in volume_labels(spec, volume.mark)
@@ -116,7 +123,6 @@ class Linode:
         return dict(instance.raw.row)
 
     def create_instance(self, spec: Spec, mark: Mark, fittings: Sequence[Fitting], token: str) -> Receipt:
-        self._instances.expect(spec)
         return self._creator.instance(spec, mark, fittings)
 
     def create_part(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None, token: str) -> Receipt:

@@ -31,14 +31,14 @@ class Shape:
     authorized_users: tuple[str, ...] = ()
     root_pass: str | None = field(default=None, repr=False)
     tags: tuple[str, ...] | None = None
-    private_ip: bool = False
-    reserved_ip: bool = False
+    private_ip: bool | None = None
+    reserved_ip: bool | None = None
     firewall: str | None = None
     vpc_subnet: str | None = None
     user_data: str | None = field(default=None, repr=False)
     stackscript_id: int | None = None
     stackscript_data: Mapping[str, str] = field(default_factory=dict, repr=False)
-    backups_enabled: bool = False
+    backups_enabled: bool | None = None
     disk_encryption: str | None = None
     placement_group: str | None = None
     data_volumes: tuple[Part, ...] = ()

@@ -17,6 +17,10 @@ from .knobs import Knobs, Quirks
 
 PRIVATE_RANGE = "127.168.128.0/17"  # Stands for 192.168.128.0/17.
 PUBLIC_RANGE = "127.160.0.0/13"
+_ACCOUNT_LIMIT = (
+    "You've reached a limit for the number of active services on your account. "
+    "Please contact Support to request an increase and provide the total number of services you may need."
+)
 
 
 class Pool:
@@ -91,7 +95,7 @@ class Account:
         else:
             self.timeline.after(seconds, callback)
 
-    def check_quota(self, kind: str, refusal: str) -> None:
+    def check_quota(self, kind: str, refusal: str = _ACCOUNT_LIMIT) -> None:
         if self.count(kind) >= self.knobs.quotas[kind]:
             raise Refusal(refusal)
 

@@ -67,32 +67,48 @@ def _check_reserved_quota(account: Account) -> None:
     account.check_quota("address", f"Additional Reserved {_JUSTIFY}")
 
 
+def _address_tags(account: Account, tags: list[str]) -> list[str]:
+    takes_any = account.knobs.addresses_take_new_tags
+    return checked_tags(account, [tag for tag in tags if takes_any or tag.lower() in account.tag_spellings])
+
+
+@routes.on("POST /tags", {"label": str, "reserved_ipv4_addresses": [str]})
+def create_tag(call: Call) -> Row:
+    account, addresses = call.account, call.body.get("reserved_ipv4_addresses", [])
+    if not account.reserved.issuperset(addresses):
+        raise Refusal("Must be reserved addresses of this account", "reserved_ipv4_addresses")
+    (tag,) = checked_tags(account, [call.body.get("label", "")])
+    for address in addresses:
+        account.ips.change(address, tags=checked_tags(account, [*account.ips[address]["tags"], tag]))
+    return {"label": tag}
+
+
 @routes.on("POST /networking/reserved/ips", {"region": str, "tags": [str]})
 def reserve(call: Call) -> Row:
     account = call.account
     region = find(account.catalog.regions, call.body.get("region"), "region")["id"]
-    tags = checked_tags(account, call.body.get("tags", []))
+    tags = _address_tags(account, call.body.get("tags", []))
     _check_reserved_quota(account)
     address = allocate(account, region)
     account.reserved.add(address)
     return account.ips.change(address, reserved=True, tags=tags)
 
 
-@routes.page("/networking/reserved/ips")
+@routes.page("/networking/reserved/ips", bucket="reserved_ip")
 def list_reserved(call: Call) -> list[Row]:
     return [row for row in call.account.ips.lagged() if row["reserved"]]
 
 
-routes.on("GET /networking/reserved/ips/{}")(_reserved)
+routes.on("GET /networking/reserved/ips/{}", bucket="reserved_ip")(_reserved)
 
 
-@routes.on("PUT /networking/reserved/ips/{}", {"tags": [str]})
+@routes.on("PUT /networking/reserved/ips/{}", {"tags": [str]}, bucket="reserved_ip")
 def retag(call: Call) -> Row:
     row = _reserved(call)
-    return call.account.ips.change(row["address"], tags=checked_tags(call.account, call.body.get("tags", row["tags"])))
+    return call.account.ips.change(row["address"], tags=_address_tags(call.account, call.body.get("tags", row["tags"])))
 
 
-@routes.on("DELETE /networking/reserved/ips/{}")
+@routes.on("DELETE /networking/reserved/ips/{}", bucket="reserved_ip")
 def unreserve(call: Call) -> Row:
     """An address in use stays with its instance, as an ordinary one."""
     address = _reserved(call)["address"]
@@ -102,7 +118,7 @@ def unreserve(call: Call) -> Row:
     return {}
 
 
-@routes.page("/networking/ips", "address prefix rdns region type")
+@routes.page("/networking/ips", "address region reserved")
 def list_all(call: Call) -> list[Row]:
     """With the private ones, as recorded replies have it, though the operation's description excludes them."""
     return call.account.ips.lagged()

@@ -60,7 +60,7 @@ def create(call: Call) -> Row:
         label = account.knobs.relabel[label]
         check_instance_label(account, label)
     tags = checked_tags(account, body.get("tags", []))
-    account.check_quota("instance", "Account Limit reached. Please open a support ticket.")
+    account.check_quota("instance")
     if chosen(label, account.knobs.refused_creates):
         raise Refusal("Unable to create this Linode.")
 
@@ -81,7 +81,7 @@ def _check_plan(account: Account, body: Row) -> None:
         find(known, body[name], name)
     account.require_capability(body["region"], "Linodes", "region")
     if (body["region"], body["type"]) in account.knobs.sold_out:
-        raise Refusal("The Linode plan you chose is not currently available in the selected region.", "type")
+        raise Refusal("The Linode plan you chose is not currently available in the selected region.", status=403)
     if body.get("disk_encryption") not in (None, "enabled", "disabled"):
         raise Refusal("Must be one of enabled, disabled", "disk_encryption")
     if body.get("disk_encryption") == "enabled":
@@ -103,8 +103,9 @@ def _check_image(call: Call) -> None:
         size = len(base64.b64decode(user_data, validate=True))
     except ValueError:
         raise Refusal("Must be base64-encoded", "metadata.user_data") from None
-    if size > 65535:
-        raise Refusal("Must be at most 65535 bytes", "metadata.user_data")
+    most = 16384 if account.quirks.small_user_data else 65535
+    if size > most:
+        raise Refusal(f"Must be at most {most} bytes", "metadata.user_data")
 
 
 def _check_login(account: Account, body: Row) -> None:

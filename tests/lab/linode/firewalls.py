@@ -44,7 +44,11 @@ def _require_legacy(instance: Row) -> None:
 
 @routes.page("/networking/firewalls", _FILTERABLE)
 def list_firewalls(call: Call) -> list[Row]:
-    return list(call.account.catalog.firewalls.values())
+    devices = call.account.devices.values()
+    return [
+        {**row, "entities": [device["entity"] for firewall, device in devices if firewall == row["id"]]}
+        for row in call.account.catalog.firewalls.values()
+    ]
 
 
 @routes.on("GET /networking/firewalls/settings")

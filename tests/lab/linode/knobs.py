@@ -33,6 +33,8 @@ class Quirks:
     private_ip_needs_legacy_interfaces: bool = False
     added_public_ip_needs_legacy_interfaces: bool = False  # It can still be assigned.
     events_take_or: bool = True  # Only filters for a single entity are known to work.
+    tags_in_or_match_all: bool = True  # A tag inside `+or` matches every row. Otherwise it matches none.
+    small_user_data: bool = True  # Up to 16384 bytes, not 65535.
 
     @classmethod
     def contrary(cls) -> Quirks:
@@ -45,6 +47,8 @@ def _documented_rate_limits() -> dict[str, tuple[int, float]]:
         "create_volume": (100, 60),
         "list": (200, 60),
         "list_images": (20, 60),
+        "reserved_ip": (10, 60),  # From recorded headers. It does not count the request that reserves one.
+        "release_ip": (5, 30),  # A release counts here too. The window is inferred from a recording.
         "other": (1600, 60),
     }
 
@@ -58,6 +62,7 @@ class Knobs:
     default_firewalls: dict[str, int] = field(default_factory=dict)
     backups_for_all: bool = False
     may_tag: bool = True  # False is a restricted user.
+    addresses_take_new_tags: bool = True  # If False, a reserved address drops each tag that the account lacks.
     quotas: dict[str, int] = field(default_factory=lambda: {"instance": 10_000, "address": 10_000, "volume": 20_000})
     sold_out: set[tuple[str, str]] = field(default_factory=set)  # Region and type.
     # Requests and seconds, by bucket. A bucket that is left out has no limit.

@@ -20,7 +20,8 @@ def _malformed(reason: str) -> Refusal:
 
 
 class Filter:
-    def __init__(self, header: str, filterable: frozenset[str], caseless: set[str]) -> None:
+    def __init__(self, header: str, filterable: frozenset[str], caseless: set[str], tags_in_or_match_all: bool) -> None:
+        self._tags_in_or_match_all = tags_in_or_match_all
         self._filterable = filterable
         self._caseless = caseless
         try:
@@ -70,7 +71,10 @@ class Filter:
         tests = []
         for part in parts:
             name, value = next(iter(part.items()), ("", None))
-            if len(part) == 1 and name in self._filterable and not isinstance(value, dict):
+            if '"tags":' in json.dumps(part):
+                self._require_filterable("tags")
+                tests.append(lambda row: self._tags_in_or_match_all)
+            elif len(part) == 1 and name in self._filterable and not isinstance(value, dict):
                 equal[name].append(value)
             else:
                 tests.append(self._conjunction(part))

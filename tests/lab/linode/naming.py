@@ -56,5 +56,7 @@ def checked_tags(account: Account, tags: list[str]) -> list[str]:
     shortest = 1 if account.quirks.short_tags else 3
     if not all(shortest <= len(tag) <= 50 for tag in tags):
         raise Refusal(f"Length must be {shortest}-50 characters", "tags")
+    for tag in tags:
+        account.tag_spellings.setdefault(tag.lower(), tag)
     spellings = account.tag_spellings if account.quirks.tags_keep_first_spelling else {}
     return sorted({spellings.setdefault(tag.lower(), tag) for tag in tags}, key=str.lower)

@@ -108,6 +108,8 @@ class LinodeSimulator:
         with self.present():
             try:
                 self._authorize(request, versioned[1], versioned[2])
+                if (route.method, route.bucket) == ("DELETE", "reserved_ip"):
+                    self._count("release_ip", headers)
                 self._count(route.bucket, headers)
                 call = Call(self.account, ids, _body(request, route, described, flag), flag)
                 status, document = 200, self._answer(request, route, call, described)
@@ -166,7 +168,7 @@ class LinodeSimulator:
             if header:
                 caseless = {"tags", "label"} if self.quirks.label_filter_ignores_case else {"tags"}
                 filterable = route.filterable & described.filterable if described else route.filterable
-                rows = Filter(header, filterable, caseless).apply(rows)
+                rows = Filter(header, filterable, caseless, self.quirks.tags_in_or_match_all).apply(rows)
             return paginate(rows, query, self.settings.page_size)
         except Refusal as refusal:
             call.flag(f"{refusal.field}: {refusal.reason}")

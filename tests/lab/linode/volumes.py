@@ -35,7 +35,7 @@ def create(call: Call) -> Row:
     if machine:
         _check_attachable(call, machine, label, region)
     tags = checked_tags(account, body.get("tags", []))
-    account.check_quota("volume", "You have reached the maximum number of Volumes. Please open a support ticket.")
+    account.check_quota("volume")
     if chosen(label, account.knobs.refused_volumes):
         raise Refusal("Unable to create this Volume.")
 
@@ -72,7 +72,8 @@ def _check_attachable(call: Call, machine: Machine, label: str, region: str) -> 
     refuse_if_busy(machine, account.quirks.busy_blocks_attach)
     if machine.config_id is None or call.body.get("config_id", machine.config_id) != machine.config_id:
         raise Refusal("The Linode has no such configuration profile.", "config_id")
-    if len(machine.volumes) >= min(64, max(8, instance["specs"]["memory"] // 1024)):
+    disks = 2  # The image and its swap take slots too.
+    if disks + len(machine.volumes) >= min(64, max(8, instance["specs"]["memory"] // 1024)):
         raise Refusal("The Linode has no room for another Volume.", "linode_id")
     if chosen(label, account.knobs.refused_attachments):
         raise Refusal("Unable to attach this Volume.")
@@ -146,11 +147,12 @@ def attach(call: Call) -> Row:
     machine = find(account.machines, call.body.get("linode_id"), "linode_id")
     if row["linode_id"]:
         raise Refusal("This Volume is already attached to a Linode.")
-    if row["status"] != "active":
+    if row["status"] not in ("active", "creating"):
         raise Refusal("This Volume is not active yet.")
     _check_attachable(call, machine, row["label"], row["region"])
     link(account, call.ids[0], machine)
-    _become_ready(account, call.ids[0], "volume_attach")
+    if row["status"] == "active":  # Otherwise it becomes ready when its creation ends.
+        _become_ready(account, call.ids[0], "volume_attach")
     return read(call)
 
 
@@ -163,9 +165,9 @@ def detach(call: Call) -> Row:
 
 @routes.on("DELETE /volumes/{}")
 def delete(call: Call) -> Row:
+    """Linode deletes a volume even if it is attached."""
     account, row = call.account, read(call)
-    if row["linode_id"]:
-        raise Refusal("This Volume must be detached before it can be deleted.")
+    unlink(account, call.ids[0])
     account.volumes.remove(call.ids[0])
     move_label(account, "volume", row["label"], None)
     account.end_event(account.schedule_event("volume_delete", "volume", row))

@@ -33,7 +33,7 @@ def caught(lab):
         ({"label": "web"}, []),
         ({"tags": "FRONT"}, ["web1", "web2"]),
         ({"+or": [{"label": "db1"}, {"label": "web2"}]}, ["web2", "db1"]),
-        ({"+or": [{"label": "db1"}, {"+and": [{"tags": "prod"}, {"tags": "front"}]}]}, ["web1", "db1"]),
+        ({"+and": [{"tags": "prod"}, {"+or": [{"label": "web1"}, {"label": "web2"}]}]}, ["web1"]),
         ({"label": {"+contains": "eb"}, "tags": {"+neq": "prod"}}, ["web2"]),
         ({"label": {"+gt": "db1", "+lte": "web1"}}, ["web1"]),
         ({"+order_by": "label", "+order": "desc"}, ["web2", "web1", "db1"]),
@@ -41,6 +41,12 @@ def caught(lab):
 )
 def test_filters(lab, wanted, labels):
     assert [row["label"] for row in lab.rows("/linode/instances", wanted)] == labels
+
+
+@pytest.mark.parametrize(("matches_all", "count"), [(True, 3), (False, 0)])
+def test_a_tag_inside_or_matches_everything_or_nothing(lab, matches_all, count):
+    lab.simulator.quirks.tags_in_or_match_all = matches_all
+    assert len(lab.rows("/linode/instances", {"+or": [{"tags": "front"}]})) == count
 
 
 def test_paging_by_offset_skips_a_row_after_a_deletion(lab):

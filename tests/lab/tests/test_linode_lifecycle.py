@@ -169,7 +169,7 @@ def test_deleting_an_instance_detaches_its_volume_later_and_recycles_its_address
     volume = f"/volumes/{lab.post('/volumes', label='data', linode_id=made['id'])['id']}"
     assert lab.get(volume)["io_ready"]
     lab.client.delete(path(made))
-    assert "detached" in refusal(lab.client.delete, volume)
+    assert lab.get(volume)["linode_id"] == made["id"]
     lab.wait(1)
     assert refusal(lab.get, path(made)).startswith("404")
     again = lab.create("web")
@@ -181,6 +181,44 @@ def test_deleting_an_instance_detaches_its_volume_later_and_recycles_its_address
     lab.wait(1)
     lab.client.delete(volume)
     assert [held.kind for held in lab.operator.holdings()] == ["instance"]
+
+
+def test_a_volume_can_be_attached_while_creating_and_deleted_while_attached(lab):
+    lab.knobs.volume_seconds = 10
+    made = lab.create("web")
+    volume = f"/volumes/{lab.post('/volumes', label='data', region='us-east')['id']}"
+    reply = lab.post(f"{volume}/attach", linode_id=made["id"])
+    assert (reply["status"], reply["linode_id"], reply["io_ready"]) == ("creating", made["id"], False)
+    lab.wait(11)
+    assert lab.get(volume)["io_ready"]
+    lab.client.delete(volume)
+    assert lab.rows(f"{path(made)}/volumes") == lab.rows("/volumes") == []
+
+
+def test_disks_take_two_of_the_volume_slots(lab):
+    made = lab.create("web")
+    for number in range(6):
+        lab.post("/volumes", label=f"data{number}", linode_id=made["id"])
+    assert "no room" in refusal(lab.post, "/volumes", label="more", linode_id=made["id"])
+
+
+def test_reserved_addresses_have_a_low_rate_limit_that_the_list_of_all_addresses_lacks(lab):
+    lab.create("web")
+    address = lab.operator.create_address(tags=["ours"])
+    for _round in range(10):
+        lab.rows("/networking/reserved/ips")
+    assert refusal(lab.client.delete, f"/networking/reserved/ips/{address.id}").startswith("429")
+    assert lab.rows("/networking/ips", {"reserved": True}) == [address.raw]
+
+
+def test_five_reserved_addresses_can_be_released_in_half_a_minute(lab):
+    *first, last = [f"/networking/reserved/ips/{lab.operator.create_address().id}" for _number in range(6)]
+    for address in first:
+        lab.client.delete(address)
+    assert refusal(lab.client.delete, last).startswith("429")
+    lab.wait(31)
+    lab.client.delete(last)
+    assert lab.operator.holdings() == []
 
 
 def test_creates_and_lists_have_their_own_rate_limits(lab):
@@ -223,7 +261,7 @@ def test_planted_troubles(lab):
     lab.operator.lock(lab.operator.holdings()[0])
     assert "lock" in refusal(lab.client.delete, path(made))
     lab.operator.allow("instance", 0)
-    assert "Account Limit" in refusal(lab.create, "more")
+    assert "limit for the number of active services" in refusal(lab.create, "more")
 
 
 def test_lists_lag_but_reads_and_the_operator_do_not(lab):
