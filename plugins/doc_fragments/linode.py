@@ -23,7 +23,8 @@ options:
   api_version:
     description:
       - The API's version, if O(api_url) has none. Also read from E(LINODE_API_VERSION).
-      - Requests about reserved addresses always go to V(v4beta).
+      - A version other than V(v4) in the task also replaces the one in E(LINODE_API_URL).
+      - Requests to the account's lists of addresses and tags always go to V(v4beta).
     type: str
     default: v4
   ca_path:

@@ -56,17 +56,21 @@ options:
         - Each has 3 to 50 characters, and case is ignored. Those that start like C(hardened.1:) are the mark's.
       type: raw
     private_ip:
-      description: Give each instance an address in 192.168.128.0/17. V(false) never removes one.
+      description:
+        - Give each instance an address in 192.168.128.0/17.
+        - V(false) never removes one, but reports it as drift.
       type: bool
     reserved_ip:
       description:
         - Reserve a public address for each instance. It survives the instance, until O(state=absent) releases it.
-        - An instance that exists gets it as a second public address. V(false) never removes one.
+        - An instance that exists gets it as a second public address.
+        - V(false) never removes one, but reports it as drift.
       type: bool
     firewall:
       description:
         - The label or id of the firewall that guards the instances, from their creation on.
         - Without it a new instance gets the account's default firewall, if there is one. With V(-1) it gets none.
+        - V(-1) never removes a firewall, but reports it as drift.
         - A firewall that is disabled draws a warning.
       type: str
       aliases: [firewall_id]
@@ -76,7 +80,9 @@ options:
         - Its id, its label, or the labels of both as V(vpc/subnet).
       type: str
     user_data:
-      description: Text for cloud-init, not encoded. It applies at creation only.
+      description:
+        - Text for cloud-init, not encoded. It applies at creation only.
+        - An image without cloud-init draws a warning, and so do more than 16384 bytes.
       type: str
     stackscript_id:
       description: The StackScript that new instances run at their first boot.
@@ -85,7 +91,7 @@ options:
       description: The values of the StackScript's fields. They are all masked in results, as secrets.
       type: dict
     backups_enabled:
-      description: Enrol the instances in the backup service. V(false) never cancels it.
+      description: Enrol the instances in the backup service. V(false) never cancels it, but reports it as drift.
       type: bool
     disk_encryption:
       description: Whether the disks of new instances are encrypted. Linode decides if it is omitted.
