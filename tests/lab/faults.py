@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .gateway import Forward, Gateway
+from .gce import errors as gce_errors
 from .wire import Request, Response
 
 NOT_JSON = Response(200, b"<html><body>It works!</body></html>", {"Content-Type": "text/html"})
@@ -14,26 +15,26 @@ NOT_JSON = Response(200, b"<html><body>It works!</body></html>", {"Content-Type"
 
 @dataclass
 class Fault:
-    """Strikes the first request that `is_due` picks, in the way that the method named `kind` does."""
+    """Hits the first request that `is_due` picks. The method that is named by `kind` says what happens to it."""
 
     kind: str
     gateway: Gateway
     is_due: Callable[[Request], bool]
     hang_seconds: float = 0  # Just past the client's timeout.
     kill_client: Callable[[], None] = lambda: None
-    struck: Request | None = None
+    hit: Request | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __call__(self, request: Request, forward: Forward) -> Response | None:
         with self._lock:
-            if self.struck is None and self.is_due(request):
-                self.struck = request
-        if self.struck is None:
+            if self.hit is None and self.is_due(request):
+                self.hit = request
+        if self.hit is None:
             return forward(request)
-        if self.struck is request:
-            strike: Callable[[Request, Forward], Response | None] = getattr(self, self.kind)
-            return strike(request, forward)
-        return self._aftermath(self.struck, request, forward)
+        if self.hit is request:
+            inject: Callable[[Request, Forward], Response | None] = getattr(self, self.kind)
+            return inject(request, forward)
+        return self._answer_later_request(self.hit, request, forward)
 
     def refused(self, request: Request, forward: Forward) -> Response | None:
         return self.gateway.cloud.trouble("refused", request)
@@ -76,14 +77,47 @@ class Fault:
         self.kill_client()
         return None
 
-    def _aftermath(self, struck: Request, request: Request, forward: Forward) -> Response | None:
+    def _answer_later_request(self, hit: Request, request: Request, forward: Forward) -> Response | None:
         if self.kind == "gone":
             return None
-        if self.kind == "refused" and _subject(request) == _subject(struck):
+        if self.kind == "refused" and _subject(request) == _subject(hit):
             return self.refused(request, forward)
-        if self.kind == "expired_token" and token_of(request) == token_of(struck):
+        if self.kind == "expired_token" and token_of(request) == token_of(hit):
             return self.expired_token(request, forward)
         return forward(request)
+
+
+@dataclass
+class RefusedRead:
+    """Answers one read with `status` (403, 404 or 503), and then every later read of the same endpoint."""
+
+    status: int
+    gateway: Gateway
+    is_due: Callable[[Request], bool]
+    endpoint_of: Callable[[Request], str]
+    hit: Request | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __call__(self, request: Request, forward: Forward) -> Response | None:
+        with self._lock:
+            if self.hit is None and self.is_due(request):
+                self.hit = request
+        if self.hit is None or self.endpoint_of(request) != self.endpoint_of(self.hit):
+            return forward(request)
+        return self._refusal(request)
+
+    def _refusal(self, request: Request) -> Response:
+        cloud = self.gateway.cloud
+        match self.status, cloud.provider:
+            case 403, "linode":
+                return Response.of(403, {"errors": [{"reason": "Unauthorized"}]})
+            case 404, "linode":
+                return Response.of(404, {"errors": [{"reason": "Not found"}]})
+            case 404, "gce":
+                return gce_errors.not_found(request.path).response()
+            case 404, _:
+                return Response(404, b"<html><body>404 Not Found</body></html>", {"Content-Type": "text/html"})
+        return cloud.trouble("refused" if self.status == 403 else "unavailable", request)
 
 
 def token_of(request: Request) -> str | None:
