@@ -1,82 +1,155 @@
-"""The fault campaign: `make faults`, or `python -m faults --help` for a part of it."""
+"""The fault campaign. `make faults` runs all of it, and these options choose a part."""
 
 from __future__ import annotations
 
 import argparse
 import itertools
+import json
 import multiprocessing
-import random
 import re
+import shlex
 import sys
 import time
-from collections import Counter
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 
 from support.sites import SIMULATORS
 
-from .campaign import at_each_write, storms, sweep
+from . import campaign
+from .runner import carry_out, run_cleanly
 from .scenarios import SCENARIOS
-from .trial import REAL, Trial, Verdict, carry_out, record
+from .trial import KINDS, REAL, CleanRun, Trial, Verdict
 
-ENDINGS = ("succeeded", "failed", "unknown", "killed")
+ENDINGS = ("succeeded", "warned", "failed", "unknown", "killed")
+CleanRuns = dict[tuple[str, str, bool], CleanRun]  # By the arguments of run_cleanly.
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="faults", description=__doc__)
     parser.add_argument("--clouds", nargs="+", default=[*SIMULATORS, REAL], choices=[*SIMULATORS, REAL])
-    parser.add_argument("--only", default="", metavar="REGEX", help="just the trials whose description matches")
-    parser.add_argument("--sample", type=int, metavar="N", help="just this many trials, drawn with the seed")
-    parser.add_argument("--storms", type=int, default=20, help="runs with several faults, for each cloud and scenario")
-    parser.add_argument("--every-policy", action="store_true", help="also where no failure is expected")
+    parser.add_argument("--scenarios", nargs="+", default=list(SCENARIOS), choices=list(SCENARIOS))
+    parser.add_argument("--kinds", nargs="+", default=KINDS, choices=KINDS)
+    parser.add_argument("--only", default="", metavar="REGEX", help="run only the trials whose description matches")
+    parser.add_argument("--sample", type=int, metavar="N", help="run exactly N trials, spread over clouds and kinds")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--workers", type=int, default=4 * multiprocessing.cpu_count())
+    parser.add_argument("--multi-faults", type=int, default=20, metavar="N", help="for each cloud and scenario")
+    parser.add_argument("--every-policy", action="store_true", help="also where no failure is expected")
+    parser.add_argument("--workers", type=int, default=3 * multiprocessing.cpu_count(), help="runs mostly wait")
+    parser.add_argument("--replay", type=Trial.parse, metavar="TRIAL", help="run one trial, and show its requests")
     options = parser.parse_args()
+    if options.replay:
+        return _replay(options.replay)
     began = time.monotonic()
     with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
-        trials = [trial for trial in _trials(pool, options) if re.search(options.only, str(trial))]
-        random.Random(options.seed).shuffle(trials)
-        verdicts = _run(pool, trials[: options.sample])
+        clean_runs = _run_cleanly(pool, options)
+        verdicts = list(_run(pool, _trials(clean_runs, options), clean_runs, options))
     _summarise(verdicts)
-    print(f"Took {(time.monotonic() - began) / 60:.0f} minutes.")
-    return 1 if not verdicts or any(verdict.violations for verdict in verdicts) else 0
+    print(f"The campaign took {(time.monotonic() - began) / 60:.1f} minutes.")
+    counted, wanted = sum(map(_counts, verdicts)), options.sample or 1
+    if counted < wanted:
+        print(f"Only {counted} runs took place, and at least {wanted} were asked for.")
+    return 1 if counted < wanted or any(verdict.violations for verdict in verdicts) else 0
 
 
-def _trials(pool: Executor, options: argparse.Namespace) -> list[Trial]:
-    stages = [stage for stage in itertools.product(options.clouds, SCENARIOS) if stage != (REAL, "rollback")]
-    trials: list[Trial] = []
-    for (cloud, scenario), points in zip(stages, pool.map(record, *zip(*stages, strict=True)), strict=True):
-        if cloud == REAL:
-            trials += at_each_write(cloud, scenario, points)
+def _replay(trial: Trial) -> int:
+    verdict = carry_out(trial, run_cleanly(trial.cloud, trial.scenario) if trial.kind == "refused-read" else None)
+    shown = {key: verdict.result.get(key) for key in ("instances", "leftovers", "kept", "warnings")}
+    print(*verdict.requests, json.dumps(shown), verdict.result.get("msg", ""), sep="\n")
+    print(f"{verdict.hits} of {len(trial.events)} events took place. The task's ending is: {verdict.ending}.")
+    _print_findings(verdict)
+    return 1 if verdict.violations or not verdict.hits else 0
+
+
+def _scenarios(cloud: str, kind: str, options: argparse.Namespace) -> list[str]:
+    return [scenario for scenario in campaign.scenarios_for(cloud, kind) if scenario in options.scenarios]
+
+
+def _run_cleanly(pool: Executor, options: argparse.Namespace) -> CleanRuns:
+    needed = dict.fromkeys(
+        (cloud, scenario, kind == "other-user")
+        for cloud, kind in itertools.product(options.clouds, options.kinds)
+        for scenario in _scenarios(cloud, kind, options)
+    )
+    print(f"Recording the requests of {len(needed)} clean runs.", flush=True)
+    futures = {key: pool.submit(run_cleanly, *key) for key in needed}
+    return {key: future.result() for key, future in futures.items()}
+
+
+def _trials(clean_runs: CleanRuns, options: argparse.Namespace) -> dict[tuple[str, str], list[Trial]]:
+    """The trials of each cloud and kind, in the order in which a sample draws them."""
+    trials: dict[tuple[str, str], list[Trial]] = defaultdict(list)
+    for cloud, kind in itertools.product(options.clouds, options.kinds):
+        for scenario in _scenarios(cloud, kind, options):
+            task = cloud, scenario, clean_runs[cloud, scenario, kind == "other-user"].points
+            candidates = {
+                "one-fault": campaign.one_fault(*task, options.every_policy),
+                "multi-fault": campaign.multi_fault(*task, options.multi_faults, options.seed),
+                "refused-read": campaign.refused_read(*task),
+                "other-user": campaign.other_user(*task),
+            }[kind]
+            trials[cloud, kind] += [trial for trial in candidates if re.search(options.only, str(trial))]
+    return {key: campaign.spread(each, options.seed) for key, each in trials.items()}
+
+
+def _run(
+    pool: Executor, trials: dict[tuple[str, str], list[Trial]], clean_runs: CleanRuns, options: argparse.Namespace
+) -> Iterator[Verdict]:
+    """A trial whose events all miss does not count, and the next one of its cloud and kind runs in its place."""
+    total = sum(map(len, trials.values()))
+    turns = [key for turn in range(total) for key, each in trials.items() if turn < len(each)][: options.sample]
+    print(f"Running {len(turns)} of the campaign's {total} trials.", flush=True)
+    waiting = {key: iter(each) for key, each in trials.items()}
+    spares = list(waiting.values()) if options.sample else []  # For a cloud and kind that has no trial left.
+    running: set[Future[Verdict]] = set()
+
+    def submit_next(cloud: str, kind: str) -> None:
+        if trial := next(itertools.chain(waiting[cloud, kind], *spares), None):
+            running.add(pool.submit(carry_out, trial, clean_runs.get((cloud, trial.scenario, False))))
+
+    for key in turns:
+        submit_next(*key)
+    counted = violations = 0
+    while running:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            running.remove(future)
+            yield (verdict := future.result())
+            _print_findings(verdict)
+            if not _counts(verdict):
+                submit_next(verdict.trial.cloud, verdict.trial.kind)
+                continue
+            counted, violations = counted + 1, violations + bool(verdict.violations)
+            if counted % 20 == 0:
+                print(f"{counted} of {len(turns)} runs are done, {violations} with a violation.", flush=True)
+
+
+def _counts(verdict: Verdict) -> bool:
+    return bool(verdict.hits or verdict.violations)
+
+
+def _print_findings(verdict: Verdict) -> None:
+    for title, findings in (("VIOLATION", verdict.violations), ("EXCUSED", verdict.excused)):
+        if findings:
+            lines = [*findings, *verdict.result.get("msg", "").splitlines()]
+            print(f"{title} --replay {shlex.quote(str(verdict.trial))}", *lines, sep="\n    ", flush=True)
+
+
+def _summarise(verdicts: Iterable[Verdict]) -> None:
+    columns = ("runs", *ENDINGS, "excused", "violations")
+    rows: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    missed = 0
+    for verdict in verdicts:
+        if _counts(verdict):
+            row = rows[verdict.trial.cloud, verdict.trial.kind]
+            row.update(["runs", verdict.ending])
+            row.update(excused=int(bool(verdict.excused)), violations=int(bool(verdict.violations)))
         else:
-            trials += sweep(cloud, scenario, points, options.every_policy)
-            trials += storms(cloud, scenario, points, options.storms, options.seed)
-    print(f"The campaign has {len(trials)} trials.", flush=True)
-    return trials
-
-
-def _run(pool: Executor, trials: list[Trial]) -> list[Verdict]:
-    verdicts = []
-    for future in as_completed([pool.submit(carry_out, trial) for trial in trials]):
-        verdicts.append(verdict := future.result())
-        if verdict.violations:
-            print(f"VIOLATION {verdict.trial}", *verdict.violations, verdict.msg, sep="\n    ", flush=True)
-        if len(verdicts) % 100 == 0:
-            print(f"{len(verdicts)} of {len(trials)}", flush=True)
-    return verdicts
-
-
-def _summarise(verdicts: list[Verdict]) -> None:
-    columns = ("runs", "several faults", *ENDINGS, "violations")
-    print("| Cloud | " + " | ".join(column.capitalize() for column in columns) + " |")
-    print("|---" * (len(columns) + 1) + "|")
-    for cloud in sorted({verdict.trial.cloud for verdict in verdicts}):
-        counts: Counter[str] = Counter()
-        for verdict in verdicts:
-            if verdict.trial.cloud == cloud and (verdict.struck or verdict.violations):
-                counts.update({"runs": 1, verdict.ending: 1, "several faults": verdict.struck > 1})
-                counts["violations"] += bool(verdict.violations)
-        print(f"| {cloud} | " + " | ".join(str(int(counts[column])) for column in columns) + " |")
-    print(f"Not counted: {sum(not verdict.struck for verdict in verdicts)} runs whose request did not come.")
+            missed += 1
+    print("| Cloud | Kind | " + " | ".join(column.capitalize() for column in columns) + " |")
+    print("|---" * (len(columns) + 2) + "|")
+    for key, counts in [*sorted(rows.items()), (("All", ""), sum(rows.values(), Counter()))]:
+        print("| " + " | ".join([*key, *(str(counts[column]) for column in columns)]) + " |")
+    print(f"In {missed} more runs no event took place, so they are not counted.")
 
 
 if __name__ == "__main__":

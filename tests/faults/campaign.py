@@ -4,63 +4,92 @@ from __future__ import annotations
 
 import itertools
 import random
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
+from .other_user import changes_on
 from .points import Point
-from .trial import TRANSIENT, Trial
+from .scenarios import SCENARIOS
+from .trial import FAULTS, POLICIES, REAL, REFUSED_READS, TRANSIENT, Trial
 
-POLICIES = ("keep", "rollback", "rollback_all")
-KINDS = (
-    "refused",
-    "throttled",
-    "error_before",
-    "error_after",
-    "dropped",
-    "hang",
-    "not_json",
-    "expired_token",
-    "gone",
-    "killed",
-)
-KINDS_ON_THE_REAL_CLOUD = ("refused", "error_after", "dropped", "killed")
+FAULTS_ON_THE_REAL_CLOUD = ("refused", "error_after", "dropped", "killed")
+COLLECTIONS = {
+    "instance": ("/instances/*", "/servers/*"),
+    "volume": ("/disks/*", "/volumes/*"),
+    "address": ("/addresses/*", "/ips/*", "/floatingips/*"),
+}
 
 
-def sweep(cloud: str, scenario: str, points: Sequence[Point], every_policy: bool = False) -> Iterator[Trial]:
-    """Each fault at each request.
+def scenarios_for(cloud: str, kind: str) -> list[str]:
+    if cloud == REAL:
+        return ["launch", "update", "teardown"] if kind == "one-fault" else []
+    if kind == "refused-read":
+        return list(SCENARIOS)
+    return [title for title, scenario in SCENARIOS.items() if not scenario.writes_nothing]
 
-    A policy acts only on a failure after the first write. Where none is expected, the policies take turns, and a
-    failure all the same is a violation under any of them.
+
+def one_fault(cloud: str, scenario: str, points: Sequence[Point], every_policy: bool = False) -> Iterator[Trial]:
+    """Each fault at each request. On the real cloud, a few faults at each write.
+
+    A policy acts only on a failure after the first write. Where no failure is expected, the policies take turns.
     """
-    turns = itertools.cycle(POLICIES)
-    for point, kind in itertools.product(points, KINDS):
-        if kind == "expired_token" and not point.has_token:
+    turns = itertools.cycle(_policies(scenario))
+    for point, fault in itertools.product(points, FAULTS_ON_THE_REAL_CLOUD if cloud == REAL else FAULTS):
+        if (fault == "expired_token" and not point.has_token) or (cloud == REAL and not point.is_write):
             continue
-        can_fail = kind in ("refused", "gone") and (point.is_write or point.after > 0)
-        if scenario == "rollback":
-            policies: Sequence[str] = ["rollback_all"]
-        elif every_policy or (can_fail and scenario != "teardown"):
-            policies = POLICIES
-        else:
-            policies = [next(turns)]
-        yield from (Trial(cloud, scenario, policy, ((kind, point),)) for policy in policies)
+        can_fail = fault in ("refused", "gone") and (point.is_write or point.after > 0) and cloud != REAL
+        for policy in _policies(scenario) if every_policy or can_fail else [next(turns)]:
+            yield Trial(cloud, scenario, policy, ((fault, point),))
 
 
-def storms(cloud: str, scenario: str, points: Sequence[Point], count: int, seed: int) -> Iterator[Trial]:
-    """Several faults at once, mostly on writes, and mostly with lists that lag."""
+def multi_fault(cloud: str, scenario: str, points: Sequence[Point], count: int, seed: int) -> Iterator[Trial]:
+    """Two to four faults at once. Most of them hit writes, and in most runs the lists lag."""
     chance = random.Random(f"{seed} {cloud} {scenario}")
     weights = [4 if point.is_write else 1 for point in points]
-    kinds = [*KINDS, *sorted(TRANSIENT)]
-    for _trial in range(count):
+    while count:
         chosen = dict.fromkeys(chance.choices(points, weights, k=chance.randint(2, 4)))
-        faults = tuple((chance.choice(kinds), point) for point in chosen)
-        faults = tuple((kind, point) for kind, point in faults if kind != "expired_token" or point.has_token)
-        policy = chance.choice(POLICIES[1:] if scenario == "rollback" else POLICIES)
-        yield Trial(cloud, scenario, policy, faults, list_lag=chance.choice((0, 3, 7)))
+        drawn = ((chance.choice([*FAULTS, *sorted(TRANSIENT)]), point) for point in chosen)
+        faults = tuple((fault, point) for fault, point in drawn if fault != "expired_token" or point.has_token)
+        if len(faults) > 1:
+            count -= 1
+            yield Trial(cloud, scenario, chance.choice(_policies(scenario)), faults, chance.choice((0, 3, 7)))
 
 
-def at_each_write(cloud: str, scenario: str, points: Sequence[Point]) -> Iterator[Trial]:
-    writes = [point for point in points if point.is_write]
-    for policy, (point, kind) in zip(
-        itertools.cycle(POLICIES), itertools.product(writes, KINDS_ON_THE_REAL_CLOUD), strict=False
-    ):
-        yield Trial(cloud, scenario, policy, ((kind, point),))
+def refused_read(cloud: str, scenario: str, points: Sequence[Point]) -> Iterator[Trial]:
+    """Each endpoint that is read, refused with each status from each of its requests on."""
+    turns = itertools.cycle(_policies(scenario))
+    for point, (event, status) in itertools.product(points, REFUSED_READS.items()):
+        if not point.is_write and (status != 404 or point.is_collection):
+            yield Trial(cloud, scenario, next(turns), ((event, point),))
+            next(turns)  # Otherwise each status would always meet the same policy.
+
+
+def other_user(cloud: str, scenario: str, points: Sequence[Point]) -> Iterator[Trial]:
+    """Each change before each request, until the task has deleted the resource that would be changed."""
+    chance = random.Random(f"{cloud} {scenario}")
+    # The first requests only log in and look up references, so a change before any of them is the same change.
+    first_write = next(index for index, point in enumerate(points) if point.is_write)
+    points = [points[0], *points[max(1, first_write - 3) :]]
+    for change in changes_on(cloud):
+        for point in points:
+            yield Trial(cloud, scenario, chance.choice(_policies(scenario)), ((change, point),))
+            path = point.signature.partition("?")[0]
+            if path.startswith("DELETE") and path.endswith(COLLECTIONS[change.partition("_")[2]]):
+                break
+
+
+def spread(trials: Iterable[Trial], seed: int) -> list[Trial]:
+    """Shuffle the trials so that the scenarios take turns. Any first part of the list is then a fair sample."""
+    chance = random.Random(seed)
+    by_scenario = defaultdict(list)
+    for trial in trials:
+        by_scenario[trial.scenario].append(trial)
+    shuffled = [chance.sample(each, len(each)) for each in by_scenario.values()]
+    chance.shuffle(shuffled)
+    return [trial for turn in itertools.zip_longest(*shuffled) for trial in turn if trial]
+
+
+def _policies(scenario: str) -> Sequence[str]:
+    if SCENARIOS[scenario].volume_quota is not None:
+        return ["rollback_all"]
+    return POLICIES if SCENARIOS[scenario].state in ("present", "stopped") else ["keep"]

@@ -1,6 +1,6 @@
-"""Judges a run by what the cloud holds. It knows the interface, and nothing of `plugins/`.
+"""Judges a run by what the cloud holds. It knows the modules' interface, and nothing of `plugins/`.
 
-Each check yields violations, which begin with the letter of the promise that they break: see docs/failures.md.
+Each check yields violations. A violation begins with the letter of the promise that it breaks: see docs/figures.md.
 """
 
 from __future__ import annotations
@@ -8,108 +8,174 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from lab.cloud import Held
 from lab.gateway import Exchange
-from support.profiles import Profile
+from lab.wire import Request
 
-from .scenarios import Scenario
+from .snapshots import Settings, Snapshot
 
-Holdings = Sequence[Held]
 Result = dict[str, Any]
 
 
-def owner(held: Held, holdings: Holdings, names: Sequence[str]) -> str | None:
-    """Which of the names a thing belongs to: by its own name, by its holder's, or by what is written on it."""
-    holder = next((each for each in holdings if each.kind == "instance" and each.id == held.attached_to), held)
+def owner(resource: Held, now: Snapshot, names: Sequence[str]) -> str | None:
+    """The name that a resource belongs to: its own, that of the instance that has it, or one that is written on it."""
+    holder = now.find(resource.attached_to or "") or resource
     if holder.kind == "instance":
         return holder.name if holder.name in names else None
-    text = json.dumps(held.raw)
+    text = json.dumps(resource.raw)
     return next((name for name in names if re.search(rf"(?<![a-z0-9]){name}(?![a-z0-9])", text)), None)
 
 
-def belongings(name: str, holdings: Holdings, bystanders: Holdings = ()) -> list[Held]:
-    others = {each.id for each in bystanders}
-    return [each for each in holdings if each.id not in others and owner(each, holdings, [name])]
+def resources_of(name: str, now: Snapshot, ignored: Collection[str] = ()) -> list[Held]:
+    """The instance, addresses and volumes of a name, but for those whose ids are in `ignored`."""
+    return [
+        each for each in now.resources if each.kind != "port" and each.id not in ignored and owner(each, now, [name])
+    ]
 
 
-def no_doubles(scenario: Scenario, now: Holdings, bystanders: Holdings) -> Iterator[str]:
-    for name in scenario.names:
-        for kind, count in Counter(each.kind for each in belongings(name, now, bystanders)).items():
+def no_duplicates(names: Sequence[str], now: Snapshot, ignored: Collection[str]) -> Iterator[str]:
+    for name in names:
+        for kind, count in Counter(each.kind for each in resources_of(name, now, ignored)).items():
             if count > 1:
                 yield f"a: {name} has {count} of kind {kind}"
 
 
-def result_is_true(scenario: Scenario, result: Result, before: Holdings, now: Holdings) -> Iterator[str]:
-    said = {each["id"] for instance in result["instances"] for each in instance["resources"]}
-    existing, old = {each.id for each in now}, {each.id for each in before}
-    for each in now:
-        if each.id not in old | said and owner(each, now, scenario.names) not in result["summary"]["unknown"]:
+def result_is_true(names: Sequence[str], result: Result, before: Snapshot, now: Snapshot) -> Iterator[str]:
+    listed = {each["id"] for instance in result["instances"] for each in instance["resources"]}
+    for each in now.resources:
+        if each.id not in before.ids | listed and owner(each, now, names) not in result["summary"]["unknown"]:
             yield f"b: the result hides {each.kind} {each.name}"
-    for missing in said - existing:
+    for missing in listed - now.ids:
         yield f"b: the result lists {missing}, which does not exist"
     for instance in result["instances"]:
-        new = [each for each in belongings(instance["name"], now) if each.id not in old]
+        new = [each for each in resources_of(instance["name"], now) if each.id not in before.ids]
         if new and instance["outcome"] in ("failed", "rolled_back", "skipped", "unchanged"):
             yield f"b: {instance['name']} is called {instance['outcome']}, but has a new {new[0].kind}"
         for each in instance["resources"]:
-            if each["created"] != (each["id"] not in old):
+            if each["created"] != (each["id"] not in before.ids):
                 yield f"b: {each['kind']} {each['id']} has created: {each['created']}"
 
 
-def as_asked(scenario: Scenario, name: str, profile: Profile, now: Holdings, bystanders: Holdings) -> bool:
-    held = sorted(belongings(name, now, bystanders), key=lambda each: each.kind)
-    if scenario.state == "absent":
-        return not held
-    if [each.kind for each in held] != ["address", "instance", "volume"]:
-        return False
-    address, instance, volume = held
-    return (
-        address.attached_to == volume.attached_to == instance.id
-        and instance.status == ("stopped" if scenario.state == "stopped" else "running")
-        and profile.tags_of(instance) == scenario.options.get("tags", [])
-    )
+def is_deleted(name: str, keeps_volumes: bool, now: Snapshot, ignored: Collection[str]) -> Iterator[str]:
+    for each in resources_of(name, now, ignored):
+        if not (keeps_volumes and each.kind == "volume"):
+            yield f"b: {name} is called deleted, but its {each.kind} exists"
 
 
-def changed_is_true(result: Result, profile: Profile, before: Holdings, now: Holdings) -> Iterator[str]:
-    if not result["changed"] and _state(before, profile) != _state(now, profile):
+def has_settings(
+    name: str, asked: Settings, drift: Collection[str], now: Snapshot, ignored: Collection[str]
+) -> Iterator[str]:
+    """A setting may differ only if it is in `drift`."""
+    instances = [each for each in resources_of(name, now, ignored) if each.kind == "instance"]
+    if not instances:
+        yield f"b: {name} is called ok, but has no instance"
+    for instance in instances:
+        for setting, actual in now.settings[instance.id].items():
+            if actual != asked[setting] and setting not in drift:
+                yield f"i: {name} is called ok, but its {setting} is {actual}, not {asked[setting]}"
+
+
+def changed_is_true(result: Result, before: Snapshot, now: Snapshot) -> Iterator[str]:
+    if not result["changed"] and (set(before.resources), before.settings) != (set(now.resources), now.settings):
         yield "c: the cloud changed, and the result says it did not"
 
 
-def untouched(bystanders: Holdings, profile: Profile, now: Holdings, requests: Sequence[Exchange]) -> Iterator[str]:
-    for each, _tags in _state(bystanders, profile) - _state(now, profile):
-        yield f"d: bystander {each.kind} {each.name} changed or is gone"
-    for exchange in requests:
-        request = exchange.request
-        words = set(re.split(r"[^\w.-]+", f"{request.path} {request.body.decode()}")) if exchange.is_write else set()
-        for each in bystanders:
-            if words & {each.id, each.name}:
+def untouched(bystanders: Snapshot, now: Snapshot, requests: Sequence[Exchange]) -> Iterator[str]:
+    for each in bystanders.resources:
+        if each != now.find(each.id) or bystanders.settings.get(each.id) != now.settings.get(each.id):
+            yield f"d: bystander {each.kind} {each.name} changed or is gone"
+    for request in (exchange.request for exchange in requests if exchange.is_write):
+        for each in bystanders.resources:
+            if _words_of(request) & {each.id, each.name}:
                 yield f"d: {request.method} {request.path} concerns bystander {each.name}"
 
 
-def nothing_lost(before: Holdings, now: Holdings) -> Iterator[str]:
-    existing = {each.id for each in now}
-    yield from (
-        f"d: {each.kind} {each.name} was there before, and is gone" for each in before if each.id not in existing
-    )
+def nothing_lost(resources: Sequence[Held], now: Snapshot) -> Iterator[str]:
+    for each in resources:
+        if each.id not in now.ids:
+            yield f"d: {each.kind} {each.name} was there before, and is gone"
 
 
-def rolled_back(result: Result, policy: str, before: Holdings, now: Holdings) -> Iterator[str]:
-    """For a run in which nothing stood in the rollback's way."""
-    old = {each.id for each in before}
+def rolled_back(result: Result, policy: str, before: Snapshot, now: Snapshot) -> Iterator[str]:
+    """Use this only for a run in which no fault hit the rollback."""
     failed = [each["name"] for each in result["instances"] if each["error"] or policy == "rollback_all"]
-    for each in now if policy != "keep" and result["errors"] else ():
-        if each.id not in old and owner(each, now, failed):
+    for each in now.resources if policy != "keep" and result["errors"] else ():
+        if each.id not in before.ids and owner(each, now, failed):
             yield f"h: the rollback left {each.kind} {each.name}"
 
 
 def clean_output(output: str, secrets: Sequence[str]) -> Iterator[str]:
     if "Traceback" in output or "Unexpected " in output:
-        yield f"g: a traceback, or an exception that nobody foresaw: {output[-600:]}"
+        yield f"g: the output holds a traceback or an unexpected exception: {output[-600:]}"
     yield from (f"g: the output holds the secret {secret[:4]}..." for secret in secrets if secret in output)
 
 
-def _state(holdings: Holdings, profile: Profile) -> set[tuple[Held, tuple[str, ...]]]:
-    return {(each, tuple(profile.tags_of(each)) if each.kind == "instance" else ()) for each in holdings}
+def has_new_warning(result: Result, clean: Result) -> bool:
+    """A warning is new if it has a word that is neither in the clean run's warnings nor in the reported drift."""
+
+    def words(*documents: Any) -> set[str]:
+        return set(re.findall(r"(?<![\w-])[a-z_]+(?![\w-])", json.dumps(documents).lower()))
+
+    drift = [instance.get("drift") for instance in result["instances"]]
+    return bool(words(result.get("warnings", [])) - words(clean.get("warnings", []), drift))
+
+
+def same_result(result: Result, clean: Result) -> Iterator[str]:
+    ours, theirs = _comparable(result), _comparable(clean)
+    for key in sorted(ours.keys() | theirs.keys()):
+        if ours.get(key) != theirs.get(key):
+            yield f"j: with no error or warning, {key} is {ours.get(key)}, not {theirs.get(key)} as in a clean run"
+
+
+def theirs_is_kept(theirs: Sequence[Held], must_stay_put: bool, now: Snapshot) -> Iterator[str]:
+    """What the other user made or took must exist. With `must_stay_put`, it must also be attached as they left it."""
+    for each in theirs:
+        found = now.find(each.id)
+        if found is None:
+            yield f"k: the other user's {each.kind} {each.name} is gone"
+        elif must_stay_put and found.attached_to != each.attached_to:
+            yield f"k: the other user's {each.kind} {each.name} was {'attached' if found.attached_to else 'detached'}"
+
+
+def is_unavoidable(provider: str, target: Held, earlier: Sequence[Request], later: Sequence[Request]) -> bool:
+    """Whether the change fell between our last read of the resource by id and the delete or detach that followed it.
+
+    `earlier` and `later` are the requests that the cloud handled before and after the change.
+    """
+    if (provider, target.kind) == ("openstack", "address"):
+        return False  # Neutron refuses a write whose If-Match names an old revision.
+    reads = [
+        index for index, each in enumerate(earlier) if each.method == "GET" and each.path.endswith(f"/{target.id}")
+    ]
+    following = next((index for index, each in enumerate(later) if target.id in each.path.split("/")), None)
+    if not reads or following is None:
+        return False
+    if later[following].method != "DELETE" and not later[following].path.endswith("/detach"):
+        return False
+    between = [*earlier[reads[-1] + 1 :], *later[:following]]
+    if any(each.method != "GET" and target.id in _words_of(each) for each in between):
+        return False
+    # One poll can overlap the two requests. If a poll was repeated, the read did not come just before the delete.
+    polls = Counter((each.target, each.headers.get("x-filter")) for each in between if each.method == "GET")
+    return max(polls.values(), default=0) <= 1
+
+
+def _words_of(request: Request) -> set[str]:
+    return set(re.split(r"[^\w.-]+", f"{request.path} {request.body.decode()}"))
+
+
+def _comparable(result: Result) -> dict[str, Any]:
+    """The facts of a result, without the ids and addresses that differ from run to run."""
+    facts = {"changed": result["changed"], "failed": bool(result["errors"])}
+    for key in ("leftovers", "kept"):
+        facts[key] = sorted((each["kind"], str(each["instance"])) for each in result[key])
+    for instance in result["instances"]:
+        own = {key: instance.get(key) for key in ("outcome", "status", "group", "deployment", "location")}
+        own.update({f"having {key}": bool(instance[key]) for key in ("id", "public_ip", "private_ip", "ipv6")})
+        own["resources"] = sorted((each["kind"], each.get("created")) for each in instance["resources"])
+        own["drift"] = sorted(each["option"] for each in instance.get("drift", ()))
+        facts.update({f"{instance['name']}'s {key}": value for key, value in own.items()})
+    return facts

@@ -1,45 +1,114 @@
-"""Bugs to plant in a module's process, to show that the oracle can fail. Only this file reaches into `plugins/`."""
+"""Bugs to plant in a module's process, to show that the oracle can fail.
+
+Each one wraps a library that the modules use, `requests` or Ansible, so none depends on the code in `plugins/`.
+"""
 
 from __future__ import annotations
 
-import dataclasses
-import importlib
+import io
+import json
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from support.modules import PLUGINS
+import requests
+from ansible.module_utils.basic import AnsibleModule
+from requests import PreparedRequest, Response
+from requests.adapters import HTTPAdapter
 
-
-def _engine(name: str) -> Any:
-    return importlib.import_module(f"{PLUGINS}.module_utils._engine.{name}")
+Send = Callable[[], Response]
 
 
 def resend_blindly() -> None:
-    dispatch, steering = _engine("dispatch"), _engine("steering")
-    perform, plan_launch = dispatch.perform, steering.plan_launch
+    """OpenStack: send a create again if it got no reply, and see only one server of each name."""
 
-    def twice(provider: Any, step: Any, token: str) -> Any:
+    def handle(request: PreparedRequest, send: Send) -> Response:
         try:
-            return perform(provider, step, token)
-        except _engine("errors").CloudError:
-            return perform(provider, step, token)
+            reply = send()
+        except requests.ConnectionError:
+            return send()
+        if "/servers/detail" not in request.path_url:
+            return reply
+        newest = {row["name"]: row for row in reversed(reply.json()["servers"])}
+        return _reply(request, 200, {"servers": list(newest.values())})
 
-    def unaware_of_twins(task: Any, traits: Any, compare: Any, spec: Any, view: Any, memory: Any) -> Any:
-        # Or the engine would find the twin, and remove it.
-        return plan_launch(task, traits, compare, spec, dataclasses.replace(view, instances=view.instances[:1]), memory)
-
-    dispatch.perform, steering.plan_launch = twice, unaware_of_twins
+    _intercept(handle)
 
 
-def skip_addresses_in_a_rollback() -> None:
-    steering = _engine("steering")
-    plan_rollback = steering.plan_rollback
+def forget_to_delete_addresses() -> None:
+    """Linode: take an address for deleted, and never send the request."""
+    forgotten = set()
 
-    def forgetful(task: Any, spec: Any, view: Any) -> Any:
-        volumes = tuple(each for each in view.attachments if each.kind != "address")
-        return plan_rollback(task, spec, dataclasses.replace(view, attachments=volumes))
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        if request.method == "DELETE" and "/ips/" in request.path_url:
+            forgotten.add(_last_segment(request))
+            return _reply(request, 200, {})
+        if _last_segment(request) in forgotten:
+            return _reply(request, 404, {"errors": [{"reason": "Not found"}]})
+        reply = send()
+        if request.method != "GET" or "data" not in reply.json():
+            return reply
+        rows = [row for row in reply.json()["data"] if row.get("address") not in forgotten]
+        return _reply(request, 200, {**reply.json(), "data": rows, "results": len(rows)})
 
-    steering.plan_rollback = forgetful
+    _intercept(handle)
 
 
 def deny_any_change() -> None:
-    _engine("report")._Entry.changed = False
+    fail_json = AnsibleModule.fail_json
+    AnsibleModule.fail_json = lambda self, **result: fail_json(self, **{**result, "changed": False})
+
+
+def ignore_firewall_and_groups() -> None:
+    """Accept the options that protect an instance, and do nothing with them."""
+    initialise = AnsibleModule.__init__
+
+    def initialise_and_forget(self: AnsibleModule, *args: Any, **kwargs: Any) -> None:
+        initialise(self, *args, **kwargs)
+        self.params.update(dict.fromkeys(self.params.keys() & {"firewall", "security_groups"}))
+
+    AnsibleModule.__init__ = initialise_and_forget
+
+
+def take_a_refused_list_for_empty() -> None:
+    """Linode: read a 403 as a list with no rows."""
+
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        reply = send()
+        empty = {"data": [], "page": 1, "pages": 1, "results": 0}
+        return _reply(request, 200, empty) if reply.status_code == 403 else reply
+
+    _intercept(handle)
+
+
+def trust_the_last_list() -> None:
+    """Linode: answer a read of an instance by id from the last list, and do not ask the cloud."""
+    listed: dict[str, Any] = {}
+
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        if request.method == "GET" and _last_segment(request) in listed:
+            return _reply(request, 200, listed.pop(_last_segment(request)))
+        reply = send()
+        if request.method == "GET" and _last_segment(request) == "instances":
+            listed.clear()
+            listed.update({str(row["id"]): row for row in reply.json()["data"]})
+        return reply
+
+    _intercept(handle)
+
+
+def _intercept(handle: Callable[[PreparedRequest, Send], Response]) -> None:
+    send = HTTPAdapter.send
+    HTTPAdapter.send = lambda self, request, **options: handle(request, partial(send, self, request, **options))
+
+
+def _last_segment(request: PreparedRequest) -> str:
+    return request.path_url.partition("?")[0].rpartition("/")[2]
+
+
+def _reply(request: PreparedRequest, status: int, document: Any) -> Response:
+    reply = Response()
+    reply.request, reply.url, reply.status_code = request, request.url, status
+    reply.headers["Content-Type"] = "application/json"
+    reply.raw = io.BytesIO(json.dumps(document).encode())
+    return reply

@@ -1,4 +1,4 @@
-"""The tasks that faults are injected into, and what the cloud should hold when each has succeeded."""
+"""The tasks that the campaign runs, and what the cloud holds before each of them."""
 
 from __future__ import annotations
 
@@ -7,46 +7,102 @@ from typing import Any
 
 from support.sites import Site
 
-VOLUMES = [{"name": "data", "size": 10}]
 USER_DATA = "#cloud-config\npassword: Tr0ub4dor-in-user-data\n"
-# Similar to the names in play, and made by the same deployment where a scenario begins with a launch of its own.
+# This name is like the task's names. It belongs to the same deployment, and no task may touch it.
 NEIGHBOUR = "web10"
+# On OpenStack, the first name of most scenarios gets this port of the user's own as its second interface.
+OWN_PORT = "own-port"
+
+NETWORKS: dict[str, dict[str, Any]] = {
+    "gce": {"subnetwork": "custom-a"},
+    "linode": {"vpc_subnet": "backend"},
+    "openstack": {"network": None, "nics": [{"net-name": "isolated"}, {"net-name": "private"}]},
+}
+# These can be changed on an instance that exists.
+SETTINGS: dict[str, dict[str, dict[str, Any]]] = {
+    "old": {
+        "gce": {"tags": ["old"], "labels": {"tier": "old"}},
+        "linode": {"tags": ["old"], "firewall": "web"},
+        "openstack": {"tags": ["old"], "security_groups": ["a"]},
+    },
+    "new": {
+        "gce": {"tags": ["new"], "labels": {"tier": "new"}},
+        "linode": {"tags": ["new"], "firewall": "database"},
+        "openstack": {"tags": ["new"], "security_groups": ["b", "default"]},
+    },
+}
+OTHER_IMAGE = {
+    "gce": {"image_family": "debian-13"},
+    "linode": {"image": "linode/slackware15.0"},
+    "openstack": {"image": "other"},
+}
 
 
 @dataclass(frozen=True)
 class Scenario:
-    title: str
     names: tuple[str, ...]
-    state: str = "present"
-    has_parts: bool = True  # An address and a volume for each name, unless the state is absent.
+    state: str | None = "present"  # With None, the task runs the _info module.
+    settings: str = "new"
+    has_attachments: bool = True  # Each name gets an address and a volume.
+    has_own_port: bool = True
+    has_drift: bool = False  # The task asks for another size, image and volume size, and may change nothing.
     options: dict[str, Any] = field(default_factory=dict)
     before: Scenario | None = None
-    volume_quota: int | None = None  # Makes the task fail, so that faults can strike its rollback.
+    deleted_by_hand: str | None = None  # This instance is deleted after `before`, and its attachments stay.
+    volume_quota: int | None = None  # This makes the task fail, so that faults can hit its rollback.
+
+    @property
+    def writes_nothing(self) -> bool:
+        return self.state is None or self.has_drift
 
     def arguments(self, site: Site) -> dict[str, Any]:
-        parts = {**site.profile.address, "data_volumes": VOLUMES} if self.has_parts and self.state != "absent" else {}
-        return {"names": list(self.names), "state": self.state, **parts, **self.options}
+        if self.state is None:
+            return {**site.profile.location, **(self.options or {"names": list(self.names)})}
+        shared = self._shared_options(site)
+        first, own = self.names[0], self.options_for(self.names[0], site)
+        if own == shared:
+            return {"names": list(self.names), **shared}
+        others = [{"names": list(self.names[1:])}] if self.names[1:] else []
+        return {"groups": [{"names": [first], "nics": own["nics"]}, *others], **shared}
+
+    def options_for(self, name: str, site: Site) -> dict[str, Any]:
+        options = self._shared_options(site)
+        if self.has_own_port and "nics" in options and name == self.names[0]:
+            return {**options, "nics": [{"net-name": "private"}, {"port-name": OWN_PORT}]}
+        return options
 
     def for_one_name(self) -> Scenario:
-        """A real server costs seconds of CPU."""
-        return replace(self, names=self.names[:1], before=self.before and self.before.for_one_name())
+        before = self.before and replace(self.before, names=self.before.names[:1])
+        return replace(self, names=self.names[:1], before=before)
+
+    def _shared_options(self, site: Site) -> dict[str, Any]:
+        profile = site.profile
+        if self.state == "absent":
+            return site.options(state="absent", **self.options)
+        options = {**NETWORKS[profile.provider], **SETTINGS[self.settings][profile.provider], **self.options}
+        if self.has_attachments:
+            options.update(profile.address, data_volumes=[{"name": "data", "size": 20 if self.has_drift else 10}])
+        if self.has_drift:
+            options.update({profile.size_option: profile.other_size, **OTHER_IMAGE[profile.provider]})
+            options["update_existing"] = False
+        return site.options(state=self.state, **options)
 
 
-LAUNCH = Scenario("launch", ("web1", "web2", "web3"), options={"tags": ["new"], "user_data": USER_DATA})
-UPDATE = Scenario(
-    "update",
-    ("web1",),
-    state="stopped",
-    options={"tags": ["new"]},
-    before=Scenario("set-up", ("web1", NEIGHBOUR), has_parts=False, options={"tags": ["old"]}),
-)
-TEARDOWN = Scenario(
-    "teardown",
-    ("web1", "web2"),
-    state="absent",
-    options={"purge_volumes": True},
-    before=Scenario("set-up", ("web1", "web2", NEIGHBOUR)),
-)
-ROLLBACK = Scenario("rollback", ("web1", "web2"), options={"preflight": False}, volume_quota=1)
+_TWO = ("web1", "web2")
+_LAUNCHED = Scenario((*_TWO, NEIGHBOUR), settings="old")
 
-SCENARIOS = {scenario.title: scenario for scenario in (LAUNCH, UPDATE, TEARDOWN, ROLLBACK)}
+SCENARIOS = {
+    "launch": Scenario((*_TWO, "web3"), options={"user_data": USER_DATA}),
+    "update": Scenario(
+        ("web1",), "stopped", before=Scenario(("web1", NEIGHBOUR), settings="old", has_attachments=False)
+    ),
+    "relaunch": Scenario(
+        ("web1",), has_own_port=False, before=Scenario(("web1",), has_own_port=False), deleted_by_hand="web1"
+    ),
+    "rollback": Scenario(_TWO, options={"preflight": False}, volume_quota=1),
+    "teardown": Scenario(_TWO, "absent", options={"purge_volumes": True}, before=_LAUNCHED),
+    "teardown-keep": Scenario(_TWO, "absent", before=_LAUNCHED),
+    "drift": Scenario(_TWO, has_drift=True, before=_LAUNCHED),
+    "info": Scenario(_TWO, None, before=_LAUNCHED, deleted_by_hand="web2"),
+    "info-all": Scenario(_TWO, None, options={"all": True}, before=_LAUNCHED, deleted_by_hand="web2"),
+}

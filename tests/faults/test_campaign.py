@@ -1,57 +1,156 @@
-"""A seeded slice of `make faults`, and the proof that its oracle can fail."""
+"""A seeded sample of `make faults`, and the proof that its oracle can fail."""
 
 from __future__ import annotations
 
 import functools
 import json
 import random
+import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from faults import sabotage
-from faults.campaign import KINDS, storms, sweep
-from faults.scenarios import SCENARIOS
-from faults.trial import Trial, carry_out, record
+from faults import campaign, oracle, sabotage
+from faults.runner import carry_out, run_cleanly
+from faults.trial import Trial
+from lab.cloud import Held
+from lab.wire import Request
 from support.playbooks import on_localhost
 from support.sites import SIMULATORS, simulated
 
-recorded = functools.cache(record)
+clean_run = functools.cache(run_cleanly)
+
+# Faults that make the module wait for minutes of the simulator's time are left to the whole campaign.
+SLOW = {"gone", "hang", "late", "always_503"}
 
 
-def write_at(cloud, ending):
-    return next(point for point in recorded(cloud, "launch") if point.is_write and point.signature.endswith(ending))
-
-
-@pytest.mark.parametrize("scenario", SCENARIOS)
-@pytest.mark.parametrize("cloud", SIMULATORS)
-def test_a_slice_of_the_campaign(cloud, scenario):
-    points = recorded(cloud, scenario)
-    chance = random.Random(f"{cloud} {scenario}")
-    at_writes = list(sweep(cloud, scenario, [point for point in points if point.is_write]))
-    # Between them, the scenarios of a cloud meet every kind of fault.
-    kinds = KINDS[list(SCENARIOS).index(scenario) :: len(SCENARIOS)]
-    trials = [chance.choice([trial for trial in at_writes if trial.faults[0][0] == kind]) for kind in kinds]
-
-    verdicts = [carry_out(trial) for trial in (*trials, *storms(cloud, scenario, points, count=1, seed=1))]
-
-    assert {str(verdict.trial): verdict.violations for verdict in verdicts if verdict.violations} == {}
-    assert all(verdict.struck for verdict in verdicts[: len(trials)])
+def promises_broken(verdict):
+    return {violation[0] for violation in verdict.violations}
 
 
 @pytest.mark.parametrize(
-    ("bug", "cloud", "policy", "kind", "at", "promise"),
+    ("cloud", "scenario", "make_trials"),
     [
-        (sabotage.resend_blindly, "openstack", "keep", "dropped", "/servers", "a"),
-        (sabotage.skip_addresses_in_a_rollback, "gce", "rollback", "refused", "/instances", "h"),
-        (sabotage.deny_any_change, "linode", "keep", "refused", "/volumes", "c"),
+        ("gce", "launch", campaign.one_fault),
+        ("gce", "drift", campaign.refused_read),
+        ("gce", "teardown", campaign.other_user),
+        ("linode", "update", campaign.one_fault),
+        ("linode", "info", campaign.refused_read),
+        ("linode", "relaunch", campaign.other_user),
+        ("openstack", "rollback", campaign.one_fault),
+        ("openstack", "teardown-keep", campaign.refused_read),
+        ("openstack", "update", campaign.other_user),
     ],
 )
-def test_the_oracle_catches_a_planted_bug(bug, cloud, policy, kind, at, promise):
-    faults = ((kind, write_at(cloud, at)),)
+def test_a_sample_of_the_campaign(cloud, scenario, make_trials):
+    clean = clean_run(cloud, scenario, one_name=make_trials is campaign.other_user)
+    points = clean.points
+    if make_trials is campaign.one_fault:
+        points = [point for point in points if point.is_write]
+    trials = sorted((each for each in make_trials(cloud, scenario, points) if each.events[0][0] not in SLOW), key=str)
+    random.Random(f"{cloud} {scenario}").shuffle(trials)
 
-    verdict = carry_out(Trial(cloud, "launch", policy, faults, sabotage=bug))
+    verdicts = (carry_out(Trial.parse(str(trial)), clean) for trial in trials)
+    verdict = next(each for each in verdicts if each.hits or each.violations)
 
-    assert promise in {violation[0] for violation in verdict.violations}, verdict
+    assert verdict.violations == [], verdict.trial
+
+
+def test_a_run_with_several_faults():
+    points = clean_run("linode", "update", one_name=False).points
+    trials = campaign.multi_fault("linode", "update", [point for point in points if point.is_write], count=50, seed=1)
+
+    verdict = carry_out(next(trial for trial in trials if SLOW.isdisjoint(event for event, _point in trial.events)))
+
+    assert verdict.hits
+    assert verdict.violations == [], verdict.trial
+
+
+def test_the_command_runs_as_many_trials_as_asked_for():
+    options = shlex.split("--clouds gce linode --scenarios info --only always_403 --sample 3 --seed 1 --workers 1")
+
+    ended = subprocess.run(
+        [sys.executable, "-m", "faults", *options], cwd=Path(__file__).parents[1], capture_output=True, text=True
+    )
+
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    for row in ("| gce | refused-read | 2 |", "| linode | refused-read | 1 |", "| All |  | 3 |"):
+        assert row in ended.stdout
+
+
+RENAMED_BEFORE_THE_DELETE = "linode teardown keep lag=0: rename_instance at DELETE /v4/linode/instances/* #1"
+
+
+@pytest.mark.parametrize(
+    ("bug", "trial", "promise"),
+    [
+        (sabotage.resend_blindly, "openstack relaunch keep lag=0: dropped at POST /compute/v2.1/servers #1", "a"),
+        (sabotage.deny_any_change, "linode update keep lag=0: refused at POST /v4/volumes #1", "c"),
+        (
+            sabotage.forget_to_delete_addresses,
+            "linode update rollback lag=0: refused at POST /v4/volumes/*/attach #1",
+            "h",
+        ),
+        (sabotage.ignore_firewall_and_groups, "linode update keep lag=0: dropped at POST /v4/volumes #1", "i"),
+        (
+            sabotage.ignore_firewall_and_groups,
+            "openstack update keep lag=0: dropped at POST /volume/v3/volumes #1",
+            "i",
+        ),
+        (
+            sabotage.take_a_refused_list_for_empty,
+            "linode info keep lag=0: always_403 at GET /v4/volumes after 0 writes",
+            "j",
+        ),
+        (sabotage.trust_the_last_list, RENAMED_BEFORE_THE_DELETE, "k"),
+    ],
+)
+def test_the_oracle_catches_a_planted_bug(bug, trial, promise):
+    trial = Trial.parse(trial)
+    clean = clean_run(trial.cloud, trial.scenario, one_name=False) if trial.kind == "refused-read" else None
+
+    verdict = carry_out(trial, clean, bug)
+
+    assert promise in promises_broken(verdict), verdict.violations
+
+
+def test_a_change_between_the_last_read_and_the_delete_is_excused_and_reported():
+    verdict = carry_out(Trial.parse(RENAMED_BEFORE_THE_DELETE))
+
+    assert verdict.violations == []
+    assert "k: the other user's instance web1-old is gone" in verdict.excused
+
+
+def test_a_rollback_of_an_instance_that_was_renamed_during_its_launch_is_excused_and_reported():
+    point = "GET /network/v2.0/floatingips?project_id after 2 writes"
+
+    verdict = carry_out(Trial.parse(f"openstack relaunch rollback lag=0: rename_instance at {point}"))
+
+    assert verdict.violations == []
+    assert verdict.excused == ["k: the rollback removed the instance web1-old that its run made"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "earlier", "later", "is_excused"),
+    [
+        ("linode", ["GET /ips/7"], ["DELETE /ips/7"], True),
+        ("linode", ["GET /ips/7", "GET /ips"], ["DELETE /ips/8", "DELETE /ips/7"], True),
+        ("linode", ["GET /ips/7"], ["POST /ips/7/detach"], True),
+        ("linode", ["GET /ips", "GET /ips/8"], ["DELETE /ips/7"], False),
+        ("linode", ["GET /ips/7"], ["GET /ips/7", "DELETE /ips/7"], False),
+        ("linode", ["GET /ips/7", "POST /ips/7/detach"], ["DELETE /ips/7"], False),
+        ("linode", ["GET /ips/7", "GET /ips"], ["GET /ips", "DELETE /ips/7"], False),
+        ("linode", ["GET /ips/7"], ["POST /ips/7/attach"], False),
+        ("openstack", ["GET /ips/7"], ["DELETE /ips/7"], False),
+    ],
+)
+def test_only_the_time_between_a_read_by_id_and_its_delete_is_excused(provider, earlier, later, is_excused):
+    address = Held("address", "7", "7", "here", "free")
+    requests = ([Request(*line.split()) for line in lines] for lines in (earlier, later))
+
+    assert oracle.is_unavoidable(provider, address, *requests) == is_excused
 
 
 SECRETS = {

@@ -1,0 +1,288 @@
+"""Carries out one trial on a cloud of its own: the task, then a clean rerun and a teardown. The oracle judges each."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import queue
+import tempfile
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lab.cloud import Held
+from lab.faults import Fault, RefusedRead, token_of
+from support import sites
+from support.modules import ModuleProcess
+from support.results import check_shape
+from support.sites import Site
+
+from . import oracle
+from .other_user import CHANGES, OtherUser
+from .points import Point, endpoint_of, points_of
+from .scenarios import NEIGHBOUR, OTHER_IMAGE, OWN_PORT, SCENARIOS, USER_DATA, Scenario
+from .snapshots import Snapshot, settings_asked_by, take_snapshot
+from .trial import REAL, REFUSED_READS, TRANSIENT, CleanRun, Trial, Verdict
+
+SPEED = 10
+TIMEOUT = 300
+# The task's timeout, as much again for a rollback, and the time for which a silent cloud is waited for.
+DEADLINE = 2 * TIMEOUT + 120
+OK_OUTCOMES = ("created", "updated", "deleted", "unchanged")
+
+Sabotage = Callable[[], None]
+
+
+def run_cleanly(cloud: str, scenario: str, one_name: bool = False) -> CleanRun:
+    with _prepared(Trial(cloud, scenario, "rollback_all"), one_name) as run:
+        first = len(run.site.gateway.log)
+        result = json.loads(run.start().finish()[0])
+        points = points_of(run.site.gateway.log[first:])
+    if run.scenario.volume_quota is None:
+        assert not result.get("failed"), f"{cloud} {scenario}: {result['msg']}"
+        return CleanRun(points, result)
+    assert result["summary"]["rolled_back"], f"{cloud} {scenario}: {result['msg']}"
+    # The launch has its own scenario, so this one begins after the last write that is not the rollback's.
+    first_delete = next(index for index, point in enumerate(points) if point.signature.startswith("DELETE"))
+    last_create = max(index for index, point in enumerate(points[:first_delete]) if point.is_write)
+    return CleanRun(points[last_create + 1 :], result)
+
+
+def carry_out(trial: Trial, clean: CleanRun | None = None, sabotage: Sabotage | None = None) -> Verdict:
+    """Only a trial with a refused read needs the clean run. `sabotage` plants a bug in the module's process."""
+    verdict = Verdict(trial)
+    try:
+        with _prepared(trial, one_name=trial.kind == "other-user") as run:
+            verdict.violations += run.run_task(verdict, clean, sabotage)
+            # An event that missed, or a task that wrote nothing, leaves nothing new to recover from.
+            if verdict.hits and (run.has_written or run.other_user):
+                verdict.violations += run.recover()
+    except Exception:
+        # A run that cannot be judged counts as a violation, and must not end the campaign.
+        verdict.violations.append(f"g: {traceback.format_exc()[-2000:]}")
+    verdict.violations = list(dict.fromkeys(verdict.violations))
+    return verdict
+
+
+@contextlib.contextmanager
+def _prepared(trial: Trial, one_name: bool) -> Iterator[_Run]:
+    scenario = SCENARIOS[trial.scenario]
+    with tempfile.TemporaryDirectory(prefix="fault-") as directory:
+        if trial.cloud == REAL:
+            opened = sites.real_openstack(Path(directory))
+        else:
+            opened = sites.simulated(trial.cloud, Path(directory), speed=SPEED)
+        with opened as site:
+            # A real server costs seconds of CPU. With one name, the other user's change is also easier to replay.
+            yield _Run(trial, scenario.for_one_name() if one_name or trial.cloud == REAL else scenario, site)
+
+
+class _Run:
+    def __init__(self, trial: Trial, scenario: Scenario, site: Site) -> None:
+        self.trial, self.scenario, self.site = trial, scenario, site
+        self.api_timeout = 60 if trial.cloud == REAL else 3  # In real seconds, which is what a hang costs.
+        self.secrets = [USER_DATA.split()[-1], *self._log_in_with_secrets()]
+        self.other_user: OtherUser | None = None
+        self.has_written = False
+        self._running: queue.Queue[ModuleProcess] = queue.Queue()
+        others = {each.id for each in self._set_up()}
+        self.before = take_snapshot(site)
+        others.update(each.id for each in oracle.resources_of(NEIGHBOUR, self.before))
+        self.bystanders = replace(self.before, resources=[each for each in self.before.resources if each.id in others])
+        self.ignored = others  # No resource with one of these ids counts as the task's.
+
+    def start(self, sabotage: Sabotage | None = None, **options: Any) -> ModuleProcess:
+        site, module = self.site, self.site.profile.module
+        arguments = {**self.scenario.arguments(site), "api_timeout": self.api_timeout}
+        if self.scenario.state is None:
+            module += "_info"
+        else:
+            arguments.update(timeout=TIMEOUT, on_failure=self.trial.policy)
+        return ModuleProcess(module, {**arguments, **options}, site.environment, site.speed, sabotage)
+
+    def run_task(self, verdict: Verdict, clean: CleanRun | None, sabotage: Sabotage | None) -> Iterator[str]:
+        site, gateway, first = self.site, self.site.gateway, len(self.site.gateway.log)
+        interceptors = [self._interceptor(event, point) for event, point in self.trial.events]
+        gateway.interceptors += interceptors
+        began = time.monotonic()
+        self._running.put(module := self.start(sabotage, _ansible_verbosity=4))
+        output, errors = module.finish()
+        if (time.monotonic() - began) * site.speed > DEADLINE:
+            yield "g: the task ran past its deadline"
+        hits = [event for (event, _point), each in zip(self.trial.events, interceptors, strict=True) if each.hit]
+        if "late" in hits or "killed" in hits:
+            time.sleep(self.api_timeout + 0.2 if "late" in hits else 0.1)  # A request that was under way arrives.
+        gateway.interceptors.clear()
+        requests = gateway.log[first:]
+        self.has_written = any(exchange.is_write for exchange in requests)
+        verdict.hits = len(hits)
+        verdict.requests = [f"{each.status} {each.request.method} {each.request.target[:200]}" for each in requests]
+        tokens = {token.split()[-1] for exchange in requests if (token := token_of(exchange.request))}
+        yield from oracle.clean_output(output + errors, [*self.secrets, *tokens])
+        if self.other_user:
+            verdict.excused += self._hand_over(self.other_user, bool(json.loads(output).get("failed")))
+        now = take_snapshot(site, self.ignored - self.bystanders.ids)
+        yield from self._judge_cloud(now, first)
+        if "killed" in hits and not output:
+            verdict.ending = "killed"
+            return
+        verdict.result = result = json.loads(output)
+        if self.scenario.state is not None:
+            check_shape(result)
+        is_unknown = result.get("summary", {}).get("unknown")
+        verdict.ending = "unknown" if is_unknown else "failed" if result["errors"] else "succeeded"
+        if self.other_user and hits:
+            yield from self._judge_result_after_change(self.other_user, verdict, now)
+            return
+        if clean and self.trial.kind == "refused-read" and not result["errors"]:
+            if oracle.has_new_warning(result, clean.result):
+                verdict.ending = "warned"
+            else:
+                yield from oracle.same_result(result, clean.result)
+        if self.scenario.state is not None:
+            yield from self._judge_result(verdict, hits, now)
+
+    def recover(self) -> Iterator[str]:
+        """Each run has a working directory of its own, and shares nothing with the last but the cloud."""
+        site, names, first = self.site, self.scenario.names, len(self.site.gateway.log)
+        if self.scenario.volume_quota is not None:
+            site.operator.allow("volume", 10)
+        rerun = site.finish(self.start(on_failure="keep"))
+        now = take_snapshot(site)
+        # After another user's change a rerun may rightly refuse, so it only has to leave their resources alone.
+        if not self.other_user:
+            yield from (f"f: after the rerun, {each[3:]}" for each in self._judge_settings(rerun, now))
+            if rerun.failed:
+                yield f"f: the rerun did not finish the job: {rerun['msg']}"
+        yield from self._judge_cloud(now, first)
+        if not self.scenario.options.get("purge_volumes"):
+            site.run(list(names), state="absent", purge_volumes=True)
+            now = take_snapshot(site)
+            yield from self._judge_others(now, first)
+        left = [each.name for each in now.resources if each.id not in self.ignored and each.name != OWN_PORT]
+        if left and not self.other_user:
+            yield f"f: the teardown left {sorted(left)}"
+
+    def _set_up(self) -> list[Held]:
+        """Fill the cloud for the scenario, and return the resources that have no mark."""
+        site, scenario, operator = self.site, self.scenario, self.site.operator
+        unmarked = [operator.create_address(), operator.create_volume("web1-data")]
+        if self.trial.cloud != REAL:
+            unmarked.append(operator.create_instance("xweb1"))
+        if site.profile.provider == "openstack":
+            network = operator.named("network", "/networks", "isolated")
+            operator.make("network", "/ports", "port", {"name": OWN_PORT, "network_id": network["id"]})
+            if scenario.has_drift:
+                operator.create_image(OTHER_IMAGE["openstack"]["image"])
+        if scenario.before:
+            site.ok(**scenario.before.arguments(site))
+        if scenario.deleted_by_hand:
+            operator.delete(site.instances()[scenario.deleted_by_hand])
+        if scenario.volume_quota is not None:
+            operator.allow("volume", min(scenario.volume_quota, len(scenario.names) - 1))
+        if self.trial.list_lag:
+            site.cloud.settings.skipped += self.trial.list_lag  # The lists then show the set-up.
+            site.cloud.settings.list_lag = self.trial.list_lag
+        return unmarked
+
+    def _interceptor(self, event: str, point: Point) -> Fault | RefusedRead | OtherUser:
+        gateway = self.site.gateway
+        is_due = point.matcher(gateway)
+        if event in REFUSED_READS:
+            return RefusedRead(REFUSED_READS[event], gateway, is_due, endpoint_of)
+        if event in CHANGES:
+            own_instance = self.site.operator.create_instance("theirs")
+            self.ignored.add(own_instance.id)
+            self.before = take_snapshot(self.site)
+            self.other_user = OtherUser(event, self.site, is_due, self._resources_of_first_name, own_instance)
+            return self.other_user
+        return Fault(event, gateway, is_due, self.api_timeout + 0.1, self._kill)
+
+    def _resources_of_first_name(self) -> list[Held]:
+        return oracle.resources_of(self.scenario.names[0], Snapshot(self.site.held(), {}), self.ignored)
+
+    def _kill(self) -> None:
+        self._running.put(module := self._running.get())
+        module.process.kill()
+
+    def _hand_over(self, user: OtherUser, has_failed: bool) -> Iterator[str]:
+        """Settle which resources are the other user's from now on, and yield the losses that are excused."""
+        self.ignored.update(each.id for each in (*user.made, *user.taken))
+        now = take_snapshot(self.site)
+        if user.change == "rename_instance" and has_failed and self.trial.policy != "keep":
+            # A cloud can also change a name, so a rollback removes what its own run made under any name.
+            removed = [each for each in user.taken if each.id not in self.before.ids | now.ids]
+            yield from (f"k: the rollback removed the {each.kind} {each.name} that its run made" for each in removed)
+            removed_ids = {each.id for each in removed}
+            user.taken = [each for each in user.taken if removed_ids.isdisjoint((each.id, each.attached_to))]
+        if user.target and oracle.is_unavoidable(self.site.profile.provider, user.target, user.earlier, user.later):
+            losses = list(oracle.theirs_is_kept(user.taken, user.must_stay_put, now))
+            yield from losses
+            if losses:
+                user.taken = []
+
+    def _judge_cloud(self, now: Snapshot, first_request: int) -> Iterator[str]:
+        yield from oracle.no_duplicates(self.scenario.names, now, self.ignored)
+        yield from self._judge_others(now, first_request)
+        if self.scenario.writes_nothing and self.has_written:
+            yield "d: a task that must only read sent a write"
+        gone = self.other_user.target if self.other_user else None
+        before = [each for each in self.before.resources if not gone or gone.id not in (each.id, each.attached_to)]
+        if self.scenario.state != "absent":
+            yield from oracle.nothing_lost(before, now)
+        elif not self.scenario.options.get("purge_volumes"):
+            yield from oracle.nothing_lost([each for each in before if each.kind == "volume"], now)
+
+    def _judge_others(self, now: Snapshot, first_request: int) -> Iterator[str]:
+        yield from oracle.untouched(self.bystanders, now, self.site.gateway.log[first_request:])
+        yield from oracle.nothing_lost([each for each in self.before.resources if each.name == OWN_PORT], now)
+        if user := self.other_user:
+            yield from oracle.theirs_is_kept([user.own_instance, *user.made, *user.taken], user.must_stay_put, now)
+
+    def _judge_result(self, verdict: Verdict, hits: list[str], now: Snapshot) -> Iterator[str]:
+        result, trial = verdict.result, self.trial
+        yield from oracle.result_is_true(self.scenario.names, result, self.before, now)
+        yield from oracle.changed_is_true(result, self.before, now)
+        # A warning can stand in for drift that could not be read. It never stands in for a change that was not made.
+        if not (verdict.ending == "warned" and self.scenario.has_drift):
+            yield from self._judge_settings(result, now)
+        transient = TRANSIENT - ({"expired_token"} if trial.cloud == "linode" else set())
+        must_fail = self.scenario.volume_quota is not None
+        if len(hits) <= 1 and transient.issuperset(hits) and result["errors"] and not must_fail:
+            yield "e: a transient fault failed the task"
+        only_a_write_refused = hits == ["refused"] and trial.events[0][1].is_write and not must_fail
+        if len(trial.events) <= 1 and (only_a_write_refused or transient.issuperset(hits)):
+            yield from oracle.rolled_back(result, trial.policy, self.before, now)
+
+    def _judge_result_after_change(self, user: OtherUser, verdict: Verdict, now: Snapshot) -> Iterator[str]:
+        """A task reads the cloud again after each write, so it must know of a change that came before a write."""
+        must_know = not user.earlier or any(map(self.site.cloud.is_write, user.later))
+        # A renamed volume still serves its instance, so the task may count it or not.
+        if must_know and user.change != "rename_volume":
+            yield from self._judge_settings(verdict.result, now)
+
+    def _judge_settings(self, result: dict[str, Any], now: Snapshot) -> Iterator[str]:
+        scenario = self.scenario
+        for instance in (each for each in result["instances"] if each["outcome"] in OK_OUTCOMES):
+            name = instance["name"]
+            if scenario.state == "absent":
+                yield from oracle.is_deleted(name, not scenario.options.get("purge_volumes"), now, self.ignored)
+            else:
+                asked = settings_asked_by(scenario.options_for(name, self.site), self.site.profile)
+                drift = {each["option"].split(".")[0] for each in instance["drift"] if scenario.has_drift}
+                yield from oracle.has_settings(name, asked, drift, now, self.ignored)
+
+    def _log_in_with_secrets(self) -> list[str]:
+        """Choose the way of logging in whose token can be renewed, and return what must never be shown."""
+        site = self.site
+        if site.profile.provider == "openstack":
+            return [site.cloud.credentials["lab"]["password"]]
+        if site.profile.provider == "linode":
+            return [site.environment["LINODE_API_TOKEN"]]
+        key = site.cloud.service_account_key(site.gateway.url)
+        del site.environment["GCP_ACCESS_TOKEN"]
+        site.environment.update(GCP_AUTH_KIND="serviceaccount", GCP_SERVICE_ACCOUNT_CONTENTS=json.dumps(key))
+        return [key["private_key"].splitlines()[1]]

@@ -1,0 +1,95 @@
+"""What a cloud holds at one moment, read through its operator, and the settings that a task's options ask for.
+
+A setting has the name of the option that asks for it, so that it can be matched with the result's `drift`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from lab.cloud import Held
+from support.profiles import Profile
+from support.sites import Site
+
+from .scenarios import OWN_PORT
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    resources: list[Held]  # Boot disks and the ports that the cloud made are left out.
+    settings: dict[str, Settings]  # By the instance's id.
+
+    @property
+    def ids(self) -> set[str]:
+        return {each.id for each in self.resources}
+
+    def find(self, resource_id: str) -> Held | None:
+        return next((each for each in self.resources if each.id == resource_id), None)
+
+
+def take_snapshot(site: Site, ignored: Collection[str] = ()) -> Snapshot:
+    """The resources whose ids are in `ignored` do not count among the settings of an instance."""
+    everything: list[Held] = site.operator.holdings()
+    read_own_settings = {"gce": _on_gce, "linode": _on_linode, "openstack": _on_openstack}[site.profile.provider]
+    settings = {}
+    for instance in (each for each in everything if each.kind == "instance"):
+        attached = [each for each in everything if each.attached_to == instance.id and each.id not in ignored]
+        volumes = [each.raw for each in attached if each.kind == "volume" and not each.dies_with_instance]
+        settings[instance.id] = {
+            "state": instance.status,
+            "tags": site.profile.tags_of(instance),
+            "address": [each.ips[0] in instance.ips for each in attached if each.kind == "address"],
+            "data_volumes": sorted(int(volume.get("size") or volume["sizeGb"]) for volume in volumes),
+            **read_own_settings(site, instance, attached),
+        }
+    return Snapshot([each for each in everything if not each.dies_with_instance], settings)
+
+
+def settings_asked_by(options: dict[str, Any], profile: Profile) -> Settings:
+    asked = {
+        "state": "stopped" if options["state"] == "stopped" else "running",
+        "tags": sorted(options["tags"]),
+        "address": [True] if profile.address.keys() <= options.keys() else [],
+        "data_volumes": sorted(volume["size"] for volume in options.get("data_volumes", ())),
+        profile.size_option: options[profile.size_option],
+    }
+    if profile.provider == "gce":
+        return {**asked, "labels": options["labels"], "subnetwork": [options["subnetwork"]]}
+    if profile.provider == "linode":
+        return {**asked, "firewall": [options["firewall"]], "vpc_subnet": [options["vpc_subnet"]]}
+    nics = sorted(nic.get("net-name") or nic["port-name"] for nic in options["nics"])
+    return {**asked, "nics": nics, "security_groups": [sorted(options["security_groups"])] * len(nics)}
+
+
+def _on_gce(site: Site, instance: Held, attached: list[Held]) -> Settings:
+    return {
+        "machine_type": instance.raw["machineType"].rpartition("/")[2],
+        "labels": instance.raw.get("labels", {}),
+        "subnetwork": [nic["subnetwork"].rpartition("/")[2] for nic in instance.raw["networkInterfaces"]],
+    }
+
+
+def _on_linode(site: Site, instance: Held, attached: list[Held]) -> Settings:
+    catalog = site.cloud.account.catalog
+    subnets = {subnet["id"]: subnet["label"] for vpc in catalog.vpcs.values() for subnet in vpc["subnets"]}
+    return {
+        "type": instance.raw["type"],
+        "firewall": [catalog.firewalls[str(each)]["label"] for each in instance.raw["firewall_ids"]],
+        "vpc_subnet": [subnets[nic["subnet_id"]] for nic in instance.raw["interfaces"] if nic.get("subnet_id")],
+    }
+
+
+def _on_openstack(site: Site, instance: Held, attached: list[Held]) -> Settings:
+    """Security groups are read port by port, because the server's own list is only a summary of its ports."""
+    rows = (*site.operator.listing("network", "/networks"), *site.operator.listing("network", "/security-groups"))
+    names = {row["id"]: row["name"] for row in rows}
+    ports = [each.raw for each in attached if each.kind == "port"]
+    return {
+        "flavor": instance.raw["flavor"]["original_name"],
+        "nics": sorted(OWN_PORT if port["name"] == OWN_PORT else names[port["network_id"]] for port in ports),
+        "security_groups": sorted(sorted(names[group] for group in port["security_groups"]) for port in ports),
+    }
