@@ -7,7 +7,7 @@ import re
 from ..history import Row
 from . import errors
 from .links import HOME, ROOT, last, parent, path_of
-from .quotas import MACHINE_TYPES
+from .quotas import GPUS, MACHINE_TYPES
 from .world import World
 
 HOST_PROJECT = "lab-host"
@@ -66,6 +66,8 @@ def _seed_zone(world: World, path: str, region: Row) -> None:
     world.put(world.new("zone", path, status="UP", region=region["selfLink"]))
     for name, (cpus, memory) in MACHINE_TYPES.items():
         fields = {"guestCpus": cpus, "memoryMb": memory, "isSharedCpu": name in ("e2-micro", "e2-small", "e2-medium")}
+        if name in GPUS:
+            fields["accelerators"] = [{"guestAcceleratorType": GPUS[name], "guestAcceleratorCount": 1}]
         world.put(world.new("machineType", f"{path}/machineTypes/{name}", zone=last(path), **fields))
     for name in DISK_TYPES:
         world.put(world.new("diskType", f"{path}/diskTypes/{name}", zone=ROOT + path, validDiskSize="10GB-65536GB"))
@@ -77,6 +79,15 @@ def machine_type(world: World, path: str) -> Row | None:
         zone = last(parent(parent(path)))
         return world.new("machineType", path, zone=zone, guestCpus=int(custom[1]), memoryMb=int(custom[2]))
     return world.find(path)
+
+
+def standard_equal(path: str) -> str:
+    """The path of the standard type that has a custom type's series, CPUs and memory, or else the same path."""
+    if custom := re.fullmatch(r"(?:(e2|n2)-)?custom-([0-9]+)-([0-9]+)", last(path)):
+        for name, size in MACHINE_TYPES.items():
+            if name.startswith(f"{custom[1] or 'n1'}-standard-") and size == (int(custom[2]), int(custom[3])):
+                return f"{parent(path)}/{name}"
+    return path
 
 
 def image(world: World, path: str) -> Row:

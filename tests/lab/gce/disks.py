@@ -78,7 +78,8 @@ def for_new_instance(world: World, zone: str, instance: Row, entry: Row) -> Row:
     body = {renamed.get(name, name): value for name, value in entry["initializeParams"].items()}
     for name in ("onUpdateAction", "resourceManagerTags"):
         body.pop(name, None)
-    usual_type = f"{zone}/diskTypes/{'pd-standard' if _takes_standard_disks(instance) else 'pd-balanced'}"
+    # The API names no other default for G2 than that of its generation, which G2 cannot take.
+    usual_type = f"{zone}/diskTypes/{'pd-balanced' if '/c3-' in instance['machineType'] else 'pd-standard'}"
     disk = draft(world, zone, {"name": instance["name"], "type": usual_type, **body}, smallest=10)
     if world.find(path_of(disk)) and world.quirks.attaches_disk_of_same_name:
         return existing(world, zone, path_of(disk))
@@ -89,7 +90,7 @@ def for_new_instance(world: World, zone: str, instance: Row, entry: Row) -> Row:
 
 
 def _takes_standard_disks(instance: Row) -> bool:
-    return not last(instance["machineType"]).startswith("c3-")
+    return not last(instance["machineType"]).startswith(("c3-", "g2-"))
 
 
 def attachment(world: World, entry: Row, disk: Row, instance: Row) -> Row:

@@ -98,6 +98,14 @@ def stockout(scope: str, with_details: bool) -> ApiError:
     return ApiError(503, "backendError", message, "ZONE_RESOURCE_POOL_EXHAUSTED_WITH_DETAILS", details=details)
 
 
+def insufficient_capacity() -> ApiError:
+    return ApiError(503, "backendError", "There is not enough capacity for the request.", "INSUFFICIENT_CAPACITY")
+
+
+def full_subnetwork() -> ApiError:
+    return ApiError(400, "badRequest", "IP space of the subnetwork is exhausted.", "IP_SPACE_EXHAUSTED")
+
+
 def internal() -> ApiError:
     return ApiError(
         503, "backendError", "Internal error. Please try again or contact Google Support.", "INTERNAL_ERROR"

@@ -33,7 +33,7 @@ def _machine_type(world: World, zone: str, reference: str) -> str:
     if not path.startswith(f"{zone}/") or not catalog.machine_type(world, path):
         why = f"Machine type with name '{last(path)}' does not exist in zone '{last(zone)}'."
         raise errors.invalid("resource.machineType", reference, why)
-    return ROOT + path
+    return ROOT + (path if world.quirks.keeps_custom_type_name else catalog.standard_equal(path))
 
 
 def _draft(world: World, call: Call) -> Row:

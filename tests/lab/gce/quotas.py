@@ -28,7 +28,10 @@ MACHINE_TYPES = {
     "n1-standard-1": (1, 3840),
     "n2-standard-2": (2, 8192),
     "c3-standard-4-lssd": (4, 16384),  # It takes no pd-standard, and has a local SSD, which the lab does not show.
+    "c3-standard-192-metal": (192, 786432),
+    "g2-standard-4": (4, 16384),  # It takes no pd-standard either.
 }
+GPUS = {"g2-standard-4": "nvidia-l4"}
 
 
 def limit(knobs: Knobs, metric: str) -> float:

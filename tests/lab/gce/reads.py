@@ -71,7 +71,12 @@ def listing(world: World, call: Call, schema: Row, root: str) -> Row:
     rows = world.tables[call.path].lagged() if call.path in world.tables else []
     if call.parameters.get("filter") and call.parameters.get("orderBy"):
         raise errors.breach("Specifying both a list filter and sort order is not supported.")
-    page, reply = _page(world, call, rows, schema, member(schema, "items")["items"], root)
+    if world.knobs.filter_quota_is_spent and last(call.path) == "operations" and call.parameters.get("filter"):
+        raise errors.rate_limited()
+    code = world.knobs.incomplete_lists.get(last(call.path))
+    page, reply = _page(world, call, [] if code else rows, schema, member(schema, "items")["items"], root)
+    if code:
+        reply["warning"] = {"code": code, "message": "Some results may be missing."}
     if page or not world.quirks.omits_empty_items:
         reply["items"] = [_shown(world, row) for row in page]
     return reply
@@ -82,14 +87,19 @@ def aggregated(world: World, call: Call, schema: Row, root: str) -> Row:
     each = member(member(member(schema, "items"), "*"), collection)["items"]
     kind = "regions" if collection in ("addresses", "subnetworks") else "zones"
     scopes = [path_of(row).removeprefix(f"{HOME}/") for row in world.every(kind)]
-    tables = [world.tables.get(f"{project}/{scope}/{collection}") for scope in scopes]
+    unreachable = [scope for scope in scopes if last(scope) in world.knobs.unreachable_zones]
+    tables = [world.tables.get(f"{project}/{scope}/{collection}") for scope in scopes if scope not in unreachable]
     rows = [row for table in tables if table is not None for row in table.lagged()]
     page, reply = _page(world, call, rows, schema, each, root)
     reply["items"] = {}
     for scope in scopes:
         found = [row for row in page if f"/{scope}/" in row["selfLink"]]
         warning = {"code": "NO_RESULTS_ON_PAGE", "message": f"There are no results for scope '{scope}' on this page."}
+        if scope in unreachable:
+            warning = {"code": "UNREACHABLE", "message": f"The scope '{scope}' cannot be reached."}
         reply["items"][scope] = {collection: found} if found else {"warning": warning}
+    if unreachable:
+        reply["unreachables"] = unreachable
     return reply
 
 

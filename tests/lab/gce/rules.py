@@ -7,6 +7,7 @@ import unicodedata
 
 from ..history import Row
 from .errors import ApiError, bad_request, invalid
+from .quotas import GPUS
 from .switches import Quirks
 
 NAME = r"[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?"
@@ -92,6 +93,10 @@ def scheduling(given: Row, machine_type: str) -> Row:
     if not (spot or given.get("preemptible")):
         if given.get("onHostMaintenance") == "TERMINATE" and machine_type.startswith("e2-"):
             raise bad_request("e2 instances do not support onHostMaintenance=TERMINATE unless they are preemptible.")
+        if given.get("onHostMaintenance") != "TERMINATE" and machine_type in GPUS:
+            raise bad_request("Instances with guest accelerators do not support live migration.")
+        if given.get("onHostMaintenance") != "TERMINATE" and machine_type.endswith("-metal"):
+            raise bad_request("Bare metal instances do not support live migration.")
         usual = {"automaticRestart": True, "onHostMaintenance": "MIGRATE", "preemptible": False}
         return {**usual, "provisioningModel": "STANDARD", **given}
     forced = {"automaticRestart": False, "onHostMaintenance": "TERMINATE", "preemptible": True}

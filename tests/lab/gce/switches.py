@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-Failure = Literal["stockout", "quota", "internal"]
+Failure = Literal["stockout", "quota", "internal", "insufficient_capacity", "full_subnetwork"]
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Quirks:
     failed_insert_shows_instance: bool = True  # Or the doomed instance is never seen.
     failed_insert_leaves_disks: bool = False  # Those that it made with autoDelete off.
     labels_address_at_insert: bool = False  # Or the labels are dropped in silence.
-    deletes_address_in_use: bool = False  # The instance then keeps the IP as an ephemeral one.
+    deletes_address_in_use: bool = True  # As Google's guide says. The instance keeps the IP as an ephemeral one.
     needless_power_change_succeeds: bool = True  # Or starting a running instance is a 400.
     start_resumes: bool = False
     replays_failed_operation: bool = True  # Or the same requestId gets a new attempt.
@@ -34,6 +34,7 @@ class Quirks:
     usual_operation_statuses: bool = True  # Or every failed operation's httpErrorStatusCode is 400.
     usual_reasons: bool = True  # Or a 403 or a 404 gives another reason than forbidden or notFound.
     hostname_needs_two_labels: bool = True
+    keeps_custom_type_name: bool = False  # Or one that equals a standard type reads back as that type.
     takes_128_byte_metadata_key: bool = False
 
     @classmethod
@@ -51,6 +52,9 @@ class Knobs:
     failed_insert_leaves_boot_disk: bool = False  # In spite of autoDelete.
     forbidden: set[str] = field(default_factory=set)  # Methods that get a 403, such as `projects.get`.
     refused_filters: set[str] = field(default_factory=set)  # Fields that no list can be filtered on.
+    incomplete_lists: dict[str, str] = field(default_factory=dict)  # By collection: a warning's code, and no rows.
+    unreachable_zones: set[str] = field(default_factory=set)  # An aggregated list leaves them out.
+    filter_quota_is_spent: bool = False  # The project has so many operations that a filtered list of them gets a 403.
     forbids_external_ips: bool = False  # An organization policy.
     quotas: dict[str, float] = field(default_factory=dict)  # Limits by metric, the same in each region.
     blank_disk_limit: int | None = None  # Compute Engine counts gigabytes, so this shows in no quota.

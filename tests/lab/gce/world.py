@@ -183,6 +183,8 @@ class World:
             "stockout": errors.stockout(scope, self.quirks.stockout_has_details),
             "quota": errors.quota_exceeded(metric, self.usage[region_of(scope), metric], region_of(scope)),
             "internal": errors.internal(),
+            "insufficient_capacity": errors.insufficient_capacity(),
+            "full_subnetwork": errors.full_subnetwork(),
         }[failure]
 
 

@@ -206,7 +206,15 @@ def test_powering_off_gives_an_ephemeral_ip_to_a_stranger(gce, off, status, on):
     assert public_ip(gce) not in (ip, None)
 
 
+def test_an_address_that_is_in_use_is_released_and_stays_on_its_instance(gce):
+    [ip] = gce.operator.create_address("ip").ips
+    gce.operator.create_instance("web", networkInterfaces=[{"accessConfigs": [{"natIP": ip}]}])
+
+    assert (gce.do("addresses.delete", address="ip"), gce.held(), public_ip(gce)) == ("DONE", WEB, ip)
+
+
 def test_a_static_ip_is_swapped_in_and_outlives_its_instance(gce):
+    gce.simulator.quirks = Quirks(deletes_address_in_use=False)
     gce.operator.create_instance("web", networkInterfaces=PUBLIC)
     gce.call("addresses.insert", body={"name": "ip", "labels": {"a": "b"}})
     address = gce.call("addresses.get", address="ip")
