@@ -122,7 +122,7 @@ PROVIDERS: dict[str, tuple[ArgumentSpec, MakeProvider]] = {
     "openstack": (OPENSTACK_SPEC, OpenStack),
 }
 # The SDKs read environment variables with these prefixes, so the same options can reach different accounts.
-SDK_VARIABLES = ("OS_", "GOOGLE_", "CLOUDSDK_")
+SDK_VARIABLES = ("OS_", "GCP_", "GOOGLE_", "CLOUDSDK_")
 GROUP_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 TYPO_SIMILARITY = 0.75  # Any lower, and `hostnames`, a setting of other plugins, would count as a typo of `names`.
 

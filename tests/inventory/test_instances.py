@@ -173,6 +173,13 @@ def test_the_cache_serves_one_question_until_it_is_flushed(linode):
     assert set(listing(linode, source(linode, **CACHED)).hosts) == {"first", "second"}
 
 
+def test_the_cache_of_one_gce_account_is_not_served_to_another(gce):
+    gce.ok("web1")
+
+    assert set(listing(gce, source(gce, **CACHED)).hosts) == {"web1"}
+    assert listing(gce, source(gce, **CACHED), GCP_ACCESS_TOKEN="another-account").status != 0
+
+
 def test_a_vaulted_password_works_and_stays_out_of_the_cache_even_if_the_cloud_repeats_it(openstack):
     cloud = yaml.safe_load(Path(openstack.environment["OS_CLIENT_CONFIG_FILE"]).read_text())["clouds"]["lab"]
     password, cloud["auth"]["password"] = cloud["auth"]["password"], "VAULTED"
