@@ -9,6 +9,8 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 requirements:
   - google-api-python-client >= 2.100.0
+notes:
+  - Requests go through the proxy in E(https_proxy), unless E(no_proxy) names the host.
 options:
   project:
     description:
@@ -20,6 +22,7 @@ options:
     description:
       - Which credentials to use. Also read from E(GCP_AUTH_KIND).
       - If omitted, the kind of the credential that is given, and with none V(application).
+      - A key or a token in the task replaces every credential in the environment, and E(GCP_AUTH_KIND) too.
     type: str
     choices:
       application: Google's Application Default Credentials.

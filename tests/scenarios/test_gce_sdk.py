@@ -1,4 +1,4 @@
-"""The traps of google-api-python-client, httplib2 and google-auth, and what a task costs in requests."""
+"""The traps of google-api-python-client and google-auth, and what a task costs in requests."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import sys
 import pytest
 
 from lab.gce import Quirks
+from lab.gce.auth import ACCESS_TOKEN
+from lab.proxy import Proxy
 from lab.wire import Response
 
 DATA = {"name": "data", "size": 10}
@@ -202,6 +204,31 @@ def test_a_missing_sdk_is_named_with_the_command_that_installs_it(gce):
 
 def test_no_other_clouds_sdk_is_needed(gce):
     assert run_without(gce, ["openstack", "keystoneauth1", "linode_api4"])["errors"] == []
+    assert list(gce.instances()) == ["web"]
+
+
+def test_a_machine_account_gets_its_token_without_the_proxy(gce):
+    def serve_metadata(request, forward):
+        if not request.path.startswith("/computeMetadata/"):
+            return forward(request)
+        return Response.of(200, {"email": "robot@example.com", "access_token": ACCESS_TOKEN, "expires_in": 3599})
+
+    gce.gateway.interceptors.append(serve_metadata)
+    # A new interpreter, because google-auth reads the metadata server's address when it is imported.
+    host = gce.gateway.url.removeprefix("http://")
+    gce.environment.update(GCP_AUTH_KIND="machineaccount", GCE_METADATA_HOST=host, GCE_METADATA_IP=host)
+    with Proxy(gce.directory) as proxy:
+        proxy.upstream = gce.gateway.url
+        gce.environment.update(
+            http_proxy=proxy.url,
+            https_proxy=proxy.url,
+            REQUESTS_CA_BUNDLE=str(proxy.certificate),
+            CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE=proxy.hidden_url,
+        )
+
+        assert run_without(gce, [])["errors"] == []
+
+    assert set(proxy.targets) == {proxy.hidden_url.removeprefix("https://")}
     assert list(gce.instances()) == ["web"]
 
 

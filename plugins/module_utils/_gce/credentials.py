@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from urllib.parse import urlsplit
 
 from .._engine.errors import CloudError, Code, Fault, invalid_option
 from .links import PROJECT
+from .options import AUTH_KINDS
 from .scopes import scope_urls
 
 _KINDS = {
@@ -22,9 +24,29 @@ _KINDS = {
 }
 
 
-def auth_kind(params: Mapping[str, Any]) -> str:
-    """A key that was given must not be passed over for whatever account the machine happens to have."""
-    return params.get("auth_kind") or next((kind for each, kind in _KINDS.items() if params.get(each)), "application")
+def choose_credential(params: Mapping[str, Any]) -> dict[str, Any]:
+    """auth_kind, with the options of that kind. What the task names replaces all that the environment holds."""
+    named = {option: params[option] for option in _KINDS if params.get(option)}
+    inherited = {option: value for option in _KINDS if (value := _inherited(option))}
+    # An account's address is no credential in itself, and playbooks often give it beside an inherited key.
+    secrets = [option for option in named if option != "service_account_email"]
+    inherited_kind = _inherited("auth_kind")
+    if secrets and inherited_kind not in map(_KINDS.get, named):
+        inherited_kind = ""
+    implied_kind = next(map(_KINDS.get, secrets or inherited or named), "application")
+    kind = params.get("auth_kind") or inherited_kind or implied_kind
+    source = named if kind in map(_KINDS.get, named) else inherited
+    return {"auth_kind": kind, **{option: value for option, value in source.items() if _KINDS[option] == kind}}
+
+
+def unused_options(params: Mapping[str, Any]) -> list[str]:
+    chosen = choose_credential(params)
+    return [option for option in _KINDS if params.get(option) and option not in chosen]
+
+
+def _inherited(option: str) -> str:
+    value = os.environ.get(f"GCP_{option.upper()}", "").strip()
+    return os.path.expanduser(os.path.expandvars(value)) if option == "service_account_file" else value
 
 
 def endpoint(params: Mapping[str, Any]) -> str | None:
@@ -36,33 +58,37 @@ def endpoint(params: Mapping[str, Any]) -> str | None:
 
 
 def connection_faults(params: Mapping[str, Any]) -> Iterator[Fault]:
-    project, kind = (params.get("project") or "").strip(), auth_kind(params)
+    project, credential = (params.get("project") or "").strip(), choose_credential(params)
+    kind = credential["auth_kind"]
+    if kind not in AUTH_KINDS:
+        yield invalid_option(f"GCP_AUTH_KIND must be one of {', '.join(AUTH_KINDS)}, not {kind[:20]!r}.")
     if not project:
         yield invalid_option("project is needed.", "Set it, or GCP_PROJECT.")
     elif len(project) > 255 or not PROJECT.fullmatch(project):
         yield invalid_option(f"{project[:80]!r} is not a project.", "Give its id or number, not its display name.")
-    if kind == "accesstoken" and not params.get("access_token"):
+    if kind == "accesstoken" and "access_token" not in credential:
         yield invalid_option("auth_kind: accesstoken needs access_token.", "Set it, or GCP_ACCESS_TOKEN.")
-    elif kind == "accesstoken" and not all("!" <= each <= "~" for each in params["access_token"].strip()):
+    elif kind == "accesstoken" and not all("!" <= each <= "~" for each in credential["access_token"].strip()):
         yield invalid_option("access_token holds blanks or other characters that no token has.")
-    if kind == "serviceaccount" and not (params.get("service_account_file") or params.get("service_account_contents")):
+    if kind == "serviceaccount" and not credential.keys() & _KINDS:
         yield invalid_option("auth_kind: serviceaccount needs service_account_file or service_account_contents.")
     if params.get("api_url") and not params["api_url"].strip().startswith(("https://", "http://")):
         yield invalid_option("api_url is not a URL.", "The usual one is https://compute.googleapis.com/compute/v1/.")
 
 
 def load_credentials(params: Mapping[str, Any]) -> Any:
-    kind, scopes = auth_kind(params), scope_urls(params.get("scopes") or ["compute"])
+    credential = choose_credential(params)
+    kind, scopes = credential["auth_kind"], scope_urls(params.get("scopes") or ["compute"])
     if kind == "accesstoken":
         from google.oauth2.credentials import Credentials
 
-        return Credentials(params["access_token"].strip())
+        return Credentials(credential["access_token"].strip())
     if kind == "serviceaccount":
-        return _from_key(params, scopes)
+        return _from_key(credential, scopes)
     if kind == "machineaccount":
         from google.auth import compute_engine
 
-        return compute_engine.Credentials(params.get("service_account_email") or "default")
+        return compute_engine.Credentials(credential.get("service_account_email") or "default")
     import google.auth
     from google.auth.exceptions import GoogleAuthError
 

@@ -18,13 +18,20 @@ _CAUSES = (
     ("operationrateexceeded", Code.PROVIDER, Effect.BUSY),
     ("ratelimitexceeded|concurrentoperations", Code.QUOTA, Effect.THROTTLED),
     ("quotaexceeded", Code.QUOTA, Effect.REFUSED),
-    ("resourcepoolexhausted|resourceavailability", Code.CAPACITY, Effect.REFUSED),
+    ("resourcepoolexhausted|resourceavailability|insufficientcapacity|ipspaceexhausted", Code.CAPACITY, Effect.REFUSED),
     ("resourcenotready", Code.PROVIDER, Effect.BUSY),
     ("alreadyexists|inuse", Code.CONFLICT, Effect.REFUSED),
     ("notfound", Code.NOT_FOUND, Effect.REFUSED),
     ("internalerror", Code.PROVIDER, Effect.DOUBTFUL),
 )
 _TAKEN = re.compile(r"already (?:exists|in[ -]use|being used)")
+_FULL_SUBNETWORK = "The subnetwork has no free address. Free some, expand its range, or choose another subnetwork."
+# The warnings with which a list that answers 200 may lack rows.
+_INCOMPLETE = {
+    "UNREACHABLE": Effect.BUSY,
+    "PARTIAL_SUCCESS": Effect.BUSY,
+    "LIST_OVERHEAD_QUOTA_EXCEED": Effect.THROTTLED,
+}
 
 
 class ApiError(CloudError):
@@ -68,8 +75,18 @@ def of_operation(operation: Row, hint: str | None = None) -> CloudError | None:
     message = " ".join(each.get("message") or each.get("code", "") for each in causes) or "The operation failed."
     status = operation.get("httpErrorStatusCode", 400)
     otherwise = code_of_status(status), effect_of_status(status)
-    code, effect = _classify([each.get("code", "") for each in causes], message) or otherwise
-    return with_hint(CloudError(Fault(code, message, request_id=operation["name"]), effect), hint)
+    reasons = [each.get("code", "") for each in causes]
+    code, effect = _classify(reasons, message) or otherwise
+    own_hint = _FULL_SUBNETWORK if any(each.startswith("IP_SPACE_EXHAUSTED") for each in reasons) else None
+    return with_hint(CloudError(Fault(code, message, own_hint, operation["name"]), effect), hint)
+
+
+def incomplete(collection: str, page: Row) -> CloudError | None:
+    warning = page.get("warning", {})
+    if warning.get("code") not in _INCOMPLETE:
+        return None
+    message = f"Compute Engine's list of {collection} is incomplete ({warning['code']}). {warning.get('message', '')}"
+    return CloudError(Fault(Code.PROVIDER, message.strip(), "Try again later."), _INCOMPLETE[warning["code"]])
 
 
 def with_hint(error: CloudError, hint: str | None) -> CloudError:
@@ -82,20 +99,41 @@ def with_hint(error: CloudError, hint: str | None) -> CloudError:
 def of_exception(error: Exception) -> CloudError:
     from google.auth.exceptions import GoogleAuthError, TransportError
     from googleapiclient.errors import HttpError
+    from requests.exceptions import InvalidSchema, InvalidURL, ProxyError
 
     if isinstance(error, HttpError):
         return of_reply(error.resp.status, error.content, error.resp.get("retry-after"))
     if isinstance(error, GoogleAuthError):
         passing = error.retryable or isinstance(error, TransportError)
-        fault = Fault(Code.AUTH, f"No access token could be had: {error.args[0] if error.args else error}")
+        fault = Fault(
+            Code.AUTH, f"No access token could be had: {_without_login(error.args[0] if error.args else error)}"
+        )
         return CloudError(fault, Effect.BUSY if passing else Effect.REFUSED)
-    if isinstance(error, ssl.SSLCertVerificationError):
-        hint = "Behind a proxy with its own authority, name its certificates in HTTPLIB2_CA_CERTS."
-        return CloudError(Fault(Code.PROVIDER, f"Compute Engine's certificate is not trusted: {error}", hint))
-    if isinstance(error, TimeoutError):
-        return CloudError(Fault(Code.TIMEOUT, "Compute Engine did not answer in time."), Effect.DOUBTFUL)
-    fault = Fault(Code.PROVIDER, f"No answer from Compute Engine ({type(error).__name__}: {error}).")
+    cause = _root_cause(error)  # The outer errors quote the URL, which would make each instance's error differ.
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        hint = "Behind a proxy with its own authority, name its certificates in REQUESTS_CA_BUNDLE."
+        return CloudError(Fault(Code.PROVIDER, f"Compute Engine's certificate is not trusted: {cause}", hint))
+    if isinstance(cause, TimeoutError):
+        fault = Fault(Code.TIMEOUT, "Compute Engine did not answer in time.")
+    else:
+        fault = Fault(
+            Code.PROVIDER, f"No answer from Compute Engine ({type(cause).__name__}: {_without_login(cause)})."
+        )
+    if isinstance(error, (ProxyError, InvalidURL, InvalidSchema)):
+        fault = replace(fault, hint="Check https_proxy and no_proxy, and api_url if it is set.")
     return CloudError(fault, Effect.DOUBTFUL)
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    """urllib3 passes some causes as an argument, and does not chain them."""
+    chained = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    inner = chained or next((each for each in error.args if isinstance(each, BaseException)), None)
+    return _root_cause(inner) if inner else error
+
+
+def _without_login(cause: object) -> str:
+    """A proxy's URL can hold a password."""
+    return re.sub(r"//\S*@", "//", str(cause))
 
 
 def garbled() -> CloudError:

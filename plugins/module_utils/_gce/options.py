@@ -13,15 +13,16 @@ def _or_environment(variable: str, **option: Any) -> dict[str, Any]:
     return {"type": "str", **option, "fallback": (filled_env_fallback, [variable])}
 
 
+AUTH_KINDS = ["application", "serviceaccount", "machineaccount", "accesstoken"]
+
 CONNECTION: ArgumentSpec = {
     "project": _or_environment("GCP_PROJECT", aliases=["project_id"]),
-    "auth_kind": _or_environment(
-        "GCP_AUTH_KIND", choices=["application", "serviceaccount", "machineaccount", "accesstoken"]
-    ),
-    "service_account_file": _or_environment("GCP_SERVICE_ACCOUNT_FILE", type="path"),
-    "service_account_contents": _or_environment("GCP_SERVICE_ACCOUNT_CONTENTS", type="raw", no_log=True),
-    "service_account_email": _or_environment("GCP_SERVICE_ACCOUNT_EMAIL"),
-    "access_token": _or_environment("GCP_ACCESS_TOKEN", no_log=True),
+    # These five inherit from the environment as a set: see credentials.choose_credential.
+    "auth_kind": {"type": "str", "choices": AUTH_KINDS},
+    "service_account_file": {"type": "path"},
+    "service_account_contents": {"type": "raw", "no_log": True},
+    "service_account_email": {"type": "str"},
+    "access_token": {"type": "str", "no_log": True},
     "scopes": _or_environment("GCP_SCOPES", type="list", elements="str"),
     "api_url": _or_environment("CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE"),
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from urllib.parse import quote_plus
 
@@ -97,7 +98,19 @@ def test_a_strangers_404_is_not_a_missing_resource(content):
     assert not errors.is_missing(errors.of_reply(404, content, None))
 
 
-def test_a_machine_account_is_chosen_by_its_address():
+def test_a_machine_account_is_chosen_by_its_address(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("GCP_")]:
+        monkeypatch.delenv(name)
+
     loaded = credentials.load_credentials({"service_account_email": "robot@example.com"})
 
     assert (type(loaded), loaded.service_account_email) == (compute_engine.Credentials, "robot@example.com")
+
+
+def test_an_accounts_address_alone_does_not_replace_an_inherited_key(monkeypatch):
+    monkeypatch.setenv("GCP_SERVICE_ACCOUNT_FILE", "/key.json")
+    monkeypatch.delenv("GCP_AUTH_KIND", raising=False)
+
+    chosen = credentials.choose_credential({"service_account_email": "robot@example.com"})
+
+    assert chosen == {"auth_kind": "serviceaccount", "service_account_file": "/key.json"}
