@@ -328,3 +328,24 @@ def test_the_scope_default_stands_for_the_set_that_gcloud_gives(gce):
         "servicecontrol",
         "trace.append",
     ]
+
+
+@pytest.mark.parametrize("forbidden", [set(), {"machineTypes.get"}], ids=["read", "forbidden"])
+def test_types_that_cannot_migrate_stop_for_maintenance(gce, forbidden):
+    gce.cloud.knobs.forbidden = forbidden
+    types = {"gpu": "g2-standard-4", "metal": "c3-standard-192-metal", "plain": "n2-standard-2"}
+
+    gce.ok(groups=[{"names": name, "machine_type": each} for name, each in types.items()])
+
+    policies = {name: each.raw["scheduling"]["onHostMaintenance"] for name, each in gce.instances().items()}
+    assert policies == {"gpu": "TERMINATE", "metal": "TERMINATE", "plain": "MIGRATE"}
+
+
+@pytest.mark.parametrize(("failure", "hint"), [("insufficient_capacity", "later"), ("full_subnetwork", "subnetwork")])
+def test_a_lack_of_room_is_a_capacity_error_and_is_not_retried(gce, failure, hint):
+    gce.cloud.knobs.failing_instances["web"] = failure
+
+    result = gce.run("web")
+
+    assert (result.causes, len(result.writes)) == ({("create", "capacity")}, 1)
+    assert hint in result["errors"][0]["hint"]

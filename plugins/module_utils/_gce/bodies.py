@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,15 +11,13 @@ from .._engine.differences import merged
 from .._engine.marks import Mark
 from .._engine.model import Attachment, Instance, Kind, Part, Spec
 from .._engine.steps import Fitting
-from . import marks
+from . import machines, marks
 from .catalog import Catalog
 from .links import Link, Row, last, path_of
 from .naming import PartNames, boot_disk_name
 from .options import SHIELDING
 from .resources import access_config_of
 from .shape import Shape
-
-_THIRD_GENERATION_ON = re.compile(r"[a-z]+[3-9]")  # Such as c3, c3d and n4.
 
 
 @dataclass
@@ -47,7 +44,7 @@ class Bodies:
             labels=merged({}, shape.options.get("labels", {})) or None,
             tags={"items": list(shape.tags)} if shape.tags else None,
             serviceAccounts=shape.service_accounts or None,
-            scheduling=_scheduling(shape),
+            scheduling=self._scheduling(shape),
             canIpForward=shape.options.get("can_ip_forward"),
             shieldedInstanceConfig={SHIELDING[option]: value for option, value in shape.shielding.items()} or None,
         )
@@ -82,7 +79,7 @@ class Bodies:
             diskName=boot_disk_name(spec, token),
             sourceImage=self._path(shape.image),
             diskSizeGb=size and str(size),
-            diskType=self._path(shape.disk_type),
+            diskType=self._path(shape.disk_type) or self._first_disk_type(spec),
             description=marks.description(replace(mark, instance=spec.name)),  # In case it is left behind.
         )
         return {"boot": True, "autoDelete": True, "initializeParams": disk}
@@ -91,8 +88,27 @@ class Bodies:
         if fitting.existing:
             return data_device(fitting.part, fitting.existing)
         renamed = {"name": "diskName", "sizeGb": "diskSizeGb", "type": "diskType"}
-        disk = {renamed.get(key, key): value for key, value in self.disk(spec, fitting.part, fitting.mark).items()}
+        body = self.disk(spec, fitting.part, fitting.mark, self._first_disk_type(spec))
+        disk = {renamed.get(key, key): value for key, value in body.items()}
         return {"deviceName": fitting.part.slot, "autoDelete": False, "initializeParams": disk}
+
+    def _scheduling(self, shape: Shape) -> Row | None:
+        if shape.is_preemptible:
+            # STOP, because an instance that deleted itself would take its boot disk along.
+            spot = {"provisioningModel": "SPOT", "instanceTerminationAction": "STOP"}
+            usual = {"preemptible": True, "automaticRestart": False, "onHostMaintenance": "TERMINATE"}
+            return {**usual, **spot} if shape.options.get("spot") else usual
+        must_stop = machines.cannot_migrate(self._machine_type(shape), self.catalog.row(shape.machine_type))
+        return {"onHostMaintenance": "TERMINATE"} if must_stop else None
+
+    def _first_disk_type(self, spec: Spec) -> str | None:
+        """Compute Engine picks the type by the series, but documents no default that G2 can attach."""
+        is_g2 = self._machine_type(spec.shape).startswith("g2-")
+        return f"zones/{spec.location}/diskTypes/pd-balanced" if is_g2 else None
+
+    def _machine_type(self, shape: Shape) -> str:
+        """Its name, even if the task gives its id."""
+        return last(self._path(shape.machine_type) or "")
 
     def _path(self, link: Link | None) -> str | None:
         return self.catalog.path(link) if link else None
@@ -102,8 +118,8 @@ def attachable_type(instance: Instance, boot_disk: Row) -> str | None:
     """On its own a disk is pd-standard by default, which newer machine series cannot attach."""
     if last(boot_disk.get("type", "")).startswith("hyperdisk"):
         return path_of(boot_disk["type"])
-    is_newer = _THIRD_GENERATION_ON.match(last(instance.raw["machineType"]))
-    return f"zones/{instance.location}/diskTypes/pd-balanced" if is_newer else None
+    is_standard = machines.takes_standard_disks(last(instance.raw["machineType"]))
+    return None if is_standard else f"zones/{instance.location}/diskTypes/pd-balanced"
 
 
 def data_device(part: Part, disk: Attachment) -> Row:
@@ -120,14 +136,6 @@ def access_config(address: Attachment | None = None) -> Row:
 
 def metadata_items(metadata: Mapping[str, str]) -> list[Row]:
     return [{"key": key, "value": value} for key, value in metadata.items()]
-
-
-def _scheduling(shape: Shape) -> Row | None:
-    if not shape.is_preemptible:
-        return None
-    # STOP, because an instance that deleted itself would take its boot disk along.
-    spot = {"provisioningModel": "SPOT", "instanceTerminationAction": "STOP"} if shape.options.get("spot") else {}
-    return {"preemptible": True, "automaticRestart": False, "onHostMaintenance": "TERMINATE", **spot}
 
 
 def _given(**fields: object) -> Row:
