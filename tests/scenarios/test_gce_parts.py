@@ -204,7 +204,10 @@ def test_a_small_disk_can_be_added_later_and_comes_back_with_a_new_instance(gce)
     assert (device["deviceName"], device["diskSizeGb"]) == ("PG_wal.1", "1")
 
 
-@pytest.mark.parametrize(("machine", "usual"), [("e2-small", "pd-standard"), ("c3-standard-4-lssd", "pd-balanced")])
+@pytest.mark.parametrize(
+    ("machine", "usual"),
+    [("e2-small", "pd-standard"), ("c3-standard-4-lssd", "pd-balanced"), ("g2-standard-4", "pd-balanced")],
+)
 def test_a_disk_that_is_added_later_has_the_type_of_one_that_came_with_the_instance(gce, machine, usual):
     gce.ok("web", machine_type=machine, data_volumes=[DATA])
 
@@ -221,3 +224,30 @@ def test_an_organization_policy_is_told_at_once(either):
 
     assert (result.causes, len(result.writes), either.held()) == ({("create", "provider")}, 1, [])
     assert "constraints/compute.vmExternalIpAccess" in result["msg"]
+
+
+def test_an_address_that_someone_takes_just_after_it_was_listed_stays_reserved(gce):
+    gce.ok("web", static_ip=True)
+    gce.operator.delete(gce.instances()["web"])
+    [address], theirs = gce.held("address"), gce.operator.create_instance("theirs")
+
+    def take_after_list(request, forward):
+        response = forward(request)
+        if request.path.endswith("/addresses") and not gce.held("address")[0].attached_to:
+            gce.operator.act(theirs, "addAccessConfig", {"natIP": address.ips[0]}, networkInterface="nic0")
+        return response
+
+    gce.gateway.interceptors.append(take_after_list)
+
+    gce.run("web", state="absent")
+
+    assert [(each.id, each.attached_to) for each in gce.held("address")] == [(address.id, theirs.id)]
+
+
+def test_a_teardown_reads_an_instance_once_before_it_deletes_it(gce):
+    instance_id = gce.ok("web").of("web")["id"]
+
+    result = gce.ok("web", state="absent")
+
+    methods = [each.request.method for each in result.requests if each.request.path.endswith(f"/{instance_id}")]
+    assert (methods[:2], gce.held()) == (["GET", "DELETE"], [])

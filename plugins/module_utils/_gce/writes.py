@@ -92,9 +92,7 @@ class Writer:
     def _clear_the_way(self, doomed: Resource, token: str) -> Receipt | None:
         """The write, if any, without which a deletion would take more than it should."""
         if doomed.kind is Kind.INSTANCE:
-            # Read afresh: a disk may have been attached since the list, which can lag.
-            current = self.reader.get(Kind.INSTANCE, doomed.location, doomed.id) or doomed
-            for device in data_devices_of(current.raw):
+            for device in data_devices_of(doomed.raw):
                 if device.get("autoDelete"):
                     name = device["deviceName"]
                     return self._act(doomed, "setDiskAutoDelete", token, deviceName=name, autoDelete=False)
