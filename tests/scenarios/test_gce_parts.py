@@ -149,7 +149,8 @@ def test_an_ephemeral_address_is_reserved_as_it_is_and_an_undo_does_not_take_it(
 
     assert [(each.ips, each.attached_to) for each in either.held("address")] == [((ip,), reserved.of("web")["id"])]
 
-    undone = either.run("web", state="absent", undo=dict(reserved))
+    # Only a playbook turns a module's warnings into text that can be passed on.
+    undone = either.run("web", state="absent", undo={**reserved, "warnings": []})
 
     assert ip in either.instances()["web"].ips
     if either.cloud.quirks.deletes_address_in_use:

@@ -39,6 +39,10 @@ class Catalog:
         """Empty where there is none, or where the user may not read it."""
         return self._references.get(link) or {}
 
+    def is_missing(self, link: Link) -> bool:
+        """Whether Compute Engine has said that there is no such thing. The link must have been loaded."""
+        return self._references.get(link) is None and self._references.fault(link) is None
+
     def path(self, link: Link) -> str:
         """For a family, that of one image: all the instances of a run get the same."""
         row = self.row(link)
@@ -46,6 +50,9 @@ class Catalog:
 
     def fault(self, link: Link) -> Fault | None:
         """Why the reference is bad. Only now are the choices listed, since a rerun does not ask."""
+        if self._references.get(link) == {}:
+            what = _LOOKUPS[link.collection][0]
+            self._client.wire.warnings.add(f"The {what} {link.name!r} could not be read, so it was not checked first.")
         if self._references.get(link) is not None:
             return None
         return self._references.fault(link) or self._not_found(link)
@@ -66,7 +73,7 @@ class Catalog:
         key = "family" if link.collection == FAMILIES else "name"
         rows: list[Row] = []
         with suppress(CloudError):
-            fields = f"kind,nextPageToken,items({key}{',deprecated' if method.startswith('images') else ''})"
+            fields = f"kind,nextPageToken,warning,items({key}{',deprecated' if method.startswith('images') else ''})"
             rows = self._client.rows(method.partition(".")[0], **link.place, fields=fields)
         fault = not_found(what, link.name[:80], (row[key] for row in rows if key in row and not is_retired(row))).fault
         hint = fault.hint

@@ -6,10 +6,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from .._engine.differences import differs, differs_as_set, differs_when_merged
-from .._engine.model import Difference, Fix, Instance, View
+from .._engine.model import Difference, Fix, Instance, Kind, View
+from . import machines
 from .catalog import Catalog
 from .links import FAMILIES, Link, Row, last, path_of
 from .marks import metadata_of
@@ -27,6 +28,8 @@ class Comparison:
     instance: Instance
     boot_disk: Row
     view: View
+    project: str  # As the task gives it, which may be by number.
+    unknown: list[str] = field(default_factory=list)  # The options that could not be compared.
 
     def differences(self) -> list[Difference]:
         return [*self._mendable(), *self._machine(), *self._disks(), *self._network()]
@@ -45,7 +48,8 @@ class Comparison:
 
     def _machine(self) -> Iterator[Difference]:
         shape, row = self.shape, self.instance.raw
-        yield from self._named("machine_type", shape.machine_type, row.get("machineType"))
+        if not self._is_same_size(shape.machine_type, Link.parse(row["machineType"])):
+            yield from self._named("machine_type", shape.machine_type, row["machineType"])
         scheduling = row.get("scheduling", {})
         is_spot = scheduling.get("provisioningModel") == "SPOT"
         yield from differs("spot", shape.options.get("spot"), is_spot)
@@ -70,30 +74,74 @@ class Comparison:
         if size := boot_device_of(self.instance.raw).get("diskSizeGb"):
             yield from differs("disk_size", shape.options.get("disk_size"), int(size))
         yield from self._named("disk_type", shape.disk_type, self.boot_disk.get("type"))
-        source = self.boot_disk.get("sourceImage")
-        if shape.image and shape.image.collection == FAMILIES:
-            # A family moves on to newer images, and that is no drift.
-            if image := self.catalog.row(Link.parse(source or "")):
-                yield from differs("image_family", shape.image.name, image.get("family"))
-        else:
-            yield from self._named("image", shape.image, source)
+        if shape.image:
+            yield from self._family(shape.image) if shape.image.collection == FAMILIES else self._image(shape.image)
         for each in self.view.attachments:
             if each.slot and self.instance.id in each.holders:
                 wanted = shape.volume_types.get(each.slot)
                 yield from self._named(f"data_volumes.{each.slot}.type", wanted, each.raw.get("type"))
 
+    def _image(self, wanted: Link) -> list[Difference]:
+        source, source_id = self.boot_disk.get("sourceImage"), self.boot_disk.get("sourceImageId")
+        if self.boot_disk and not source:  # It was made from a snapshot or another disk.
+            return [Difference("image", wanted.name, None)]
+        if wanted.name == source_id:
+            return []
+        # An image can be deleted, and another made under its name.
+        by_id = differs("image", self.catalog.row(wanted).get("id"), source_id) if source_id else []
+        return self._named("image", wanted, source) or by_id
+
+    def _family(self, wanted: Link) -> list[Difference]:
+        """A family moves on to newer images, and that is no drift."""
+        source = Link.parse(self.boot_disk.get("sourceImage", ""))
+        if source and source.path == self.catalog.path(wanted):
+            return []
+        if source and (image := self.catalog.row(source)) and image.get("family") != wanted.name:
+            return [Difference("image_family", wanted.name, image.get("family"))]
+        if source is None:
+            return [Difference("image_family", wanted.name, None)] if self.boot_disk else self._unknown("image_family")
+        project = self._resolved(wanted).project
+        if project != source.project and not project.isdecimal():
+            return [Difference("image_family", wanted.path, source.path)]
+        if not image and self.catalog.is_missing(wanted):
+            return [Difference("image_family", wanted.path, source.path)]
+        return [] if image and project == source.project else self._unknown("image_family")
+
     def _network(self) -> Iterator[Difference]:
-        nic = interface_of(self.instance.raw)
-        if "network" in self.shape.options:
+        options, nic = self.shape.options, interface_of(self.instance.raw)
+        if "network" in options:
             yield from self._named("network", self.shape.network, nic.get("network"))
         yield from self._named("subnetwork", self.shape.subnetwork, nic.get("subnetwork"))
+        if options.get("public_ip") is False and not self.shape.is_public:
+            is_public = any(each.get("accessConfigs") for each in self.instance.raw.get("networkInterfaces", ()))
+            yield from differs("public_ip", False, is_public)
+        if options.get("static_ip") is False:
+            addresses = (each for each in self.view.attachments if each.kind is Kind.ADDRESS)
+            yield from differs("static_ip", False, any(self.instance.id in each.holders for each in addresses))
+
+    def _is_same_size(self, *types: Link | None) -> bool:
+        links = [each for each in types if each]
+        sizes = {machines.size_of(each.name, self.catalog.row(each)) for each in links}
+        return len(sizes) == 1 and any(machines.is_custom(each.name) for each in links)
 
     def _named(self, option: str, wanted: Link | None, actual: str | None) -> list[Difference]:
-        if wanted is None or actual is None:
+        if wanted is None:
             return []
-        path = self.catalog.path(wanted)
-        if last(path).isdecimal():
-            return []  # An id that could not be looked up tells nothing.
-        if last(path) == last(actual) and self.catalog.row(wanted):
-            return differs(option, path, path_of(actual))  # The same name, perhaps in another project.
-        return differs(option, last(path), last(actual))
+        link = self._resolved(wanted)
+        if actual is None or (link.name.isdecimal() and not self.catalog.is_missing(wanted)):
+            return self._unknown(option)
+        if link.name != last(actual):
+            return differs(option, link.name, last(actual))
+        if link.project.isdecimal() and link.path != path_of(actual) and not self.catalog.is_missing(wanted):
+            return self._unknown(option)
+        return differs(option, link.path, path_of(actual))  # The same name, perhaps in another project.
+
+    def _resolved(self, wanted: Link) -> Link:
+        """As the API would write it: with names in place of ids and project numbers, as far as they are known."""
+        link = Link.parse(self.catalog.path(wanted)) or wanted
+        own = Link.parse(self.instance.raw["selfLink"])
+        return replace(link, project=own.project) if own and link.project == self.project else link
+
+    def _unknown(self, option: str) -> list[Difference]:
+        self.unknown.append(option)
+        return []

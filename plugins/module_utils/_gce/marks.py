@@ -12,6 +12,7 @@ import re
 from dataclasses import replace
 
 from .._engine.marks import Mark
+from .._engine.model import Instance
 from .links import Row
 
 KEY = "hardened-cloud"  # In metadata, and the start of every key that is ours.
@@ -36,6 +37,10 @@ def of_attachment(row: Row) -> Mark | None:
     if mark is None or mark.slot is None:
         return mark
     return replace(mark, keep=row.get("labels", {}).get(KEEP_LABEL) != "no")  # A lost label spares the data.
+
+
+def is_of_run(instance: Instance, run: str | None) -> bool:
+    return run is not None and instance.mark is not None and instance.mark.run == run
 
 
 def description(mark: Mark, **notes: str) -> str:

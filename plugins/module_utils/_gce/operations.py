@@ -4,19 +4,19 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._engine.errors import CloudError
 from .._engine.journal import LIST_LAG
 from .client import Client
-from .errors import is_bad_request, is_forbidden, of_operation
+from .errors import is_forbidden, of_operation
 from .filters import one_of
 from .links import Row
 
 MOST_READS_A_ROUND = 50
-MOST_REFUSALS = 3
+MOST_MISSES = 3
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Operations:
         self._client = client
         self._unlistable: set[str] = set()
         self._last_seen: dict[Job, float] = {}
-        self._refusals: Counter[Job] = Counter()
+        self._misses: dict[Job, list[float]] = defaultdict(list)  # When each could not be read.
 
     def poll(self, jobs: Sequence[Job]) -> dict[Job, CloudError | None]:
         wire, now = self._client.wire, self._client.wire.runtime.now()
@@ -56,6 +56,10 @@ class Operations:
     def being_deleted(self, zone: str) -> set[str]:
         """The ids of what is on its way out, as far as the user may know."""
         rows = self._rows(("zone", zone), '(operationType = "delete") AND (status != "DONE")')
+        if rows is None:
+            self._client.wire.warnings.add(
+                "The operations could not be listed, so an instance that is being deleted may be reported as stopped."
+            )
         return {row["targetId"] for row in rows or () if "targetId" in row}
 
     def _list(self, jobs: Sequence[Job]) -> dict[str, Row] | None:
@@ -68,21 +72,28 @@ class Operations:
         if sort in self._unlistable:
             return None
         try:
-            return self._client.rows(f"{sort}Operations", **{sort: name}, filter=text)
-        except CloudError as error:
-            # A 400 is Google refusing the filter, whose form its documents leave open.
-            if not is_forbidden(error) and not is_bad_request(error):
-                raise
-        self._unlistable.add(sort)
-        return None
+            return self._client.rows(f"{sort}Operations", **{sort: name}, filter=text, optional=True)
+        except CloudError:
+            # Google may refuse the filter itself, and filters have a fixed quota that reads by name do not use.
+            self._unlistable.add(sort)
+            return None
 
     def _get(self, job: Job) -> Row:
-        """One that is forgotten or hidden counts as done: the engine still judges by what the cloud holds."""
-        sort, name = job.place
+        """An operation that can never be read counts as done, with a warning. The engine then checks the resource."""
+        (sort, name), wire, patience = job.place, self._client.wire, LIST_LAG
         try:
-            return self._client.find(f"{sort}Operations.get", **{sort: name}, operation=job.name) or {"status": "DONE"}
+            if row := self._client.find(f"{sort}Operations.get", **{sort: name}, operation=job.name):
+                self._misses.pop(job, None)
+                return row
         except CloudError as error:
             if not is_forbidden(error):
                 raise
-        self._refusals[job] += 1
-        return {"status": "DONE" if self._refusals[job] >= MOST_REFUSALS else "RUNNING"}
+            patience = 0
+        misses = self._misses[job]
+        misses.append(wire.runtime.now())
+        if len(misses) < MOST_MISSES or misses[-1] < misses[0] + patience:
+            return {"status": "RUNNING"}
+        wire.warnings.add(
+            f"The outcome of an operation in {name} could not be read. If a write failed there, its cause is unknown."
+        )
+        return {"status": "DONE"}

@@ -8,20 +8,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._engine.errors import CloudError, Code, Fault, Problem, Stage, invalid_option
-from .._engine.model import Kind
+from .._engine.model import Kind, Spec
 from .._engine.steps import Action, Plan
+from .._engine.story import some_of
 from .catalog import Catalog, is_retired
 from .client import Client
+from .errors import incomplete
 from .filters import one_of
-from .links import last, path_of, region_of
-from .marks import metadata_of
+from .links import Row, last, path_of, region_of
+from .marks import metadata_of, of_instance
 from .naming import PartNames
 from .quotas import read_if_possible, shortfalls
 from .resources import data_devices_of
 from .rules import first_volume_faults
-from .shape import Shape
+from .shape import USER_DATA_KEY, Shape
 
 _PROJECT_WIDE_NAMES = ("GLOBAL_DEFAULT", "ZONAL_DEFAULT")
+_WITHOUT_CLOUD_INIT = ("debian-cloud", "rhel-cloud", "rocky-linux-cloud", "centos-cloud")  # Image projects.
 
 
 @dataclass
@@ -29,6 +32,7 @@ class Preflight:
     client: Client
     catalog: Catalog
     names: PartNames
+    deployment: str
 
     def problems(self, plans: Sequence[Plan], predict: bool) -> Iterator[Problem]:
         parts = [(plan.spec, part) for plan in plans for kind in Kind for part in plan.parts_to_create(kind)]
@@ -45,12 +49,25 @@ class Preflight:
         self.names.choose(parts)
         for plan in plans:
             yield from self._taken_devices(plan)
-        if predict and (creating or parts):
-            project = read_if_possible(self.client, "projects.get", fields="kind,quotas,vmDnsSetting")
-            yield from shortfalls(self.client, self.catalog, project, plans)
-            namesakes = list(self._namesakes(creating)) if project.get("vmDnsSetting") in _PROJECT_WIDE_NAMES else []
-            if namesakes and not self._has_left_global_dns():
-                yield from namesakes
+        for shape in shapes:
+            self._warn_of_unread_user_data(shape)
+        specs = {plan.spec.name: plan.spec for plan in creating}
+        namesakes: list[Row] = []
+        project: Row = {}
+        short: list[Problem] = []
+
+        def read_quotas() -> None:
+            if predict and (creating or parts):
+                project.update(self._project("kind,quotas,vmDnsSetting"))
+                short.extend(shortfalls(self.client, self.catalog, project, plans))
+
+        self.client.wire.map(lambda read: read(), [read_quotas, lambda: namesakes.extend(self._namesakes(specs))])
+        yield from short
+        conflicts = list(_dns_conflicts(namesakes, specs)) if project.get("vmDnsSetting") in _PROJECT_WIDE_NAMES else []
+        if conflicts and self._still_has_global_dns():
+            yield from conflicts
+        else:
+            self._warn_of_second_instances(namesakes)
 
     def _misfits(self, shape: Shape, zone: str) -> Iterator[Fault]:
         """What a new instance lacks, and references that exist but do not go together."""
@@ -87,25 +104,60 @@ class Preflight:
                     hint = "That disk was not made for this data volume. Give the volume another name, or leave it out."
                     yield Problem(plan.spec.name, Stage.PREFLIGHT, Fault(Code.CONFLICT, message, hint))
 
-    def _namesakes(self, plans: Sequence[Plan]) -> Iterator[Problem]:
-        specs = (plan.spec for plan in plans)
-        zones = {spec.name: spec.location for spec in specs if not _asks_for_zonal_dns(spec.shape.first_metadata)}
-        try:
-            pages = self.client.pages("instances.aggregatedList", filter=one_of("name", zones)) if zones else []
-        except CloudError:
-            return
-        scopes = (scope for page in pages for scope in page.get("items", {}).values())
-        for row in (row for scope in scopes for row in scope.get("instances", ())):
-            zone = last(row["zone"])
-            if zones.get(row["name"], zone) != zone:
-                message = f"An instance of this name is in {zone}, and the project's global DNS allows no second one."
-                hint = "Choose another name or that zone, or move the project to zonal DNS."
-                yield Problem(row["name"], Stage.PREFLIGHT, Fault(Code.CONFLICT, message, hint))
+    def _warn_of_unread_user_data(self, shape: Shape) -> None:
+        if shape.first_metadata.get(USER_DATA_KEY) and shape.image and shape.image.project in _WITHOUT_CLOUD_INIT:
+            self.client.wire.warnings.add(
+                f"The images of {shape.image.project} have no cloud-init, so nothing will run user_data. "
+                "Put a script in metadata, under the key startup-script, or use an image with cloud-init (Ubuntu)."
+            )
 
-    def _has_left_global_dns(self) -> bool:
+    def _namesakes(self, specs: Mapping[str, Spec]) -> list[Row]:
+        """The instances that have these names in other zones."""
+        try:
+            pages = self.client.pages("instances.aggregatedList", filter=one_of("name", specs)) if specs else []
+            unread = [last(scope) for page in pages for scope in page.get("unreachables", ())]
+        except CloudError:
+            pages, unread = [], ["other zones"]
+        scopes = [each for page in pages for each in page.get("items", {}).items()]
+        unread += [last(name) for name, scope in scopes if incomplete("instances", scope)]
+        if unread or any(incomplete("instances", page) for page in pages):
+            self.client.wire.warnings.add(
+                f"The instances in {some_of(sorted(set(unread))) or 'other zones'} could not be listed, "
+                "so it is unknown whether these names are in use there."
+            )
+        rows = (row for _name, scope in scopes for row in scope.get("instances", ()))
+        return [row for row in rows if row["name"] in specs and last(row["zone"]) != specs[row["name"]].location]
+
+    def _warn_of_second_instances(self, namesakes: list[Row]) -> None:
+        ours = [row for row in namesakes if (mark := of_instance(row)) and mark.deployment == self.deployment]
+        if places := [f"{row['name']} in {last(row['zone'])}" for row in ours]:
+            self.client.wire.warnings.add(
+                f"This deployment already has instances of these names in other zones: {some_of(places)}. "
+                "The task creates a second one of each. If that is a mistake, correct zone."
+            )
+
+    def _still_has_global_dns(self) -> bool:
         """A project moves to zonal DNS through its metadata, and its vmDnsSetting may not show that."""
-        project = read_if_possible(self.client, "projects.get", fields="kind,commonInstanceMetadata")
-        return _asks_for_zonal_dns(metadata_of({"metadata": project.get("commonInstanceMetadata", {})}))
+        project = self._project("kind,commonInstanceMetadata")
+        metadata = metadata_of({"metadata": project.get("commonInstanceMetadata", {})})
+        return bool(project) and not _asks_for_zonal_dns(metadata)
+
+    def _project(self, fields: str) -> Row:
+        project = read_if_possible(self.client, "projects.get", fields=fields)
+        if not project:
+            self.client.wire.warnings.add(
+                "The project could not be read, so its global quotas and its DNS setting were not checked first."
+            )
+        return project
+
+
+def _dns_conflicts(namesakes: list[Row], specs: Mapping[str, Spec]) -> Iterator[Problem]:
+    for row in namesakes:
+        if not _asks_for_zonal_dns(specs[row["name"]].shape.first_metadata):
+            zone = last(row["zone"])
+            message = f"An instance of this name is in {zone}, and the project's global DNS allows no second one."
+            hint = "Choose another name or that zone, or move the project to zonal DNS."
+            yield Problem(row["name"], Stage.PREFLIGHT, Fault(Code.CONFLICT, message, hint))
 
 
 def _asks_for_zonal_dns(metadata: Mapping[str, str | None]) -> bool:

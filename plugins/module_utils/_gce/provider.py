@@ -9,11 +9,12 @@ from typing import Any
 
 from .._engine.errors import CloudError, Problem
 from .._engine.marks import Mark
-from .._engine.model import Attachment, Difference, Instance, Kind, Part, Resource, Spec, View
+from .._engine.model import Attachment, Difference, Instance, Kind, Part, Resource, Spec, Status, View
 from .._engine.provider import Complain, Group, Receipt, Scope, Timing, Traits
 from .._engine.steps import Fitting, Plan
 from .._engine.wire import Wire
 from .._names.rules import GCE
+from . import machines, marks
 from .bodies import Bodies, attachable_type
 from .catalog import Catalog
 from .client import Client
@@ -25,7 +26,7 @@ from .naming import PartNames, is_copy
 from .operations import Operations
 from .options import SHAPE
 from .preflight import Preflight
-from .reading import Reader
+from .reading import COLLECTIONS, Reader
 from .resources import without_secrets
 from .shape import Shape, read_shape, read_zone
 from .writes import Writer
@@ -45,7 +46,8 @@ class Gce:
     def __init__(self, params: Mapping[str, Any]) -> None:
         self._params = params
         self._unasked_kinds: set[Kind] = set()
-        self._compares_families = False
+        self._compares_families = self._compares_custom_types = False
+        self._run: str | None = None  # Known once this run has sent a create.
 
     def read_location(self, options: Mapping[str, Any], complain: Complain) -> str:
         for fault in connection_faults(self._params):
@@ -56,25 +58,33 @@ class Gce:
         return read_shape(group, (self._params.get("project") or "").strip(), complain)
 
     def connect(self, wire: Wire) -> str:
-        client = Client(self._params, wire)
+        client = self._client = Client(self._params, wire)
         self._catalog = Catalog(client)
         self._operations = Operations(client)
         self._reader = Reader(client, self._operations)
         self._writer = Writer(client, self._reader)
         names = PartNames(self._reader, self._params["deployment"])
         self._bodies = Bodies(self._catalog, names)
-        self._preflight = Preflight(client, self._catalog, names)
+        self._preflight = Preflight(client, self._catalog, names, self._params["deployment"])
         return ""
 
     def list_instances(self, scope: Scope) -> list[Instance]:
-        return self._reader.instances(scope)
+        self._run = scope.run or self._run
+        instances = self._reader.instances(scope)
+        if self._compares_custom_types:
+            self._catalog.load(filter(None, {Link.parse(each.raw["machineType"]) for each in instances}))
+        return instances
 
     def list_attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
         try:
             attachments = self._reader.attachments(scope, kind, instances)
         except CloudError as error:
             if kind in self._unasked_kinds and is_forbidden(error):
-                return []  # A launch needs no permission for what it does not ask for.
+                # A launch needs no permission for what it does not ask for.
+                self._client.wire.warnings.add(
+                    f"The {COLLECTIONS[kind][0]} could not be listed, so resources and drift leave them out."
+                )
+                return []
             raise
         if kind is Kind.VOLUME and self._compares_families:
             sources = {self._reader.boot_disk(each).get("sourceImage", "") for each in instances}
@@ -91,13 +101,24 @@ class Gce:
         shapes: set[Shape] = {spec.shape for spec in specs}
         self._unasked_kinds = set(self.traits.timing) - {part.kind for spec in specs for part in spec.parts}
         self._compares_families = any(shape.image and shape.image.collection == FAMILIES for shape in shapes)
+        types = (shape.machine_type.name for shape in shapes if shape.machine_type)
+        self._compares_custom_types = any(map(machines.is_custom, types))
         self._catalog.load(link for shape in shapes for link in (*shape.instance_links, *shape.volume_types.values()))
 
     def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[Problem]:
         return self._preflight.problems(plans, predict)
 
     def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
-        return Comparison(self._catalog, spec.shape, instance, self._reader.boot_disk(instance), view).differences()
+        boot_disk = self._reader.boot_disk(instance)
+        comparison = Comparison(self._catalog, spec.shape, instance, boot_disk, view, self._client.project)
+        differences = comparison.differences()
+        # One that is still being built has no boot disk to read yet, and one that this run made is as it was asked for.
+        if instance.status is not Status.BUILDING and not marks.is_of_run(instance, self._run):
+            self._client.wire.warnings.update(
+                f"{option} could not be compared, because the resource that it refers to could not be read."
+                for option in comparison.unknown
+            )
+        return differences
 
     def is_copy(self, spec: Spec, volume: Attachment) -> bool:
         return is_copy(spec, volume, self._params["deployment"])

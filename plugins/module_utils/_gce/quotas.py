@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from .._engine.errors import CloudError, Problem
 from .._engine.model import Kind
@@ -30,6 +31,8 @@ def shortfalls(client: Client, catalog: Catalog, project: Row, plans: Sequence[P
     everywhere: Counter[str] = Counter()
     for region, here in by_region.items():
         quotas = _by_metric(read_if_possible(client, "regions.get", region=region))
+        if not quotas:
+            client.wire.warnings.add(f"The quotas of {region} could not be read, so they were not checked first.")
         needs: Counter[str] = Counter()
         for plan in here:
             for metric, amount in _needs(catalog, plan, quotas):
@@ -38,7 +41,7 @@ def shortfalls(client: Client, catalog: Catalog, project: Row, plans: Sequence[P
     yield from _compare(everywhere, _by_metric(project), "")
 
 
-def read_if_possible(client: Client, method: str, **arguments: str) -> Row:
+def read_if_possible(client: Client, method: str, **arguments: Any) -> Row:
     try:
         return client.read(method, **arguments)
     except CloudError:
@@ -67,6 +70,8 @@ def _needs(catalog: Catalog, plan: Plan, quotas: Mapping[str, Row]) -> Iterator[
     image_size = int(catalog.row(shape.image).get("diskSizeGb", 0))
     yield _disk_metric(shape.disk_type), shape.options.get("disk_size", image_size)
     machine = catalog.row(shape.machine_type)
+    if machine.get("accelerators"):
+        return  # These series count against quotas for GPUs instead.
     # A shared-core E2 shows its guest two CPUs but gets one at most, and Google does not say which of these counts.
     cpus = 1 if machine.get("isSharedCpu") else machine.get("guestCpus", 0)
     series = machine.get("name", "").partition("-")[0]

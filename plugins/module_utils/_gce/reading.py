@@ -64,7 +64,7 @@ class Reader:
             held = {each.public_ip for each in built if each.public_ip} - {row.get("address") for row in rows}
             rows += self.having(kind, zone, "address", held)
         else:
-            rows += self._other_disks(zone, built, {row["name"] for row in rows})
+            rows += self._other_disks(scope, built, {row["name"] for row in rows})
             self._disks.update({path_of(row["selfLink"]): row for row in rows})
         boot_disks = {path_of(boot_device_of(each.raw).get("source", "")) for each in instances}
         return self._attachments(kind, zone, [row for row in rows if path_of(row["selfLink"]) not in boot_disks])
@@ -105,17 +105,20 @@ class Reader:
         rows = self._at_least(kind, scope.location, one_of("description", owners, f"{_MARKED}owner=", ".*"))
         return [row for row in rows if (mark := marks.of_attachment(row)) and (not owners or mark.owner in owners)]
 
-    def _other_disks(self, zone: str, instances: Sequence[Instance], listed: set[str]) -> list[Row]:
+    def _other_disks(self, scope: Scope, instances: Sequence[Instance], listed: set[str]) -> list[Row]:
         """What these instances hold, though it was not made for them or is too new for a list."""
+        zone = scope.location
 
         def names(devices: list[Row]) -> set[str]:
             links = (Link.parse(each.get("source", "")) for each in devices)
             return {link.name for link in links if link and link.scope == f"zones/{zone}"} - listed
 
         data = names([device for each in instances for device in data_devices_of(each.raw)])
-        boot = names([boot_device_of(each.raw) for each in instances if not self.boot_disk(each)])
-        rows = self.having(Kind.VOLUME, zone, "name", data | boot)
-        unlisted = data - {row["name"] for row in rows}
+        unknown = [each for each in instances if not self.boot_disk(each)]
+        rows = self.having(Kind.VOLUME, zone, "name", data | names([boot_device_of(each.raw) for each in unknown]))
+        # A boot disk is read only to be compared, which one that this run has made does not need.
+        older = names([boot_device_of(each.raw) for each in unknown if not marks.is_of_run(each, scope.run)])
+        unlisted = (data | older) - {row["name"] for row in rows}
         return rows + [row for row in self._client.wire.map(partial(self.row, Kind.VOLUME, zone), unlisted) if row]
 
     def _attachments(self, kind: Kind, zone: str, rows: list[Row]) -> list[Attachment]:
@@ -136,7 +139,7 @@ class Reader:
 
     def _unknown_zone(self, zone: str) -> CloudError | None:
         with suppress(CloudError):
-            zones = [row["name"] for row in self._client.rows("zones", fields="kind,nextPageToken,items(name)")]
+            zones = [row["name"] for row in self._client.rows("zones", fields="kind,nextPageToken,warning,items(name)")]
             if zone not in zones:
                 return not_found("zone", zone, zones)
         return None

@@ -20,6 +20,10 @@ _STATUSES = {
     "REPAIRING": Status.ERROR,
 }
 _REPAIRING = Fault(Code.PROVIDER, "Compute Engine is repairing the instance.", "That often ends by itself.")
+_DISK_FAULTS: dict[str | None, Fault] = {
+    "FAILED": Fault(Code.PROVIDER, "Compute Engine could not create the disk."),
+    "UNAVAILABLE": Fault(Code.PROVIDER, "Compute Engine cannot reach the disk at the moment.", "Try again later."),
+}
 
 
 def status_of(row: Row) -> Status:
@@ -56,7 +60,7 @@ def attachment_of(kind: Kind, row: Row, zone: str, holders: tuple[str, ...]) -> 
         mark=marks.of_attachment(row),
         busy=status in ("CREATING", "RESTORING", "RESERVING"),
         leaving=status == "DELETING",
-        fault=Fault(Code.PROVIDER, "Compute Engine could not create the disk.") if status == "FAILED" else None,
+        fault=_DISK_FAULTS.get(status),
         holders=holders,
         size=int(row.get("sizeGb", 0)),
         raw=row,
