@@ -78,11 +78,14 @@ options:
       description: The subnetwork, which a network in custom mode needs. For a Shared VPC, give its path.
       type: str
     public_ip:
-      description: Give each instance an ephemeral external address. Off by default. V(false) never removes one.
+      description:
+        - Give each instance an ephemeral external address. Off by default.
+        - V(false) never removes an address. It reports one as drift, unless O(static_ip=true).
       type: bool
     static_ip:
       description:
-        - Reserve an external address for each instance. Off by default. V(false) never removes one.
+        - Reserve an external address for each instance. Off by default.
+        - V(false) never removes a reserved address. It reports one as drift.
         - An instance that has an ephemeral address keeps it, as a reserved one.
       type: bool
     tags:
@@ -99,7 +102,10 @@ options:
         - The key V(hardened-cloud) holds the ownership mark, and cannot be set.
       type: dict
     user_data:
-      description: Text for cloud-init, stored under the metadata key C(user-data). It applies at creation only.
+      description:
+        - Text for cloud-init, stored under the metadata key C(user-data). It applies at creation only.
+        - Google's Debian, RHEL, Rocky Linux and CentOS images have no cloud-init. For those, put a script in
+          O(metadata), under the key C(startup-script).
       type: str
     service_accounts:
       description: The account that a new instance runs as, in a list of at most one. If omitted, it has none.
