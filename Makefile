@@ -12,7 +12,7 @@ MATRIX_SLICE := $(MATRIX) -k 'test_plugins or test_launch_rerun or text or three
 
 
 .DEFAULT_GOAL := help
-.PHONY: help matrix faults bench live test slices suite lab-stress quick lint sanity test-tools demo demo-openstack build docs
+.PHONY: help record compare matrix faults bench live test slices suite lab-stress quick lint sanity test-tools demo demo-openstack build docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -44,6 +44,12 @@ matrix: ## Run the scenarios on the oldest, the locked and the newest ansible-co
 	tests/tools/matrix oldest $(PYTEST_OPTIONS) $(MATRIX)
 	$(DEV) $(PYTEST) -m 'not real_openstack' $(MATRIX)
 	tests/tools/matrix newest $(PYTEST_OPTIONS) $(MATRIX)
+
+record: ## Record what the scenarios do on the simulators: TO=directory
+	RECORD_TO=$(abspath $(or $(TO),$(error Set TO to a directory))) $(LAB) -- $(PYTEST) -m 'not real_openstack' tests/scenarios
+
+compare: ## Compare two recordings: BEFORE=directory AFTER=directory
+	@$(DEV) env --chdir=tests python -m recording $(abspath $(BEFORE) $(AFTER)) $(ARGS)
 
 faults: ## Inject every fault at every request; ARGS=--help lists the parts
 	$(LAB) --real-openstack -- env --chdir=tests python -m faults $(ARGS)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from lab.openstack import OpenStackSimulator
 from lab.openstack.operator import OpenStackOperator
 from lab.real_openstack import RealOpenStack
 from lab.wire import Request, Response
+from recording.capture import RecordingGateway, is_recording
 
 from .modules import ModuleProcess
 from .playbooks import Played, on_localhost, run_playbook
@@ -48,6 +50,7 @@ class Site:
     directory: Path
     environment: dict[str, str]
     speed: float
+    results: list[tuple[int, Any]] = field(default_factory=list)  # Each with the length of the gateway's log then.
 
     def options(self, names: Any = None, **options: Any) -> dict[str, Any]:
         """The smallest instance in the first location, unless the options say otherwise. A teardown gets no shape."""
@@ -88,7 +91,9 @@ class Site:
 
     def play(self, plays: str | Sequence[Mapping[str, Any]], *arguments: str, **variables: str) -> Played:
         """Through ansible-playbook, in real time: a test that uses this wants a site of speed 1."""
-        return run_playbook(plays, {**self.environment, **variables}, self.directory, *arguments)
+        played = run_playbook(plays, {**self.environment, **variables}, self.directory, *arguments)
+        self.results.append((len(self.gateway.log), {"status": played.status, "tasks": copy.deepcopy(played.records)}))
+        return played
 
     def task(self, names: Any = None, **options: Any) -> Result:
         """As `run`, but through ansible-playbook."""
@@ -137,6 +142,7 @@ class Site:
     def _result(self, process: ModuleProcess, first_request: int) -> Result:
         output, errors = process.finish()
         assert "Traceback" not in errors, errors
+        self.results.append((len(self.gateway.log), json.loads(output)))
         return Result(json.loads(output), self.gateway.log[first_request:])
 
 
@@ -166,20 +172,26 @@ def real_openstack(directory: Path, *, landlocked: bool = False) -> Iterator[Sit
 def other_controller(site: Site) -> Iterator[Site]:
     """The same cloud, through a gateway of its own, so that each controller's requests can be told apart."""
     directory = Path(tempfile.mkdtemp(dir=site.directory))
-    with _site(site.cloud, site.operator, directory, site.speed) as other:
+    with _site(site.cloud, site.operator, directory, site.speed, is_last_user=False) as other:
         yield other
 
 
 @contextlib.contextmanager
-def _site(cloud: Any, operator: Any, directory: Path, speed: float) -> Iterator[Site]:
+def _site(cloud: Any, operator: Any, directory: Path, speed: float, is_last_user: bool = True) -> Iterator[Site]:
+    is_recorded = is_recording() and not isinstance(cloud, RealOpenStack)
     try:
-        with Gateway(cloud) as gateway:
+        with RecordingGateway(cloud) if is_recorded else Gateway(cloud) as gateway:
             environment = {
                 **{name: os.environ[name] for name in INHERITED if name in os.environ},
                 "HOME": str(directory),
                 "NO_GCE_CHECK": "true",
                 **cloud.environment(gateway.url, directory),
             }
-            yield Site(PROFILES[cloud.provider], cloud, operator, gateway, directory, environment, speed)
+            site = Site(PROFILES[cloud.provider], cloud, operator, gateway, directory, environment, speed)
+            yield site
+            if isinstance(gateway, RecordingGateway):
+                if is_last_user:
+                    cloud.settings.skipped += 100_000  # Whatever the cloud is still working on is then finished.
+                gateway.save(site.results, operator.holdings() if is_last_user else [], directory)
     finally:
         assert not cloud.violations, "\n".join(cloud.violations)
