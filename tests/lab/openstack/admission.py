@@ -98,6 +98,8 @@ class Admission:
             raise ApiError(400, "Missing imageRef attribute")
         if given.get("imageRef"):
             self._check_image(given["imageRef"], flavor, flavor["disk"])
+            if not flavor["disk"]:
+                raise ApiError(403, "Only volume-backed servers are allowed for flavors with zero disk.")
         roots = [mapping for mapping in mappings if is_root(mapping)]
         if len(roots) > 1 or not (roots or given.get("imageRef")):
             raise ApiError(

@@ -32,6 +32,8 @@ class Glance(Service):
     def index(self, call: Call) -> Response:
         hidden = is_true(call.param("os_hidden"))
         rows = [image for image in self.state.images.rows() if image["os_hidden"] == hidden]
+        if "visibility" not in call.query:
+            rows = [row for row in rows if row["visibility"] != "community" or row["owner"] == call.user.project_id]
         for name in call.query.keys() - _NOT_FILTERS:
             value = call.query[name][-1]
             if (name, value) != ("visibility", "all"):

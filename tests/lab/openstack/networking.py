@@ -236,7 +236,8 @@ class Networking:
         return next((key for key in network["subnets"] if parsed in self._pools[key].network), None)
 
     def ports_of(self, server: Row) -> list[Row]:
-        return [self.state.ports[key] for key in server["ports"] if key in self.state.ports]
+        ports = (self.state.ports[key] for key in server["ports"] if key in self.state.ports)
+        return [port for port in ports if port["device_id"] == server["id"]]
 
     def floating_ips_of(self, port_id: str) -> list[Row]:
         return [self.state.floating_ips[key] for key in self._floating_ips.get(port_id, ())]

@@ -107,12 +107,12 @@ class Neutron(Service):
         for name, values in filters.items():
             rows = list(filter(_matcher(name, values), rows))
         rows = [row for row in rows if self._visible(call, kind, row)]
-        return self.collection(call, f"{kind}s", rows, lambda row: _view(call, row), str)
+        return self.collection(call, f"{kind}s", rows, lambda row: self._view(call, row), str)
 
     @route("GET", _KINDS + "/{}")
     def show(self, call: Call, kind: str, key: str) -> Response:
         kind = self._kind(call, kind)
-        return Response.of(200, {kind: _view(call, self._get(call, kind, key))})
+        return Response.of(200, {kind: self._view(call, self._get(call, kind, key))})
 
     @route("POST", _KINDS)
     def create(self, call: Call, kind: str) -> Response:
@@ -132,7 +132,7 @@ class Neutron(Service):
             self._get(call, "network", given[name])
         self.networking.check_quota(kind)
         project_id = given.get("project_id", call.user.project_id)
-        return Response.of(201, {kind: getattr(self.networking, f"create_{kind}")(project_id, given)})
+        return Response.of(201, {kind: self._view(call, getattr(self.networking, f"create_{kind}")(project_id, given))})
 
     @route("PUT", _KINDS + "/{}")
     def update(self, call: Call, kind: str, key: str) -> Response:
@@ -140,7 +140,7 @@ class Neutron(Service):
         given = self._given(call, kind, _fields(kind, _UPDATABLE))
         row = self._for_change(call, kind, key)
         if kind in {"port", "floatingip"}:
-            return Response.of(200, {kind: getattr(self.networking, f"update_{kind}")(row, given)})
+            return Response.of(200, {kind: self._view(call, getattr(self.networking, f"update_{kind}")(row, given))})
         return Response.of(200, {kind: self.networking.revise(kind, key, **given)})
 
     @route("DELETE", "/v2.0/(network|port|router|floatingip|security-group)s/{}")
@@ -161,6 +161,12 @@ class Neutron(Service):
         port = (self.networking.add_interface if verb == "add" else self.networking.remove_interface)(router, subnet)
         interface = {"id": router_id, "port_id": port["id"], "network_id": port["network_id"]}
         return Response.of(200, {**interface, "subnet_id": subnet["id"], "subnet_ids": [subnet["id"]]})
+
+    def _view(self, call: Call, row: Row) -> Row:
+        if self.state.knobs.no_address_descriptions and "floating_ip_address" in row:
+            row = {name: value for name, value in row.items() if name != "description"}
+        fields = call.query.get("fields")
+        return {name: row[name] for name in fields if name in row} if fields else row
 
     def _extensions(self) -> dict[str, Row]:
         knobs = self.state.knobs
@@ -255,8 +261,3 @@ def _matcher(name: str, values: list[str]) -> Callable[[Row], bool]:
     if name in {"shared", "router:external", "admin_state_up", "port_security_enabled", "enable_dhcp"}:
         return lambda row: row.get(name, False) in set(map(is_true, values))
     return lambda row: row.get(name) is not None and str(row[name]) in wanted
-
-
-def _view(call: Call, row: Row) -> Row:
-    fields = call.query.get("fields")
-    return {name: row[name] for name in fields if name in row} if fields else row

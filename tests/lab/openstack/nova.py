@@ -25,6 +25,7 @@ _TRANSITIONS = {
     "unpause": ("unpause", ("paused",), "unpausing", "active"),
     "suspend": ("suspend", ("active",), "suspending", "suspended"),
     "resume": ("resume", ("suspended",), "resuming", "active"),
+    "rescue": ("rescue", ("active", "stopped", "error"), "rescuing", "rescued"),
     "shelve": ("shelve", _SETTLED, "shelving", "shelved_offloaded"),
     "unshelve": ("unshelve", ("shelved_offloaded",), "unshelving", "active"),
 }
@@ -56,7 +57,15 @@ class Nova(NovaCatalog):
         else:
             rows = [row for row in rows if row["project_id"] == call.user.project_id]
         view = self._detail if detail else self._brief
-        return self.collection(call, "servers", rows, lambda row: view(call, row), self.newest_first)
+        down = [row for row in rows if self._is_cut_off(call, row["id"])]
+        rows = [row for row in rows if row not in down]
+        response = self.collection(call, "servers", rows, lambda row: view(call, row), self.newest_first)
+        if not down or call.query or call.version < (2, 69):
+            return response
+        document = response.json()
+        return Response.of(
+            200, {**document, "servers": [*(self._stub(call, row) for row in down), *document["servers"]]}
+        )
 
     @route("POST", "/v2.1/servers")
     def create(self, call: Call) -> Response:
@@ -77,6 +86,10 @@ class Nova(NovaCatalog):
     @route("GET", _SERVER)
     def show(self, call: Call, server_id: str) -> Response:
         server = self._server(server_id)
+        if self._is_cut_off(call, server_id):
+            if call.version < (2, 69):
+                raise ApiError(500, "Unexpected API Error.")
+            return Response.of(200, {"server": self._stub(call, server)})
         view = self._detail(call, server)
         if call.version >= (2, 71):
             view["server_groups"] = [server["server_group"]] if server["server_group"] else []
@@ -108,6 +121,13 @@ class Nova(NovaCatalog):
             verb, states, task_state, vm_state = _TRANSITIONS[action]
             self._ready(call, server_id, verb, states)
             self.servers.transition(server_id, task_state, vm_state)
+        elif action == "resize":
+            self._ready(call, server_id, "resize", ("active", "stopped"))
+            flavor = find(self.state.flavors, argument["flavorRef"], "Invalid flavorRef provided.", 400)
+            self.state.usage.update(cores=flavor["vcpus"] - server["flavor"]["vcpus"])
+            self.state.usage.update(ram=flavor["ram"] - server["flavor"]["ram"])
+            self.servers.change(server_id, flavor=flavor, resized_from=server["vm_state"])
+            self.servers.transition(server_id, "resize_finish", "resized")
         elif action == "forceDelete":
             self.servers.delete(self._unlocked(call, server_id))
         elif action in {"lock", "unlock"}:
@@ -303,6 +323,13 @@ class Nova(NovaCatalog):
         if call.version >= (2, 89) and call.request.method == "GET":
             return {**view, "attachment_id": volume_id, "bdm_uuid": volume_id}
         return {**view, "id": volume_id}
+
+    def _is_cut_off(self, call: Call, server_id: str) -> bool:
+        return server_id in self.state.knobs.servers_in_down_cell and not call.by_operator
+
+    def _stub(self, call: Call, server: Row) -> Row:
+        """All that Nova knows of a server whose cell is down."""
+        return {"id": server["id"], "status": "UNKNOWN", "links": self.links(call, f"/servers/{server['id']}")}
 
     def _brief(self, call: Call, server: Row) -> Row:
         return {"id": server["id"], "name": server["name"], "links": self.links(call, f"/servers/{server['id']}")}

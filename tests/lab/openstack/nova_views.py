@@ -15,8 +15,10 @@ _STATUSES = {
     "stopped": "SHUTOFF",
     "error": "ERROR",
     "soft-delete": "SOFT_DELETED",
+    "rescued": "RESCUE",
+    "resized": "VERIFY_RESIZE",
 }
-_POWER_STATES = {"active": 1, "stopped": 4}
+_POWER_STATES = {"active": 1, "rescued": 1, "stopped": 4}
 _FILTERS_SINCE = {
     1: ("name", "status", "image", "flavor", "ip", "reservation_id", "changes-since", "all_tenants"),
     26: ("tags", "tags-any", "not-tags", "not-tags-any"),
@@ -64,7 +66,7 @@ def detail(server: Row, version: Version, links: list[Row], security_groups: lis
         "OS-EXT-AZ:availability_zone": server["availability_zone"],
         "OS-EXT-STS:vm_state": server["vm_state"],
         "OS-EXT-STS:task_state": server["task_state"],
-        "OS-EXT-STS:power_state": _POWER_STATES.get(server["vm_state"], 0),
+        "OS-EXT-STS:power_state": _POWER_STATES.get(server["resized_from"] or server["vm_state"], 0),
         "OS-SRV-USG:launched_at": server["launched_at"],
         "OS-SRV-USG:terminated_at": None,
         "os-extended-volumes:volumes_attached": volumes,

@@ -106,10 +106,16 @@ class OpenStackOperator(Client):
     def unroute(self, network_name: str) -> None:
         self._change_route("remove", network_name)
 
-    def create_image(self, name: str, public: bool = False) -> str:
-        """Returns its id. Unless it is public, the other projects of a real cloud do not see it."""
+    def create_image(self, name: str, public: bool = False, **properties: object) -> str:
+        """Returns its id. A public one is the administrator's, and every project of a real cloud sees it."""
         visibility = "public" if public else "private"
-        fields = {"name": name, "disk_format": "raw", "container_format": "bare", "visibility": visibility}
+        fields = {
+            "name": name,
+            "disk_format": "raw",
+            "container_format": "bare",
+            "visibility": visibility,
+            **properties,
+        }
         image_id: str = self.must("image", "POST", "/images", fields, admin=public)["id"]
         headers = {"content-type": "application/octet-stream"}
         checked(self.request("image", "PUT", f"/images/{image_id}/file", bytes(4096), public, headers), "uploading")
@@ -188,14 +194,16 @@ class OpenStackOperator(Client):
         self.__dict__.pop("smallest_server", None)
 
     def _reset_routes(self) -> None:
-        routed = {
-            port["network_id"] for port in self.listing("network", "/ports?device_owner=network:router_interface")
-        }
-        for network in self.listing("network", "/networks"):
-            if (network["id"] in routed) != (network["name"] == "private"):
-                self._change_route("remove" if network["id"] in routed else "add", network["name"])
-            if network["name"] not in {"public", "private", "isolated"}:
-                self._sweep("network", "/networks", [network])
+        networks = {network["id"]: network["name"] for network in self.listing("network", "/networks")}
+        interfaces = self.listing("network", "/ports?device_owner=network:router_interface")
+        for port in interfaces:
+            if networks[port["network_id"]] != "private":
+                subnet = {"subnet_id": port["fixed_ips"][0]["subnet_id"]}
+                self.must("network", "PUT", f"/routers/{port['device_id']}/remove_router_interface", subnet)
+        extra = [{"id": key} for key, name in networks.items() if name not in {"public", "private", "isolated"}]
+        self._sweep("network", "/networks", extra)
+        if "private" in networks.values() and "private" not in {networks[port["network_id"]] for port in interfaces}:
+            self.route("private")
 
 
 def _instance(server: Row, ips: list[str]) -> Held:

@@ -15,6 +15,7 @@ from .state import State
 from .storage import Storage
 
 _HOST_RAM = 1_000_000
+_UNPLUGGED = {"device_id": "", "device_owner": "", "status": "DOWN"}
 
 
 class Servers:
@@ -30,7 +31,7 @@ class Servers:
         given, server_id, now = order.given, self.state.new_id(), self.state.timestamp()
         name = given["name"].strip()
         server = {
-            **dict.fromkeys(("launched_at", "fault", "locked_reason")),
+            **dict.fromkeys(("launched_at", "fault", "locked_reason", "resized_from")),
             "id": server_id,
             "name": name,
             "hostname": given.get("hostname") or _hostname(name) or f"Server-{server_id}",
@@ -176,9 +177,18 @@ class Servers:
             "device_owner": f"compute:{self.state.servers[server_id]['availability_zone']}",
         }
         for nic in order.nics:
+            network_id = nic.get("uuid") or self.networking.get("port", nic["port"])["network_id"]
+            if order.security_groups and not self.networking.get("network", network_id)["port_security_enabled"]:
+                message = (
+                    "Exceeded maximum number of retries. Exhausted all hosts available for retrying build failures"
+                )
+                raise ApiError(500, f"{message} for instance {server_id}.")
             try:
                 port = self._port_for(nic, user, order)
             except ApiError:
+                # Nova frees every port of the request, even one that another server has taken meanwhile.
+                for key in self.state.ports.keys() & {each.get("port") for each in order.nics}:
+                    self.networking.revise("port", key, **_UNPLUGGED)
                 raise _aborted(server_id, "Failed to allocate the network(s), not rescheduling.") from None
             self.networking.revise("port", port["id"], **binding)
             self.change(server_id, ports={**self.state.servers[server_id]["ports"], port["id"]: not nic.get("port")})
@@ -207,7 +217,7 @@ class Servers:
             if server["ports"][port["id"]]:
                 self.networking.delete_port(port)
             else:
-                self.networking.revise("port", port["id"], device_id="", device_owner="", status="DOWN")
+                self.networking.revise("port", port["id"], **_UNPLUGGED)
         self.change(server_id, ports={}, addresses={})
 
     def _map_volumes(self, server_id: str, user: User, order: Order) -> None:

@@ -7,6 +7,7 @@ import dataclasses
 import json
 import threading
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..cloud import Host, Settings, Trouble
@@ -92,6 +93,13 @@ class OpenStackSimulator(Knobs):
                 for server in self._state.servers.rows()
                 if server["vm_state"] == "active"
             ]
+
+    @contextlib.contextmanager
+    def cell_down(self, server_id: str) -> Iterator[None]:
+        """In this block, Nova cannot reach the cell that holds this server."""
+        self.servers_in_down_cell.add(server_id)
+        yield
+        self.servers_in_down_cell.remove(server_id)
 
     def expire_tokens(self) -> None:
         """Every token issued so far gets 401 from now on."""

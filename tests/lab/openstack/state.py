@@ -59,6 +59,8 @@ class Knobs:
     cross_az_attach: bool = True
     no_router_plugin: bool = False  # 404 on routers and floating IPs, as with provider networks alone.
     soft_delete: bool = False  # As with reclaim_instance_interval. Only forceDelete reclaims a server.
+    no_address_descriptions: bool = False  # As at Open Telekom Cloud: a floating IP's description is dropped.
+    servers_in_down_cell: set[str] = field(default_factory=set)  # Ids.
     failing_servers: set[str] = field(default_factory=set)  # Names that end in ERROR without ever booting.
     failing_volumes: set[str] = field(default_factory=set)  # Regular expressions, searched for in a new volume's name.
 

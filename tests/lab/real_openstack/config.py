@@ -157,6 +157,7 @@ def _nova(auth: dict[str, str]) -> Sections:
         "DEFAULT": {
             # The plain FakeDriver gives its node a new id at each start, which the cached database would not know.
             "compute_driver": "fake.FakeDriverWithoutFakeNodes",
+            "allow_resize_to_same_host": True,  # There is no other.
             "vif_plugging_is_fatal": False,
             "vif_plugging_timeout": 0,
             # A booting server holds one of these places. Nova wants the two limits equal.

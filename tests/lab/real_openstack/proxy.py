@@ -82,6 +82,20 @@ class RealOpenStack:
         draft.write_text(str(seconds))
         draft.replace(path)
 
+    @contextlib.contextmanager
+    def cell_down(self, server_id: str) -> Iterator[None]:
+        """In this block, Nova takes its cell to be down in every list that would hold this server.
+
+        Nova counts any error from a cell's database as an outage. One unreadable row spares the other projects.
+        """
+        with self._layout.database("nova") as nova:
+            nova.execute("UPDATE instances SET terminated_at = 'unreadable' WHERE uuid = ?", (server_id,))
+        try:
+            yield
+        finally:
+            with self._layout.database("nova") as nova:
+                nova.execute("UPDATE instances SET terminated_at = NULL WHERE uuid = ?", (server_id,))
+
     def handle(self, request: Request) -> Response:
         prefix = request.path.split("/")[1]
         if prefix not in _SERVICE_AT:
