@@ -49,7 +49,7 @@ options:
       type: list
       elements: raw
     security_groups:
-      description: Names or ids, as a list or a comma-separated string. They become the server's only groups.
+      description: Names or ids, as a list or a comma-separated string. They become the only groups of each port.
       type: raw
     availability_zone:
       description: The zone of new servers. A new data volume goes to its server's zone, if Cinder has one of that name.
@@ -90,8 +90,9 @@ options:
       type: str
     auto_ip:
       description:
-        - Give each server a floating IP, unless it has a fixed address on an external network.
-        - Off by default. V(false) never removes an address.
+        - Give each server a floating IP, unless it has a public fixed address.
+        - It goes to the first routed IPv4 address, in the order of O(nics).
+        - Off by default. V(false) never removes a floating IP, but reports it as drift.
         - A group that turns it off gets no address from the task's O(floating_ip_pools).
       type: bool
       aliases: [auto_floating_ip, public_ip]
@@ -208,7 +209,7 @@ instances:
       type: str
     public_ip: {description: "Its public IPv4 address, or null.", type: str}
     private_ip: {description: "Its private IPv4 address, or null.", type: str}
-    ipv6: {description: "Its global IPv6 address, or null.", type: str}
+    ipv6: {description: "Its global IPv6 address, or else its unique local one, or null.", type: str}
     location: {description: Its zone or region., type: str}
     resources:
       description: What exists of it, each with C(kind), C(id), C(name), and C(created) if this run made it.

@@ -55,7 +55,7 @@ instances:
       type: str
     public_ip: {description: "Its public IPv4 address, or null.", type: str}
     private_ip: {description: "Its private IPv4 address, or null.", type: str}
-    ipv6: {description: "Its global IPv6 address, or null.", type: str}
+    ipv6: {description: "Its global IPv6 address, or else its unique local one, or null.", type: str}
     location: {description: Its zone or region., type: str}
     resources:
       description: The instance with its addresses and data volumes, each with C(kind), C(id) and C(name).

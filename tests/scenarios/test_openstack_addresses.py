@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from support.openstack import bind, holders, make_network, make_port, without_port_details
+import pytest
+
+from support.openstack import bind, configure_networks, holders, make_network, make_port, without_port_details
 
 
 def test_own_floating_ips_are_bound_and_never_deleted(openstack):
@@ -124,3 +126,61 @@ def test_our_address_that_was_moved_to_a_virtual_ip_is_left_alone(openstack):
     openstack.ok("a", state="absent")
 
     assert [each.raw["port_id"] for each in openstack.held("address")] == [port["id"]]
+
+
+def test_the_order_of_nics_or_the_clouds_settings_choose_the_interface(openstack):
+    make_network(openstack, "back", "127.123.0.0/24", routed=True)
+    wanted = {"network": None, "nics": "net-name=back,net-name=private", "auto_ip": True}
+
+    openstack.ok("a[1:6]", **wanted)  # Neutron lists the ports of each in a random order.
+    configure_networks(openstack, {"name": "private", "nat_destination": True})
+    openstack.ok("b[1:6]", **wanted)
+
+    names = holders(openstack)
+    chosen = {(names[each.name][0], each.raw["fixed_ip_address"][:7]) for each in openstack.held("address")}
+    assert (chosen, len(names)) == ({("a", "127.123"), ("b", "127.121")}, 12)
+
+
+@pytest.mark.parametrize(
+    ("cidr", "settings"),
+    [
+        ("192.31.196.0/24", []),
+        ("192.31.196.0/24", [{"name": "ext-net1", "default_interface": True}]),
+        ("127.125.0.0/24", [{"name": "ext-net1", "routes_externally": True}]),
+    ],
+)
+def test_a_shared_public_network_need_not_be_external(openstack, cidr, settings):
+    make_network(openstack, "ext-net1", cidr, shared=True)
+    configure_networks(openstack, *settings)
+    openstack.cloud.no_external_network = True
+
+    launched = openstack.ok("a", network="ext-net1", auto_ip=True).of("a")
+
+    assert ((launched["public_ip"],), launched["private_ip"]) == (openstack.instances()["a"].ips, None)
+    assert openstack.info(names="a")["instances"][0]["public_ip"] == launched["public_ip"]
+
+
+def test_an_address_that_only_looks_public_gets_a_floating_ip(openstack):
+    make_network(openstack, "borrowed", "192.31.196.0/24", routed=True)
+    configure_networks(openstack, {"name": "borrowed", "routes_externally": False})
+    namesake = make_network(openstack, "public", "127.123.0.0/24", routed=True)
+
+    openstack.ok(groups=[{"names": "a", "network": "borrowed"}, {"names": "b", "network": namesake}], auto_ip=True)
+
+    assert sorted(holders(openstack).values()) == ["a", "b"]
+    private = {each["private_ip"] for each in openstack.info(all=True)["instances"]}
+    assert private == {each.raw["fixed_ip_address"] for each in openstack.held("address")}
+
+
+def test_an_address_whose_mark_the_cloud_drops_is_rolled_back_or_named(openstack):
+    openstack.cloud.no_address_descriptions = True
+    openstack.operator.allow("address", 1)
+
+    failed = openstack.run("a, b", auto_ip=True, preflight=False, on_failure="rollback_all")
+
+    assert (failed.causes, openstack.held(), failed.get("warnings")) == ({("address", "quota")}, [], None)
+
+    results = [openstack.ok("a", auto_ip=True), openstack.ok("a", state="absent"), openstack.info(all=True)]
+
+    (address,) = openstack.held()
+    assert all(address.name in str(each.get("warnings")) for each in results)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
 from typing import Any
 
 from lab.cloud import Held
@@ -16,23 +18,62 @@ def network_id(site: Site, name: str) -> str:
     return str(site.operator.named("network", "/networks", name)["id"])
 
 
-def make_port(site: Site, name: str) -> Any:
-    return site.operator.make("network", "/ports", "port", {"name": name, "network_id": network_id(site, "private")})
+def make_port(site: Site, name: str, **fields: Any) -> Any:
+    fields = {"name": name, "network_id": network_id(site, "private"), **fields}
+    return site.operator.make("network", "/ports", "port", fields)
 
 
-def make_network(site: Site, name: str, cidr: str, external: bool = False) -> str:
-    make = site.operator.make
-    network = make("network", "/networks", "network", {"name": name, "router:external": external}, admin=external)
-    make("network", "/subnets", "subnet", {"network_id": network["id"], "cidr": cidr, "ip_version": 4}, admin=external)
+def make_network(site: Site, name: str, cidr: str, external: bool = False, routed: bool = False, **fields: Any) -> str:
+    admin = external or fields.get("shared", False)
+    fields = {"name": name, **({"router:external": True} if external else {}), **fields}
+    network = site.operator.make("network", "/networks", "network", fields, admin=admin)
+    make_subnet(site, network["id"], cidr, routed, admin)
     return str(network["id"])
+
+
+def make_subnet(site: Site, network: str, cidr: str, routed: bool = False, admin: bool = False) -> str:
+    fields = {"network_id": network, "cidr": cidr, "ip_version": 6 if ":" in cidr else 4, "enable_dhcp": False}
+    subnet = site.operator.make("network", "/subnets", "subnet", fields, admin=admin)["id"]
+    if routed:
+        router = site.operator.named("network", "/routers", "router")["id"]
+        site.operator.must("network", "PUT", f"/routers/{router}/add_router_interface", {"subnet_id": subnet})
+    return str(subnet)
+
+
+def make_security_group(site: Site, name: str) -> str:
+    return str(site.operator.make("network", "/security-groups", "security_group", {"name": name})["id"])
+
+
+def ports_of(site: Site, name: str) -> list[Any]:
+    """As Neutron has them. Nova's own record of a server's addresses and groups can be wrong."""
+    return list(site.operator.listing("network", f"/ports?device_id={site.instances()[name].id}"))
+
+
+def drift_of(result: Result, name: str) -> dict[str, tuple[Any, Any]]:
+    return {each["option"]: (each["wanted"], each["actual"]) for each in result.of(name)["drift"]}
+
+
+def configure_networks(site: Site, *networks: dict[str, Any]) -> None:
+    """Set the `networks` of the cloud's entry in clouds.yaml."""
+    path = Path(site.environment["OS_CLIENT_CONFIG_FILE"])
+    document = json.loads(path.read_text(encoding="utf-8"))
+    document["clouds"]["lab"]["networks"] = networks
+    path.write_text(json.dumps(document), encoding="utf-8")
+
+
+def refuse_reads(site: Site, path: str, status: int = 403) -> None:
+    def refuse(request: Any, forward: Any) -> Any:
+        return Response(status) if request.method == "GET" and request.path.endswith(path) else forward(request)
+
+    site.gateway.interceptors[:] = [refuse]
 
 
 def bind(site: Site, address: Held, port_id: str) -> None:
     site.operator.must("network", "PUT", f"/floatingips/{address.id}", {"floatingip": {"port_id": port_id}})
 
 
-def act(site: Site, server: Held, action: str) -> None:
-    site.operator.must("compute", "POST", f"/servers/{server.id}/action", {action: None})
+def act(site: Site, server: Held, action: str, **arguments: Any) -> None:
+    site.operator.must("compute", "POST", f"/servers/{server.id}/action", {action: arguments or None})
 
 
 def holders(site: Site) -> dict[str, str | None]:

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -17,6 +18,14 @@ from .shape import ServerShape
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 Key = tuple[str, ...]
+NETWORKS: Key = ("networks",)
+# Glance lists hidden and community images only on request. Anyone can publish a community image, so they come last.
+IMAGE_LISTS: tuple[Row, ...] = (
+    {},
+    {"os_hidden": "true"},
+    {"visibility": "community"},
+    {"visibility": "community", "os_hidden": "true"},
+)
 
 
 class Catalog:
@@ -25,21 +34,63 @@ class Catalog:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._found = References()
+        self.warn = client.wire.warnings.add
         # An administrator's lists hold every project's resources.
         self.own = {"project_id": client.project} if client.project else {}
 
     def load(self, specs: Sequence[Spec]) -> None:
-        self._load({key for spec in specs for key in _keys(spec)})
-        self._load([("external networks",)])
+        self._load({NETWORKS, *(key for spec in specs for key in _keys(spec))})
+
+    def load_subnets(self) -> None:
+        self._load([("subnets",)])
 
     def lacks_router_plugin(self) -> bool:
         """Unlike the accessors, this may send a request."""
         self._load([("extensions",)])
         return not self.has_extension("router")
 
+    def rows(self, key: Key) -> list[Row]:
+        """Empty if the read failed. A caller whose result depends on that must also call `warn_if_unread`."""
+        return self._found.get(key) or []
+
+    def warn_if_unread(self, key: Key, consequence: str) -> bool:
+        if fault := self._found.fault(key):
+            self.warn(unread_warning(key[0], consequence, fault))
+        return fault is not None
+
+    def matches(self, key: Key, wanted: str) -> list[Row]:
+        """Every row that this name or id could mean. The project's own hide others of their name."""
+        named = [row for row in self.rows(key) if row.get("name") == wanted]
+        by_id = [row for row in self.rows(key) if row.get("id") == wanted]
+        return by_id or list(filter(self.is_own, named)) or named
+
+    def ids(self, key: Key, wanted: str) -> set[str]:
+        """The ids that a reference could mean. It may itself be the id of something that no list shows."""
+        return {wanted, *(row["id"] for row in self.matches(key, wanted))}
+
+    def label(self, key: Key, row_id: str) -> str:
+        """The name if it is unique, or else the id."""
+        name = next((row["name"] for row in self.rows(key) if row["id"] == row_id), None)
+        return name if name and sum(row["name"] == name for row in self.rows(key)) == 1 else row_id
+
     def external_networks(self) -> list[Row]:
-        """For telling public addresses from private ones, which must not fail a task."""
-        return self._found.get(("external networks",)) or []
+        return [row for row in self.rows(NETWORKS) if row.get("router:external")]
+
+    def is_public(self, network: Row, addresses: Iterable[str] = ()) -> bool:
+        """Whether the outside reaches these fixed IPv4 addresses or ranges of a network without a floating IP."""
+        config, references = self._client.config, {network.get("id"), network.get("name")}
+        if references.intersection(config.get_external_ipv4_networks()):
+            return True
+        # The SDK reads an omitted routes_externally as false, also in an entry that is there for another setting.
+        internal = set(config.get_internal_ipv4_networks()) - {config.get_default_network(), config.get_nat_source()}
+        is_global = any(ipaddress.ip_network(each, strict=False).is_global for each in addresses)
+        return (is_global or bool(network.get("router:external"))) and not references & internal
+
+    def may_give_public_address(self, network: Row) -> bool:
+        if self._found.fault(("subnets",)) and network.get("shared"):
+            return True
+        ranges = [row["cidr"] for row in self.rows(("subnets",)) if row["network_id"] == network["id"]]
+        return self.is_public(network, ranges)
 
     def image(self, wanted: str) -> Row:
         return self._pick("image", wanted, ("images", wanted))
@@ -48,7 +99,7 @@ class Catalog:
         return self._pick("flavor", wanted, ("flavors",))
 
     def network(self, wanted: str) -> Row:
-        return self._pick("network", wanted, ("networks",))
+        return self._pick("network", wanted, NETWORKS)
 
     def port(self, wanted: str) -> Row:
         return self._pick("port", wanted, ("ports", wanted))
@@ -69,7 +120,8 @@ class Catalog:
         return self._pick("availability zone", wanted, ("zones",), takes_name=True)
 
     def volume_zones(self) -> list[str]:
-        return [row["name"] for row in self._found.get(("volume zones",)) or () if row["available"]]
+        self.warn_if_unread(("volume zones",), "new data volumes go to Cinder's default zone")
+        return [row["name"] for row in self.rows(("volume zones",)) if row["available"]]
 
     def floating_ip(self, address: str) -> Row:
         rows: list[Row] = self._found.require(("floating IPs", address))
@@ -82,9 +134,13 @@ class Catalog:
 
     def pools(self, shape: ServerShape) -> list[Row]:
         """The external networks to allocate from, in order of preference."""
-        if wanted := shape.get("floating_ip_pools") or tuple(filter(None, [self._client.config.get_nat_source()])):
-            return [self._pick("external network", name, ("external networks",)) for name in wanted]
-        pools: list[Row] = self._found.require(("external networks",))
+        wanted = shape.get("floating_ip_pools") or tuple(filter(None, [self._client.config.get_nat_source()]))
+        if wanted and self._is_forbidden(NETWORKS):
+            return [self.network(each) for each in wanted]
+        self._found.require(NETWORKS)
+        pools = self.external_networks()
+        if wanted:
+            return [dict(pick("external network", name, pools)) for name in wanted]
         if not pools:
             message = "The project sees no external network, so there is no pool to take a floating IP from."
             hint = "Ask the cloud's operator for one, or launch without auto_ip."
@@ -95,9 +151,9 @@ class Catalog:
         """What an omitted network means. None leaves it to Nova to make one."""
         if default := self._client.config.get_default_network():
             return self.network(default)
-        if self._is_forbidden(("networks",)):
+        if self._is_forbidden(NETWORKS):
             return None
-        usable = [row for row in self._found.require(("networks",)) if row.get("shared") or self.is_own(row)]
+        usable = [row for row in self._found.require(NETWORKS) if row.get("shared") or self.is_own(row)]
         if len(usable) > 1:
             names = ", ".join(sorted(row["name"] or row["id"] for row in usable)[:10])
             message = f"network was omitted, but the project has {len(usable)} networks to choose from: {names}."
@@ -113,9 +169,7 @@ class Catalog:
     def _pick(self, what: str, wanted: str, key: Key, takes_name: bool = False) -> Row:
         if self._is_forbidden(key) and (takes_name or UUID.fullmatch(wanted)):
             return {"id": wanted, "name": wanted, "unchecked": True}  # The write may still be allowed.
-        rows: list[Row] = self._found.require(key)
-        own = [row for row in rows if row.get("name") == wanted and self.is_own(row)]
-        return dict(pick(what, wanted, own or rows))
+        return dict(pick(what, wanted, self.matches(key, wanted) or self._found.require(key)))
 
     def _is_forbidden(self, key: Key) -> bool:
         fault = self._found.fault(key)
@@ -124,8 +178,8 @@ class Catalog:
     def _look_up(self, what: str, wanted: str = "") -> Any:
         rows, get = self._client.rows, self._client.get
         lookups: dict[str, Callable[[], Any]] = {
-            "external networks": self._external_networks,
             "networks": lambda: rows(NETWORK, "/networks", "networks"),
+            "subnets": lambda: rows(NETWORK, "/subnets", "subnets", ip_version=4, fields=("id", "network_id", "cidr")),
             "images": lambda: self._images(wanted),
             "flavors": lambda: rows(COMPUTE, "/flavors/detail", "flavors"),
             "ports": lambda: rows(NETWORK, "/ports", "ports", **{"id" if UUID.fullmatch(wanted) else "name": wanted}),
@@ -142,19 +196,16 @@ class Catalog:
         }
         return lookups[what]()
 
-    def _external_networks(self) -> list[Row]:
-        if networks := self._found.get(("networks",)):
-            return [row for row in networks if row.get("router:external")]
-        return self._client.rows(NETWORK, "/networks", "networks", **{"router:external": "true"})
-
     def _images(self, wanted: str) -> list[Row]:
         """The images that could be meant or, if there is none, all of them to suggest from."""
-        rows: list[Row] = []
-        if UUID.fullmatch(wanted):
-            rows = list(filter(None, [self._client.find(IMAGE, f"/images/{wanted}")]))
-        elif ":" not in wanted:  # Glance would read what is before a colon as an operator.
-            rows = self._client.rows(IMAGE, "/images", "images", name=wanted)
-        rows = [row for row in rows if wanted in (row["id"], row["name"])]
+        if UUID.fullmatch(wanted) and (image := self._client.find(IMAGE, f"/images/{wanted}")):
+            return [image]
+        # Glance would read what is before a colon as an operator.
+        query: Row = {"limit": 1000} if ":" in wanted else {"name": wanted}
+        for which in IMAGE_LISTS:
+            listed = self._client.rows(IMAGE, "/images", "images", **query, **which)
+            if rows := [row for row in listed if row["name"] == wanted]:
+                break
         rows = rows or self._client.rows(IMAGE, "/images", "images", limit=1000)
         return [row for row in rows if row["status"] == "active"] or rows
 
@@ -165,8 +216,12 @@ class Catalog:
         ]
 
 
+def unread_warning(what: str, consequence: str, fault: Fault) -> str:
+    return f"The {what} could not be read, so {consequence}. The cloud said: {fault.message}"
+
+
 def known(look_up: Callable[[str], Row], wanted: str | None) -> Row | None:
-    """A reference that no longer resolves, such as a retired image, cannot be compared."""
+    """None for a bad reference, which a check of its own refuses."""
     try:
         return look_up(wanted) if wanted else None
     except CloudError:
@@ -177,7 +232,6 @@ def _keys(spec: Spec) -> Iterator[Key]:
     shape: ServerShape = spec.shape
     kinds = {part.kind for part in spec.parts}
     needs = {
-        "networks": True,
         "flavors": shape.get("flavor"),
         "security groups": shape.get("security_groups"),
         "server groups": shape.get("server_group"),

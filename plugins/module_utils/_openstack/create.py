@@ -28,7 +28,7 @@ SINCE = {
 
 def create_request(name: str, shape: ServerShape, mark: Mark, catalog: Catalog, microversion: int) -> Row:
     image, flavor = catalog.image(shape.get("image")), catalog.flavor(shape.get("flavor"))
-    groups = [{"name": catalog.security_group(each)["id"]} for each in shape.get("security_groups") or ()]
+    groups = [{"name": catalog.security_group(each)["id"]} for each in shape.groups_at_creation]
     server: dict[str, Any] = {
         "name": name,
         "flavorRef": flavor["id"],

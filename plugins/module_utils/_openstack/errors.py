@@ -12,6 +12,9 @@ from .._engine.errors import CloudError, Code, Effect, Fault, code_of_status, ef
 NO_ROUTE_HINT = "Attach the network's subnet to a router whose gateway is on the external network."
 HINTS_BY_WORDS = {
     r"in vm_state (shelved|suspended|paused)": "Wake the server: state: started does so first.",
+    r"in vm_state rescued": "End the rescue first: 'openstack server unrescue ID' does so.",
+    r"in vm_state resized": "Confirm or revert the server's resize first.",
+    r"flavors with zero disk": "This flavor has no disk. Set boot_from_volume: true, or choose another flavor.",
     r"not in the same availability_zone": "This cloud attaches no volume across zones: put the server in the volume's.",
 }
 
@@ -25,6 +28,7 @@ CAUSES = (
         Code.CAPACITY,
         Effect.REFUSED,
     ),
+    (r"flavors with zero disk", Code.INVALID_OPTION, Effect.REFUSED),
     (r"is locked", Code.CONFLICT, Effect.REFUSED),
     (r"in task_state|in vm_state building|is not ready|RevisionNumberConstraintFailed", Code.CONFLICT, Effect.BUSY),
     (r"in vm_state|not in the same availability_zone", Code.CONFLICT, Effect.REFUSED),  # Only a person ends these.

@@ -7,19 +7,29 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from .._engine.errors import CloudError, Code, Effect, Fault
 from .._engine.marks import Mark
 from .._engine.model import Instance, Spec
 from .._engine.provider import Receipt
 from .._engine.story import some_of
-from .catalog import Catalog
+from .catalog import NETWORKS, Catalog
 from .client import NETWORK, Client, Row
 from .marks import address_description
+from .ports import ports_by_nic, ports_of, require_port
 from .reading import Reading
 from .routes import Routes
 
 TAKEN = Fault(Code.CONFLICT, "The floating IP is attached to something else.", "Detach it by hand, or give another.")
+
+
+class Way(NamedTuple):
+    """One way to give a server a floating IP."""
+
+    port_id: str
+    fixed_ip: str
+    pool_id: str
 
 
 class FloatingIps:
@@ -31,7 +41,7 @@ class FloatingIps:
         self._lock = threading.Lock()
         self._reserved: set[str] = set()  # Addresses that this task names, and so never reuses for another name.
         self._claims: dict[str, str] = {}  # The free address that each name is about to take.
-        self._dead_ends: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+        self._dead_ends: defaultdict[str, set[Way]] = defaultdict(set)
 
     def expect(self, specs: Sequence[Spec]) -> None:
         given = [shape.get("floating_ips") for shape in {spec.shape for spec in specs}]
@@ -56,24 +66,25 @@ class FloatingIps:
             own = self._client.get(NETWORK, f"/floatingips/{known['id']}")["floatingip"]
             if own["port_id"]:
                 raise CloudError(TAKEN)
-            return self.bind(own, instance)
-        ways = self._ways(instance, [pool["id"] for pool in self._catalog.pools(spec.shape)])
-        port, pool_id = ways[0]
+            return self.bind(spec, own, instance)
+        ways = self._ways(spec, instance, [pool["id"] for pool in self._catalog.pools(spec.shape)])
+        way = ways[0]
         try:
-            if spec.shape.get("reuse_ips") and (free := self._claim(spec.name, pool_id)):
-                return self._put(free, _binding(port))
+            if spec.shape.get("reuse_ips") and (free := self._claim(spec.name, way.pool_id)):
+                return self._put(free, _binding(way))
             # Bound in the request that allocates it, so that it never lies free for a rival to take.
-            address = {"floating_network_id": pool_id, **_binding(port, mark)}
-            return Receipt(
-                self._client.write(NETWORK, "POST", "/floatingips", {"floatingip": address})["floatingip"]["id"]
-            )
+            fields = {"floating_network_id": way.pool_id, **_binding(way, mark)}
+            address = self._client.write(NETWORK, "POST", "/floatingips", {"floatingip": fields})["floatingip"]
         except CloudError as error:
             raise self._after_failure(error, instance, ways) from error
+        if address.get("description") != fields["description"]:
+            self._reading.lost_marks.add(address, fields["description"])
+        return Receipt(address["id"])
 
-    def bind(self, address: Row, instance: Instance, mark: Mark | None = None) -> Receipt:
-        ways = self._ways(instance, [address["floating_network_id"]])
+    def bind(self, spec: Spec, address: Row, instance: Instance, mark: Mark | None = None) -> Receipt:
+        ways = self._ways(spec, instance, [address["floating_network_id"]])
         try:
-            return self._put(address, _binding(ways[0][0], mark))
+            return self._put(address, _binding(ways[0], mark))
         except CloudError as error:
             raise self._after_failure(error, instance, ways) from error
 
@@ -86,22 +97,42 @@ class FloatingIps:
         self._client.write(NETWORK, "PUT", f"/floatingips/{address['id']}", body, address.get("revision_number"))
         return Receipt()
 
-    def _ways(self, instance: Instance, pool_ids: Sequence[str]) -> list[tuple[Row, str]]:
-        """Each port and pool that might be joined by a router, those that are known to be first."""
-        ports = self._reading.ports_of(instance.id)
+    def _ways(self, spec: Spec, instance: Instance, pool_ids: Sequence[str]) -> list[Way]:
+        """Best first: by the order of the interfaces, but those that are known to have no route come last."""
+        nics, ports = spec.shape.nics, ports_of(instance)
         if not ports:
+            given = [self._catalog.port(nic.port)["id"] for nic in nics if nic.port]
+            for port_id in given:
+                require_port(self._client, port_id, instance.id)
             fault = Fault(Code.UNREACHABLE_NETWORK, "Neutron shows no port of the server, to bind a floating IP to.")
-            raise CloudError(fault, Effect.BUSY if instance.raw.get("addresses") else Effect.REFUSED)
-        ways = [(port, pool) for pool in pool_ids for port in ports]
-        open_ways = [(port, pool) for port, pool in ways if (port["id"], pool) not in self._dead_ends[instance.id]]
-        return sorted(open_ways or ways, key=lambda way: not self.routes.joins(way[0]["network_id"], way[1]))
+            raise CloudError(fault, Effect.BUSY if given or instance.raw.get("addresses") else Effect.REFUSED)
+        asked = ports_by_nic(nics, ports, self._catalog)
+        preferred = self._catalog.ids(NETWORKS, self._client.config.get_nat_destination() or "")
+        ports.sort(key=lambda port: (port["network_id"] not in preferred, [*asked, port].index(port)))
+        own = {row["id"] for row in self._catalog.rows(NETWORKS) if self._catalog.is_own(row)}
+        is_cut_off = {
+            Way(port["id"], ip["ip_address"], pool): port["network_id"] in own
+            and self.routes.is_cut_off(ip["subnet_id"], pool)
+            for port in ports
+            for ip in port["fixed_ips"]
+            for pool in pool_ids
+            if ":" not in ip["ip_address"]
+        }
+        if not is_cut_off:
+            raise CloudError(
+                Fault(Code.UNREACHABLE_NETWORK, "The server has no IPv4 address to bind a floating IP to.")
+            )
+        ways = [way for way in is_cut_off if way not in self._dead_ends[instance.id]] or list(is_cut_off)
+        if spec.shape.get("floating_ip_pools"):  # The order of these is the user's own.
+            ways.sort(key=lambda way: pool_ids.index(way.pool_id))
+        return sorted(ways, key=is_cut_off.__getitem__)
 
-    def _after_failure(self, error: CloudError, instance: Instance, ways: list[tuple[Row, str]]) -> CloudError:
+    def _after_failure(self, error: CloudError, instance: Instance, ways: list[Way]) -> CloudError:
         if error.fault.code is Code.NOT_FOUND:
-            self._reading.forget_ports(instance.id)
+            self._reading.watch_ports(instance.id)
         if error.fault.code not in (Code.UNREACHABLE_NETWORK, Code.CAPACITY) or len(ways) == 1:
             return error
-        self._dead_ends[instance.id].add((ways[0][0]["id"], ways[0][1]))
+        self._dead_ends[instance.id].add(ways[0])
         return CloudError(error.fault, Effect.BUSY)
 
     def _claim(self, name: str, pool_id: str) -> Row | None:
@@ -114,11 +145,6 @@ class FloatingIps:
             return free
 
 
-def _binding(port: Row, mark: Mark | None = None) -> Row:
-    fields = {"port_id": port["id"]}
-    addresses = [each["ip_address"] for each in port["fixed_ips"] if ":" not in each["ip_address"]]
-    if len(addresses) > 1:  # Neutron asks which one only of a port that has several.
-        fields["fixed_ip_address"] = addresses[0]
-    if mark:
-        fields["description"] = address_description(mark, port["id"])
-    return fields
+def _binding(way: Way, mark: Mark | None = None) -> Row:
+    fields = {"port_id": way.port_id, "fixed_ip_address": way.fixed_ip}
+    return {**fields, "description": address_description(mark, way.port_id)} if mark else fields

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,6 +26,45 @@ def address_description(mark: Mark, port_id: str) -> str:
 def is_where_we_bound_it(address: Mapping[str, Any]) -> bool:
     description = address.get("description") or ""
     return Mark.from_text(description) is not None and _port_word(address["port_id"]) in description.split()
+
+
+class LostMarks:
+    """The floating IPs of a cloud that drops their descriptions, as Open Telekom Cloud does.
+
+    This run remembers the marks that it sent, so it can roll back. No later run can, so a warning names each address.
+    """
+
+    def __init__(self, warnings: set[str]) -> None:
+        self._warnings = warnings
+        self._lock = threading.Lock()
+        self._descriptions: dict[str, str] = {}
+        self._addresses: dict[str, str | None] = {}  # By id. None once it has been deleted.
+        self._warning = ""
+
+    def add(self, address: Mapping[str, Any], description: str | None = None) -> None:
+        with self._lock:
+            if description:
+                self._descriptions[address["id"]] = description
+            self._addresses.setdefault(address["id"], address["floating_ip_address"])
+            self._warn()
+
+    def remove(self, address_id: str) -> None:
+        with self._lock:
+            self._addresses[address_id] = None
+            self._warn()
+
+    def restore(self, address: dict[str, Any]) -> dict[str, Any]:
+        description = self._descriptions.get(address["id"])
+        return {**address, "description": description} if description else address
+
+    def _warn(self) -> None:
+        self._warnings.discard(self._warning)
+        if addresses := sorted(filter(None, self._addresses.values())):
+            self._warning = (
+                "This cloud keeps no description on a floating IP, so an address cannot be marked, and state: absent "
+                f"does not delete it. These may be billed until you delete them by hand: {', '.join(addresses)}"
+            )
+            self._warnings.add(self._warning)
 
 
 def _port_word(port_id: str) -> str:

@@ -7,15 +7,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from .._engine.errors import CloudError, Code, Fault, Problem, Stage, invalid_option
-from .._engine.model import Kind, Part
+from .._engine.model import Kind, Part, Status
 from .._engine.steps import Action, Plan
 from .catalog import Catalog, known
 from .client import VOLUME, Client, Row
 from .create import SINCE, boot_volume_size
 from .errors import NO_ROUTE_HINT
 from .floating import TAKEN, FloatingIps
+from .ports import ports_of, require_port
 from .quotas import Demand, quota_problems
 from .reading import Reading
 from .routes import Routes
@@ -35,7 +37,8 @@ class Preflight:
 
     def problems(self, plans: Sequence[Plan]) -> list[Problem]:
         if any(plan.needs(Action.CREATE, Kind.ADDRESS) or plan.needs(Action.ATTACH, Kind.ADDRESS) for plan in plans):
-            self.floating.routes = Routes.read(self.client)
+            reads: list[Callable[[], Any]] = [partial(Routes.read, self.client), self.catalog.load_subnets]
+            self.floating.routes = self.client.wire.map(lambda read: read(), reads)[0]
         problems = []
         for plan in plans:
             for check in self._checks(plan):
@@ -54,6 +57,9 @@ class Preflight:
         for option in ("description", "tags"):
             if shape.get(option) and (creating or option in updating):
                 yield partial(self._needs_microversion, option)
+        for difference in (step.difference for step in plan.steps):
+            if plan.instance and difference and difference.option == "nics":
+                yield partial(require_port, self.client, str(difference.detail), plan.instance.id)
         if creating or "security_groups" in updating:
             yield from (partial(self.catalog.security_group, each) for each in shape.get("security_groups") or ())
         for volume in plan.parts_to_create(Kind.VOLUME):
@@ -79,6 +85,8 @@ class Preflight:
             yield partial(self._check_nic, plan, nic)
             if nic.tag:
                 yield partial(self._needs_microversion, "a tag in nics")
+        if shape.groups_at_creation:
+            yield partial(self._check_port_security, plan)
         if shape.boots_from_volume:
             yield partial(self._check_volume, "boot_from_volume", shape.get("volume_type"))
             if shape.get("volume_type"):
@@ -95,9 +103,22 @@ class Preflight:
             raise CloudError(invalid_option(message, f"Leave out {option}."))
 
     def _check_image(self, wanted: str) -> None:
-        status = self.catalog.image(wanted).get("status", "active")
+        image = self.catalog.image(wanted)
+        status = image.get("status", "active")
         if status != "active":
             raise CloudError(invalid_option(f"The image {wanted!r} is {status}, not active."))
+        if image.get("visibility") == "community" and wanted != image["id"] and image["owner"] != self.client.project:
+            self.catalog.warn(
+                f"The image {wanted!r} is a community image of the project {image['owner']}. "
+                f"Any project can publish an image of that name, so it is safer to give the id, {image['id']}."
+            )
+
+    def _check_port_security(self, plan: Plan) -> None:
+        """Nova would accept the server, and then say only that it has run out of retries."""
+        for network in self._networks(plan):
+            if network.get("port_security_enabled") is False:
+                message = f"The network {network['name']!r} has port security turned off, so it takes no groups."
+                raise CloudError(invalid_option(message, "Leave out security_groups, or choose another network."))
 
     def _check_nic(self, plan: Plan, nic: Nic) -> None:
         row = self.catalog.port(nic.port) if nic.port else self.catalog.network(nic.network or "")
@@ -134,7 +155,7 @@ class Preflight:
     def _check_address(self, plan: Plan, address: Part) -> None:
         shape: ServerShape = plan.spec.shape
         networks = self._networks(plan)
-        if address.any_public and any(network.get("router:external") for network in networks):
+        if address.any_public and self._is_born_public(plan):
             return
         if not self.reading.has_floating_ips:
             option = "floating_ips" if address.brought else "auto_ip" if address.any_public else "floating_ip_pools"
@@ -160,16 +181,19 @@ class Preflight:
         return any(self.catalog.port(nic.port)["id"] == address["port_id"] for nic in plan.spec.shape.nics if nic.port)
 
     def _is_cut_off(self, network: Row, pools: Sequence[Row]) -> bool:
-        routes = self.floating.routes
-        certain = self.catalog.is_own(network) and routes.knows_all_routers_on(network["id"])
-        return certain and not any(routes.joins(network["id"], pool["id"]) for pool in pools)
+        return self.catalog.is_own(network) and all(
+            self.floating.routes.is_cut_off(subnet, pool["id"]) for subnet in network["subnets"] for pool in pools
+        )
+
+    def _is_born_public(self, plan: Plan) -> bool:
+        return not _is_built(plan) and any(map(self.catalog.may_give_public_address, self._networks(plan)))
 
     def _networks(self, plan: Plan) -> list[Row]:
         """Those that the server is or will be on; none if that cannot be told."""
         catalog, nics = self.catalog, plan.spec.shape.nics
         try:
-            if plan.instance and not plan.needs(Action.CREATE, Kind.INSTANCE):
-                return [catalog.network(port["network_id"]) for port in self.reading.ports_of(plan.instance.id)]
+            if plan.instance and _is_built(plan):
+                return [catalog.network(port["network_id"]) for port in ports_of(plan.instance)]
             if not nics:
                 return list(filter(None, [catalog.only_network()]))
             return [catalog.network(nic.network or catalog.port(nic.port).get("network_id", "")) for nic in nics]
@@ -204,9 +228,13 @@ class Preflight:
         return demand
 
     def _allocates_address(self, plan: Plan) -> bool:
-        born_public = any(network.get("router:external") for network in self._networks(plan))
         parts = plan.parts_to_create(Kind.ADDRESS)
-        return any(not part.brought and not (part.any_public and born_public) for part in parts)
+        return any(not part.brought and not (part.any_public and self._is_born_public(plan)) for part in parts)
+
+
+def _is_built(plan: Plan) -> bool:
+    instance = plan.instance
+    return bool(instance and instance.status is not Status.BUILDING) and not plan.needs(Action.CREATE, Kind.INSTANCE)
 
 
 def _require(shape: ServerShape, option: str) -> None:

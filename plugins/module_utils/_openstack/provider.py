@@ -91,7 +91,7 @@ class OpenStack:
         return Preflight(self._client, self._catalog, self._reading, self._floating, predict).problems(plans)
 
     def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
-        return updates.compare(spec, instance, view, self._catalog)
+        return updates.compare(spec, instance, view, self._catalog, self._reading)
 
     def is_copy(self, spec: Spec, volume: Attachment) -> bool:
         has_source = any(volume.raw.get(source) for source in ("source_volid", "snapshot_id", "backup_id"))
@@ -121,7 +121,7 @@ class OpenStack:
 
     def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:
         if attachment.kind is Kind.ADDRESS:
-            return self._floating.bind(attachment.raw, instance, attachment.mark)
+            return self._floating.bind(spec, attachment.raw, instance, attachment.mark)
         body = {"volumeAttachment": {"volumeId": attachment.id}}
         self._client.write(COMPUTE, "POST", f"/servers/{instance.id}/os-volume_attachments", body)
         return Receipt()
@@ -138,6 +138,7 @@ class OpenStack:
         service, path = PLACES[resource.kind]
         # Neutron deletes an address even while it is bound: the revision says that it is still as free as we saw it.
         self._client.write(service, "DELETE", f"{path}/{resource.id}", revision=resource.raw.get("revision_number"))
+        self._reading.lost_marks.remove(resource.id)
         return Receipt()
 
     def set_mark(self, resource: Resource, mark: Mark, token: str) -> Receipt:
@@ -152,5 +153,7 @@ class OpenStack:
         return Receipt()
 
     def update(self, spec: Spec, instance: Instance, difference: Difference, token: str) -> Receipt:
+        if difference.option == "security_groups":
+            self._reading.watch_ports(instance.id)
         updates.update(self._client, instance.id, difference)
         return Receipt()

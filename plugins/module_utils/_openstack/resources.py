@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import replace
 
 from .._engine.errors import Code, Fault
@@ -16,10 +16,10 @@ from .errors import cause_of
 from .marks import SERVER_KEY, volume_mark
 
 STATUSES = {
+    "ACTIVE": Status.RUNNING,
     "BUILD": Status.BUILDING,
     "REBUILD": Status.BUILDING,
     "ERROR": Status.ERROR,
-    "UNKNOWN": Status.UNKNOWN,
     "SHUTOFF": Status.STOPPED,
     "PAUSED": Status.STOPPED,
     "SUSPENDED": Status.STOPPED,
@@ -27,20 +27,28 @@ STATUSES = {
     "SHELVED_OFFLOADED": Status.STOPPED,
     "DELETED": Status.STOPPED,
 }
+# In these a server may be on or off. Any other status is unknown. So is RESCUE, in which another system runs.
+BY_POWER_STATE = ("REBOOT", "HARD_REBOOT", "PASSWORD", "MIGRATING", "RESIZE", "VERIFY_RESIZE", "REVERT_RESIZE")
+POWER_STATES = {1: Status.RUNNING, 3: Status.STOPPED, 4: Status.STOPPED, 7: Status.STOPPED}
 SOFT_DELETED = "SOFT_DELETED"
 LAUNCHED_AT = "OS-SRV-USG:launched_at"
 
 
-def instance_of(server: Row, external_networks: Collection[str]) -> Instance:
+def instance_of(server: Row, is_public: Callable[[str, str], bool]) -> Instance:
+    """`is_public` takes the name of a network and a fixed IPv4 address on it."""
     task = server.get("OS-EXT-STS:task_state") or ""
-    status = STATUSES.get(server["status"], Status.RUNNING)
+    status = STATUSES.get(server["status"], Status.UNKNOWN)
+    if server["status"] in BY_POWER_STATE:
+        status = POWER_STATES.get(server.get("OS-EXT-STS:power_state", 0), Status.UNKNOWN)
     fixed = [
-        (network in external_networks, ipaddress.ip_address(entry["addr"]))
+        (network, ipaddress.ip_address(entry["addr"]))
         for network, entries in (server.get("addresses") or {}).items()
         for entry in entries
         # Floating IPs are read from Neutron: this cache of them lags, both ways.
         if entry.get("OS-EXT-IPS:type", "fixed") == "fixed"
     ]
+    ipv4 = [(is_public(network, str(ip)), str(ip)) for network, ip in fixed if ip.version == 4]
+    ipv6 = [ip for _network, ip in fixed if ip.version == 6 and not ip.is_link_local]
     return Instance(
         id=server["id"],
         name=server["name"],
@@ -53,9 +61,9 @@ def instance_of(server: Row, external_networks: Collection[str]) -> Instance:
         fault=_server_fault(server) if status is Status.ERROR else None,
         raw=server,
         status=status,
-        public_ip=next((str(ip) for external, ip in fixed if ip.version == 4 and external), None),
-        private_ip=next((str(ip) for external, ip in fixed if ip.version == 4 and not external), None),
-        ipv6=next((str(ip) for _external, ip in fixed if ip.version == 6 and ip.is_global), None),
+        public_ip=next((ip for public, ip in ipv4 if public), None),
+        private_ip=next((ip for public, ip in ipv4 if not public), None),
+        ipv6=next((str(ip) for ip in sorted(ipv6, key=lambda ip: not ip.is_global)), None),
         never_booted=status is Status.ERROR and LAUNCHED_AT in server and not server[LAUNCHED_AT],
         protected=bool(server.get("locked")),
         dormant=status is Status.STOPPED and server["status"] != "SHUTOFF",

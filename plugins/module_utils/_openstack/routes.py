@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from .._engine.errors import CloudError
-from .client import NETWORK, Client
+from .client import NETWORK, Client, Row
 
 ROUTER_PORTS = (
     "network:router_interface",
@@ -20,12 +20,13 @@ ROUTER_PORTS = (
 @dataclass(frozen=True)
 class Routes:
     readable: bool = False
-    routers_on: dict[str, set[str]] = field(default_factory=dict)  # By network.
+    routers_on: dict[str, set[str]] = field(default_factory=dict)  # By subnet.
     reach_of: dict[str, set[str]] = field(default_factory=dict)  # The networks of each router that can be read.
 
     @classmethod
     def read(cls, client: Client) -> Routes:
-        queries = {"routers": {}, "ports": {"device_owner": ROUTER_PORTS, "fields": ("id", "network_id", "device_id")}}
+        fields = ("id", "network_id", "device_id", "fixed_ips")
+        queries: dict[str, Row] = {"routers": {}, "ports": {"device_owner": ROUTER_PORTS, "fields": fields}}
         try:
             routers, ports = client.wire.map(lambda key: client.rows(NETWORK, f"/{key}", key, **queries[key]), queries)
         except CloudError:
@@ -37,16 +38,15 @@ class Routes:
             gateways = [router.get("external_gateway_info"), *(router.get("external_gateways") or ())]
             reach_of[router["id"]] = {gateway["network_id"] for gateway in gateways if gateway}
         for port in ports:
-            routers_on[port["network_id"]].add(port["device_id"])
+            for address in port["fixed_ips"]:
+                routers_on[address["subnet_id"]].add(port["device_id"])
             reach_of.get(port["device_id"], set()).add(port["network_id"])
         return cls(True, dict(routers_on), reach_of)
 
-    def joins(self, network_id: str, pool_id: str) -> bool:
-        return any(pool_id in self.reach_of.get(router, ()) for router in self.routers_on.get(network_id, ()))
-
-    def knows_all_routers_on(self, own_network_id: str) -> bool:
-        """A network's owner sees every port on it, but not a router of another project."""
-        return self.readable and self.routers_on.get(own_network_id, set()) <= self.reach_of.keys()
+    def is_cut_off(self, own_subnet_id: str, pool_id: str) -> bool:
+        """Only if that is certain. A network's owner sees every port on it, but not a router of another project."""
+        routers = self.routers_on.get(own_subnet_id, ())
+        return self.readable and all(each in self.reach_of and pool_id not in self.reach_of[each] for each in routers)
 
 
 def _has_no_router(client: Client) -> bool:

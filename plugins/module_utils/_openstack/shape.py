@@ -61,6 +61,12 @@ class ServerShape:
         implied = "volume_size" in self.options or "volume_type" in self.options
         return bool(self.options.get("boot_from_volume", implied))
 
+    @property
+    def groups_at_creation(self) -> tuple[str, ...]:
+        """Nova applies security groups only to the ports that it makes. A given port gets them after the boot."""
+        makes_a_port = not self.nics or any(nic.network for nic in self.nics)
+        return self.options.get("security_groups", ()) if makes_a_port else ()
+
     def address_for(self, name: str) -> Part | None:
         if name in self.floating_ips:
             return Part(Kind.ADDRESS, brought=True)
