@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -14,6 +16,7 @@ import yaml
 
 CALLBACKS = Path(__file__).parent / "callback_plugins"
 CONFIG = Path(__file__).parent / "ansible.cfg"
+STARTUP = Path(__file__).parent / "startup"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,25 @@ def on_localhost(*tasks: Mapping[str, Any], **keywords: Any) -> dict[str, Any]:
     return {"hosts": "localhost", "gather_facts": False, **keywords, "tasks": list(tasks)}
 
 
+@functools.cache
+def _cache() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="playbook-cache-")
+
+
+def with_shortcuts(environment: Mapping[str, str]) -> dict[str, str]:
+    """Spares a run of this checkout the work that an earlier run did. Any other copy of the collection gets none."""
+    if environment.get("ANSIBLE_COLLECTIONS_PATH") != os.environ["ANSIBLE_COLLECTIONS_PATH"]:
+        return dict(environment)
+    return {
+        "ANSIBLE_CONFIG": str(CONFIG),
+        "ANSIBLE_CALLBACK_PLUGINS": str(CALLBACKS),
+        "ANSIBLE_CALLBACKS_ENABLED": "share_payloads",
+        **environment,
+        "PLAYBOOK_CACHE": _cache().name,
+        "PYTHONPATH": f"{environment['PYTHONPATH']}:{STARTUP}",
+    }
+
+
 def run_playbook(
     plays: str | Sequence[Mapping[str, Any]], environment: Mapping[str, str], directory: Path, *arguments: str
 ) -> Played:
@@ -48,7 +70,7 @@ def run_playbook(
         settings = {"ANSIBLE_CALLBACK_PLUGINS": str(CALLBACKS), "RECORD_FILE": str(record), "ANSIBLE_NOCOLOR": "1"}
         done = subprocess.run(
             ["ansible-playbook", playbook.name, *arguments],
-            env={"ANSIBLE_CONFIG": str(CONFIG), **settings, **environment},
+            env={"ANSIBLE_CONFIG": str(CONFIG), **settings, **with_shortcuts(environment)},
             cwd=directory,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
