@@ -44,22 +44,22 @@ def test_keep_tells_what_exists_and_a_rerun_finishes(site, kind):
 
 @pytest.mark.parametrize("kind", ["address", "volume"])
 @pytest.mark.parametrize(("policy", "survivors"), [("rollback", 1), ("rollback_all", 0)])
-def test_rollbacks_remove_only_what_the_run_made(site, kind, policy, survivors):
-    site.operator.create_instance("old1")
-    before = site.held()
-    site.operator.allow(kind, 1)
-    groups = [{"names": "old1"}, {"names": "web1, web2", **wanting(site, kind)}]
+def test_rollbacks_remove_only_what_the_run_made(simulator, kind, policy, survivors):
+    simulator.operator.create_instance("old1")
+    before = simulator.held()
+    simulator.operator.allow(kind, 1)
+    groups = [{"names": "old1"}, {"names": "web1, web2", **wanting(simulator, kind)}]
 
-    result = site.run(groups=groups, preflight=False, on_failure=policy)
+    result = simulator.run(groups=groups, preflight=False, on_failure=policy)
 
     assert [each["code"] for each in result["errors"]] == ["quota"]
     assert len(result["summary"]["created"]) == survivors
     assert not result["summary"]["partial"]
     assert not result["leftovers"]
     assert result.outcomes["old1"] == "unchanged"
-    assert set(site.instances()) == {"old1", *result["summary"]["created"]}
-    assert len(site.held()) == 1 + 2 * survivors
-    assert set(before) <= set(site.held())
+    assert set(simulator.instances()) == {"old1", *result["summary"]["created"]}
+    assert len(simulator.held()) == 1 + 2 * survivors
+    assert set(before) <= set(simulator.held())
     assert result["changed"]
 
 

@@ -1,4 +1,4 @@
-"""What users do, through ansible-playbook, on the real OpenStack."""
+"""What users do, on the real OpenStack."""
 
 from __future__ import annotations
 
@@ -38,18 +38,18 @@ def test_bad_names_cost_not_even_a_token(real):
 def test_a_floating_ip_with_no_route(real):
     wanted = {"network": "isolated", "auto_floating_ip": "yes"}
 
-    refused = real.task("web", **wanted)
+    refused = real.run("web", **wanted)
 
     assert refused.causes == {("preflight", "unreachable_network")}
     assert "no router joins network 'isolated' to external 'public'" in refused["msg"]
     assert not refused.writes
 
-    rolled_back = real.task("web", preflight=False, on_failure="rollback", **wanted)
+    rolled_back = real.run("web", preflight=False, on_failure="rollback", **wanted)
 
     assert (rolled_back["changed"], rolled_back.outcomes) == (True, {"web": "rolled_back"})
     assert real.operator.holdings() == []
 
-    kept = real.task("web", preflight=False, **wanted)
+    kept = real.run("web", preflight=False, **wanted)
 
     (server,) = real.held()
     assert (kept["changed"], kept.outcomes, kept.of("web")["id"]) == (True, {"web": "partial"}, server.id)
@@ -57,7 +57,7 @@ def test_a_floating_ip_with_no_route(real):
     assert kept["errors"][0]["request_id"].startswith("req-")
 
     real.operator.route("isolated")
-    finished = real.task("web", **wanted)
+    finished = real.run("web", **wanted)
 
     assert finished.outcomes == {"web": "updated"}
     assert [(each.attached_to, each.ips) for each in real.held("address")] == [
@@ -66,7 +66,7 @@ def test_a_floating_ip_with_no_route(real):
 
 
 def test_an_omitted_network_is_named_as_the_cause(real):
-    result = real.task("web", network=None, auto_floating_ip=True)
+    result = real.run("web", network=None, auto_floating_ip=True)
 
     assert "network was omitted, but the project has 2 networks to choose from: isolated, private" in result["msg"]
     assert not result.writes
@@ -76,7 +76,7 @@ def test_an_omitted_network_is_named_as_the_cause(real):
 def test_a_project_with_no_external_network_is_told_so(tmp_path):
     with sites.real_openstack(tmp_path, landlocked=True) as site:
         for preflight in (True, False):
-            result = site.task("web", network=None, auto_floating_ip=True, preflight=preflight)
+            result = site.run("web", network=None, auto_floating_ip=True, preflight=preflight)
 
             assert "The project sees no external network" in result["msg"]
             assert site.operator.holdings() == []
@@ -88,11 +88,11 @@ def test_quota_for_two_floating_ips_of_three(real, policy, left):
     real.operator.allow("address", 2)
     wanted = {"groups": [{"names": "a, b, c", "auto_ip": True}, {"names": "earlier"}], "on_failure": policy}
 
-    refused = real.task(**wanted)
+    refused = real.run(**wanted)
 
     assert (refused.causes, refused.writes) == ({("preflight", "quota")}, [])
 
-    result = real.task(preflight=False, **wanted)
+    result = real.run(preflight=False, **wanted)
 
     servers = real.instances()
     assert result.causes == {("address", "quota")}
@@ -110,7 +110,7 @@ def test_every_bad_reference_comes_in_one_message(real):
         {"names": "c", "network": "privat", "key_name": "my-lab-key", "floating_ip_pools": "pubic"},
     ]
 
-    result = real.task(groups=groups)
+    result = real.run(groups=groups)
 
     assert not result.writes
     for right in ("performance1-1", "cirros", "default", "private", "my lab key", "public"):
@@ -118,17 +118,17 @@ def test_every_bad_reference_comes_in_one_message(real):
 
 
 def test_a_server_that_no_host_fits(real):
-    failed = real.task("big", flavor="too-big")
+    failed = real.run("big", flavor="too-big")
 
     broken = real.instances()["big"]
     assert (broken.status, failed.of("big")["id"], failed.causes) == ("error", broken.id, {("boot", "capacity")})
     assert failed["errors"][0]["message"] == broken.raw["fault"]["message"]
 
-    rerun = real.task("big")
+    rerun = real.run("big")
 
     assert (rerun.failed, rerun.outcomes, rerun.writes) == (True, {"big": "partial"}, [])
 
-    replaced = real.task("big", recreate_failed=True)
+    replaced = real.run("big", recreate_failed=True)
 
     server = real.instances()["big"]
     assert (replaced.outcomes, server.status) == ({"big": "created"}, "running")
@@ -139,14 +139,14 @@ def test_names_that_are_regular_expressions(real):
     neighbours = {real.operator.create_instance(name) for name in ("webx1", "aab")}
     names = ["a+b", "db[1]", "web*", "web.1", "db1.example.com"]
 
-    real.task(names)
+    real.run(names)
 
     assert set(real.instances()) == {*names, "webx1", "aab"}
-    assert not real.task(names).writes
+    assert not real.run(names).writes
     for name in names:
         assert real.run(name).outcomes == {name: "unchanged"}
 
-    real.task(names, state="absent", adopt=True)
+    real.run(names, state="absent", adopt=True)
 
     assert set(real.held()) == neighbours
 
@@ -155,7 +155,7 @@ def test_groups_keys_and_volumes(real):
     volumes = [VOLUME, {"name": "scratch", "size": 2, "keep": False}]
     wanted = {"security_groups": "a, b", "key_name": "my lab key", "boot_from_volume": True, "data_volumes": volumes}
 
-    real.task("db", **wanted)
+    real.run("db", **wanted)
 
     server = real.instances()["db"]
     assert sorted(group["name"] for group in server.raw["security_groups"]) == ["a", "b"]
@@ -163,16 +163,16 @@ def test_groups_keys_and_volumes(real):
     data, scratch = sorted(real.held("volume"), key=lambda each: each.raw["size"])
     assert (data.attached_to, scratch.attached_to) == (server.id, server.id)
 
-    removed = real.task("db", state="absent")
+    removed = real.run("db", state="absent")
 
     assert [each["id"] for each in removed["kept"]] == [data.id]
     assert [each.id for each in real.operator.holdings() if each.status != "deleting"] == [data.id]
 
-    real.task("db", data_volumes=[VOLUME])
+    real.run("db", data_volumes=[VOLUME])
 
     assert [(each.id, each.attached_to) for each in real.held("volume")] == [(data.id, real.instances()["db"].id)]
 
-    real.task("db", state="absent", purge_volumes=True)
+    real.run("db", state="absent", purge_volumes=True)
 
     assert real.operator.holdings() == []
 
@@ -180,23 +180,23 @@ def test_groups_keys_and_volumes(real):
 def test_nothing_of_anyone_elses_is_lost(real):
     real.operator.create_image("retired")
     real.operator.create_instance("unmarked")
-    real.task("theirs", deployment="blog")
+    real.run("theirs", deployment="blog")
     groups = [{"names": "renamed", "auto_ip": True, "data_volumes": [{**VOLUME, "keep": False}]}, {"names": "ours"}]
-    real.task(groups=groups, image="retired")
+    real.run(groups=groups, image="retired")
     real.operator.rename(real.instances()["renamed"], "precious")
     real.operator.delete_image("retired")
     others = {each for each in real.held() if each.name != "ours"}
 
-    refused = real.task("theirs, unmarked, ours", state="absent")
+    refused = real.run("theirs, unmarked, ours", state="absent")
 
     assert [(each["name"], each["code"]) for each in refused["errors"]] == [
         ("theirs", "conflict"),
         ("unmarked", "conflict"),
     ]
     assert not refused.writes
-    assert not real.task("ours", image="retired").failed
+    assert not real.run("ours", image="retired").failed
 
-    removed = real.task("ours, renamed", state="absent", purge_volumes=True, image="retired")
+    removed = real.run("ours, renamed", state="absent", purge_volumes=True, image="retired")
 
     assert removed.outcomes == {"ours": "deleted", "renamed": "unchanged"}
     assert set(real.held()) == others

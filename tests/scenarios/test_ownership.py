@@ -8,18 +8,18 @@ KEPT = {"name": "data", "size": 10}
 SCRATCH = {"name": "scratch", "size": 10, "keep": False}
 
 
-def test_another_deployments_instance_is_a_conflict(site):
-    site.ok("web1", deployment="shop")
-    before = site.held()
+def test_another_deployments_instance_is_a_conflict(simulator):
+    simulator.ok("web1", deployment="shop")
+    before = simulator.held()
 
     for options in ({}, {"adopt": True}, {"state": "absent"}, {"state": "absent", "adopt": True}):
-        result = site.run("web1, web2", deployment="blog", **options)
+        result = simulator.run("web1, web2", deployment="blog", **options)
 
         assert result.causes == {("preflight", "conflict")}
         assert "'shop'" in result["msg"]
         assert not result.writes
         assert not result["leftovers"]
-    assert site.held() == before
+    assert simulator.held() == before
 
 
 def test_an_unmarked_instance_is_read_but_written_only_once_adopted(site):

@@ -46,14 +46,14 @@ def test_mistakes_in_the_options_cost_no_request(openstack, options, code):
     assert (result["changed"], result.requests) == (False, [])
 
 
-def test_every_bad_name_is_told_with_one_that_works(site):
-    result = site.run(["good1", "bad\N{GRINNING FACE}", "x" * 256, "good2"])
+def test_every_bad_name_is_told_with_one_that_works(simulator):
+    result = simulator.run(["good1", "bad\N{GRINNING FACE}", "x" * 256, "good2"])
 
     assert not result.requests
     assert set(result.outcomes.values()) == {"skipped"}
     assert [each["name"] for each in result["errors"]] == ["bad\N{GRINNING FACE}", "x" * 256]
     suggestions = [each["hint"].split("'")[1] for each in result["errors"]]
-    assert site.ok(suggestions, check=True)["summary"]["created"] == suggestions
+    assert simulator.ok(suggestions, check=True)["summary"]["created"] == suggestions
 
 
 def test_a_repeated_name_counts_once(simulator):
@@ -63,10 +63,10 @@ def test_a_repeated_name_counts_once(simulator):
     assert "more than once" in str(result["warnings"])
 
 
-def test_a_typo_in_a_reference_is_refused_with_a_suggestion(site):
-    right = site.profile.other_size
+def test_a_typo_in_a_reference_is_refused_with_a_suggestion(simulator):
+    right = simulator.profile.other_size
 
-    result = site.run("web1", **{site.profile.size_option: right[:-2] + right[-1]})
+    result = simulator.run("web1", **{simulator.profile.size_option: right[:-2] + right[-1]})
 
     assert result.causes == {("preflight", "not_found")}
     assert f"Did you mean {right!r}?" in result["msg"]
