@@ -6,13 +6,16 @@ LAB := tests/lab/run
 WORKERS ?= 6
 PYTEST_OPTIONS = --numprocesses $(WORKERS) --dist worksteal --timeout 900
 PYTEST = pytest $(PYTEST_OPTIONS) $(PYTEST_ARGS)
+# The tests of the package, of the other collections and of the project's own tools. They install more, or start a lab.
+TOOLING := tests/packaging tests/peers tests/bench tests/live tests/recording tests/lab/tests/test_run.py
 MATRIX := tests/inventory tests/role tests/unit/names/test_plugins.py \
 	$(patsubst %,tests/scenarios/test_%.py,failures hostile_input interruption lifecycle ownership refusals rivals)
+# What depends on the versions: each SDK's requests, Ansible's templating, and the plugins that run inside Ansible.
 MATRIX_SLICE := $(MATRIX) -k 'test_plugins or test_launch_rerun or text or three_playbooks and linode'
 
-
 .DEFAULT_GOAL := help
-.PHONY: help record compare matrix faults bench live test slices suite lab-stress quick lint sanity test-tools demo demo-openstack build docs
+.PHONY: help demo demo-openstack test test-full lint test-simulated test-real test-tooling test-versions sanity \
+	lab-stress matrix record compare faults bench live build docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,22 +26,32 @@ demo: ## Install the collection, and launch on the three simulated clouds
 demo-openstack: ## The same on a real OpenStack, started on this machine
 	@$(LAB) --real-openstack -- demo/run openstack
 
-# The checks use one core each, so they run beside the tests.
-test: ## Run every check, and every test of the collection
-	@$(MAKE) --no-print-directory --jobs 3 lint sanity suite
+test: ## Run the linters, the type checker, the unit tests and the scenarios on the simulators
+	@$(MAKE) --no-print-directory --jobs 2 test-simulated lint
 
-slices: test-tools
+# The tests on the real OpenStack often wait, so the other parts run beside them, one at a time.
+test-full: test ## Run `make test`, then the real OpenStack, sanity, packaging and the version slices
+	@$(MAKE) --no-print-directory --jobs 2 test-real sanity test-tooling test-versions
+
+test-simulated: ## Run the unit tests and the scenarios on the simulators
+	$(LAB) -- $(PYTEST) -m 'not real_openstack' $(TOOLING:%=--ignore=%)
+
+test-real: ## Run the tests that need the real OpenStack
+	$(LAB) --real-openstack -- $(PYTEST) -m 'real_openstack and not lab_stress'
+
+# The tools are installed first, because the lab takes the proxies out of the tests' environment.
+test-tooling: ## Test the package, the migration from other collections, and the project's own tools
+	@for tools in awx docs importer; do tests/tools/venv $$tools >/dev/null || exit; done
+	MAKEFLAGS= $(LAB) -- $(PYTEST) -m 'not real_openstack' $(TOOLING)
+
+# Each worker pays for its own imports, and there are few tests.
+test-versions: WORKERS = 2
+test-versions: ## Run what depends on versions on the oldest and the newest ansible-core and SDKs
 	tests/tools/matrix oldest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
 	tests/tools/matrix newest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
 
-suite: slices
-	MAKEFLAGS= $(LAB) --real-openstack -- $(PYTEST) -m 'not lab_stress'
-
 lab-stress: ## Test the lab's real OpenStack itself: under load, started afresh and killed
 	$(LAB) --real-openstack -- $(PYTEST) -m lab_stress tests/lab
-
-quick: test-tools ## Run the tests that need no real OpenStack
-	$(LAB) -- $(PYTEST) -m 'not real_openstack'
 
 matrix: ## Run the scenarios on the oldest, the locked and the newest ansible-core and SDKs
 	tests/tools/matrix oldest $(PYTEST_OPTIONS) $(MATRIX)
@@ -74,7 +87,3 @@ build: ## Build the last commit into a tarball in build/
 
 docs: ## Build the reference as HTML in build/docs
 	tests/tools/docs build/docs
-
-# Ahead of the tests, because the lab takes the proxies out of their environment.
-test-tools:
-	@for tools in awx docs importer; do tests/tools/venv $$tools >/dev/null || exit; done
