@@ -163,3 +163,19 @@ def test_a_cell_that_is_down_does_not_matter_to_servers_that_nova_lists(openstac
         rerun = openstack.ok("web", auto_ip=True, security_groups="a")
 
     assert (rerun.outcomes, len(rerun.requests) <= 12) == ({"web": "unchanged"}, True)
+
+
+def test_a_given_port_gets_the_groups_although_they_may_not_be_listed(openstack):
+    make_port(openstack, "mine")
+
+    def refuse_the_list(request, forward):
+        is_list = request.path.endswith("/security-groups")
+        return openstack.cloud.trouble("refused", request) if is_list else forward(request)
+
+    openstack.gateway.interceptors.append(refuse_the_list)
+
+    result = openstack.ok("db", network=None, nics="net-name=private,port-name=mine", security_groups="a, default")
+
+    first, second = (sorted(port["security_groups"]) for port in ports_of(openstack, "db"))
+    assert (len(first), second) == (2, first)
+    assert "not compared by id" in str(result["warnings"])

@@ -79,7 +79,10 @@ def require_port(client: Client, port_id: str, server_id: str) -> None:
 def group_differences(groups: Sequence[str], instance: Instance, catalog: Catalog) -> Iterator[Difference]:
     names = {group["name"] for group in instance.raw.get("security_groups") or ()}
     if groups and names == set(groups) and catalog.warn_if_unread(GROUPS, "security_groups was not compared by id"):
-        return
+        # Nova's names cover all the ports together, so one port can still lack a group that another has.
+        groups = sorted({group for port in ports_of(instance) for group in port.get("security_groups") or ()})
+        if len(groups) != len(names):
+            return
     for port in ports_of(instance):
         actual = set(port.get("security_groups") or ())
         # A name that two groups have is served by the one that the port has. Otherwise the preflight refuses it.
