@@ -1,11 +1,9 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Shows a failure's `msg` to a person. Ansible would print it inside one JSON line, with all else in the result."""
+"""Prints a failed task's `msg` as text. Before 2.19, ansible-core prints it only inside one long line of JSON."""
 
 from __future__ import annotations
 
-import json
-import os
 from typing import Any
 
 from ansible import context
@@ -16,14 +14,11 @@ from ansible.utils.display import Display
 
 # Any other stdout callback may be feeding a program, which a stray line would break.
 _CALLBACKS_FOR_PEOPLE = frozenset({"default", "minimal", "debug", "yaml", "unixy", "counter_enabled", "awx_display"})
-# Asked on import, which happens in Ansible's main process: since 2.19 its workers have no terminal.
-_AT_TERMINAL = os.isatty(1)
 _CORE_SHOWS_MESSAGES = tuple(map(int, core_version.split(".")[:2])) >= (2, 19)
-_LONGEST_RESULT = 800  # Ten lines of a small terminal.
 
 
 def is_watched(task: Task) -> bool:
-    """Whether lines of our own may go to the output."""
+    """Whether a person reads this task's output, so that extra lines may be printed."""
     return (
         not task.async_val  # The module would outlive the action.
         and not task.no_log
@@ -33,19 +28,13 @@ def is_watched(task: Task) -> bool:
 
 
 def with_story_shown(task: Task, result: dict[str, Any]) -> dict[str, Any]:
-    if not (result.get("failed") and result.get("errors") and is_watched(task)) or task.failed_when or task.until:
-        return result  # With failed_when or until, the task may yet succeed.
-    display = Display()
-    # A callback prints the result after anything that we can print, so only hiding it keeps the story in view.
-    hides = _AT_TERMINAL and not display.verbosity and len(json.dumps(result, default=str)) > _LONGEST_RESULT
-    if not _CORE_SHOWS_MESSAGES:
-        display.display(_printable(result["msg"]), color=config.get_config_value("COLOR_ERROR"))
-    if not hides:
-        return result
-    display.display("(The full result is long, and so is hidden below. Run with -v to see it.)")
-    return {**result, "_ansible_no_log": True}  # Neither register nor rescue is affected.
+    may_yet_succeed = task.failed_when or task.until
+    has_failed = result.get("failed") and result.get("errors") and not may_yet_succeed
+    if has_failed and is_watched(task) and not _CORE_SHOWS_MESSAGES:
+        Display().display(_printable(result["msg"]), color=config.get_config_value("COLOR_ERROR"))
+    return result
 
 
 def _printable(text: str) -> str:
-    """A host or a cloud wrote some of it, and must not steer the terminal."""
+    """Escapes control characters, because parts of the text come from a host or a cloud."""
     return "".join(each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in text)

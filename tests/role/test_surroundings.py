@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
-import pty
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import pytest
 import yaml
@@ -234,25 +231,3 @@ def test_the_wait_stops_when_the_task_times_out(stage):
     while subprocess.run(command, capture_output=True, text=True, check=False).stdout[:1] not in ("", "Z"):
         assert time.monotonic() < deadline
         time.sleep(0.2)
-
-
-def test_a_long_failure_is_told_briefly_at_a_terminal_and_rescue_gets_all_of_it(stage):
-    names = "-web[001:200]"
-    module = {"hardened.cloud.linode_instance": stage.site.options(names)}
-    rescue = [{"assert": {"that": "ansible_failed_result.errors | length == 200", "quiet": True}}]
-    play = on_localhost({"block": [module], "rescue": rescue}, {"block": [stage.role(names)], "rescue": rescue})
-    (stage.directory / "play.yml").write_text(yaml.safe_dump([play]))
-    reader, terminal = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    environment = {**stage.site.environment, "ANSIBLE_NOCOLOR": "1"}
-    output = b""
-    with subprocess.Popen(["ansible-playbook", "play.yml"], cwd=stage.directory, env=environment, **streams) as process:
-        os.close(terminal)
-        with suppress(OSError):  # How a terminal says that it has ended.
-            while chunk := os.read(reader, 65536):
-                output += chunk
-    os.close(reader)
-    lines = output.decode().splitlines()
-    assert process.returncode == 0, lines
-    assert sum(line.startswith("Next: ") for line in lines) == 2
-    assert len(output) < 10_000
