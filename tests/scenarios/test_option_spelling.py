@@ -32,3 +32,18 @@ def test_groups_and_volume_names_get_the_same_warning(simulator):
     assert [each["group"] for each in result["instances"]] == ["1.1", None]
     for words in ("group was given as a number", "name was given as a boolean", "group is blank"):
         assert words in str(result["warnings"])
+
+
+def test_a_reference_may_end_in_a_newline_as_a_commands_output_does(simulator):
+    options = {**simulator.profile.location, **simulator.profile.shape}
+
+    simulator.ok("web1", **{key: f"{value}\n" for key, value in options.items() if isinstance(value, str)})
+
+    assert list(simulator.instances()) == ["web1"]
+    assert not simulator.ok("web1")["changed"]
+
+
+def test_names_as_the_text_of_a_tuple(simulator):
+    simulator.ok("('web1', 'web2')")
+
+    assert sorted(simulator.instances()) == ["web1", "web2"]
