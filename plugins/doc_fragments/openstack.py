@@ -41,7 +41,7 @@ options:
     choices: [admin, internal, public]
     aliases: [endpoint_type]
   validate_certs:
-    description: Whether to verify the cloud's TLS certificates. They are verified unless an inherited setting turns it off.
+    description: Whether to verify the cloud's TLS certificates. The default is the inherited setting, or else V(true).
     type: bool
     aliases: [verify]
   ca_cert:

@@ -21,8 +21,8 @@ from .errors import error_of, request_id
 Row = dict[str, Any]
 
 COMPUTE, IMAGE, NETWORK, VOLUME = "compute", "image", "network", "block-storage"
-# These paths are added to a catalog URL that has no version. The SDK's version discovery would cost one request for each
-# service, and it treats a failed request as a cloud without microversions.
+# These paths are added to a catalog URL that has no version. The SDK's version discovery would cost one request for
+# each service, and it treats a failed request as a cloud without microversions.
 API_PATHS = {COMPUTE: "/v2.1", IMAGE: "/v2", NETWORK: "/v2.0", VOLUME: "/v3/{project}"}
 VERSIONED_URL = re.compile(r"(.*/v\d(?:\.\d)?)(?:/[^/]+)?")
 # The newest microversion with a feature that we use. Later ones change how lists show a cell that is down.
