@@ -57,6 +57,8 @@ def _exit(module: TidyModule, report: Report) -> NoReturn:
     for record in (report.result, *errors):
         record.update({key: masked(record[key], secrets) for key in _FREE_TEXT if record.get(key)})
     result = {**report.result, "diff": report.diff} if module._diff and report.diff else report.result
+    if module._verbosity >= 3:
+        result["requests"] = [dict(each) for each in report.requests]
     gc.freeze()  # Python would spend up to 0.2 s of its exit on collecting an SDK's objects.
     if report.failed:
         module.fail_json(**result)

@@ -66,3 +66,26 @@ def test_a_bug_of_ours_comes_with_its_traceback(linode):
     ):
         assert "Unexpected KeyError" in result["msg"]
         assert "module_utils" in str(result["exception"])
+
+
+def test_from_vvv_on_the_result_lists_each_request(site):
+    lost = []
+
+    def lose_the_first_reply_to_a_write(request, forward):
+        response = forward(request)
+        if site.cloud.is_write(request) and not lost:
+            lost.append(request.path)
+            return None
+        return response
+
+    site.gateway.interceptors.append(lose_the_first_reply_to_a_write)
+
+    launched, listed = site.ok("web1", _ansible_verbosity=3), site.info(all=True, _ansible_verbosity=3)
+
+    for result in (launched, listed):
+        received = [(each.request.method, each.request.path) for each in result.requests]
+        assert sorted((each["method"], each["path"]) for each in result["requests"]) == sorted(received)
+        assert all(each["seconds"] >= 0 for each in result["requests"])
+    assert [each["path"] for each in launched["requests"] if each["status"] is None] == lost
+    assert site.profile.module == "linode_instance" or any(each["request_id"] for each in launched["requests"])
+    assert "requests" not in site.ok("web1", _ansible_verbosity=2)

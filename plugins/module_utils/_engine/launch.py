@@ -44,7 +44,8 @@ def launch(
     run = _Run(task, provider, wire, lanes, on_progress)
     mode, problems = run.carry_out(check_mode)
     wire.close()
-    return report(task, lanes, mode, problems, [*reader.warnings, *sorted(wire.warnings)], run.home)
+    warnings = [*reader.warnings, *sorted(wire.warnings)]
+    return replace(report(task, lanes, mode, problems, warnings, run.home), requests=wire.log.entries)
 
 
 @dataclass

@@ -34,6 +34,7 @@ class Report:
     result: Record
     warnings: list[str]
     diff: Record | None = None
+    requests: Sequence[Record] = ()
 
     @property
     def failed(self) -> bool:
@@ -271,7 +272,8 @@ class _Entry:
 
 
 def _stray_of_another_name(attachment: Attachment) -> Record:
-    return stray_record(attachment.kind, attachment.id, attachment.name, attachment.mark and attachment.mark.instance)
+    owner = attachment.mark.instance if attachment.mark else None
+    return stray_record(attachment.kind, attachment.id, attachment.name, owner)
 
 
 def _name(create: Write) -> str | None:

@@ -33,11 +33,11 @@ def survey(params: Mapping[str, Any], provider: Provider, runtime: Runtime) -> R
         reader.complain(invalid_option("names and all cannot both be given."))
     result: Record = {"changed": False, "instances": [], "leftovers": [], "kept": []}
     problems = reader.problems
+    wire = Wire(runtime, CONCURRENCY, params["api_timeout"])
     if names or params.get("all"):
         given = {option: value for option, value in params.items() if value is not None}
         scope = Scope(params["deployment"], provider.read_location(given, reader.complain), names or None)
         if not problems:
-            wire = Wire(runtime, CONCURRENCY, params["api_timeout"])
             try:
                 result.update(_read(scope, provider, wire))
                 reader.warnings += sorted(wire.warnings)
@@ -47,7 +47,7 @@ def survey(params: Mapping[str, Any], provider: Provider, runtime: Runtime) -> R
     result.update(exception_of(problems))
     found = ", ".join(f"{key}: {len(result[key])}" for key in ("instances", "leftovers", "kept"))
     result["msg"] = "\n".join(["Nothing was read.", *causes(result["errors"])]) if problems else f"Found {found}."
-    return Report(result, reader.warnings)
+    return Report(result, reader.warnings, requests=wire.log.entries)
 
 
 def _read(scope: Scope, provider: Provider, wire: Wire) -> Record:

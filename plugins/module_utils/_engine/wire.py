@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from .errors import INTERRUPTED, CloudError, Effect
 from .pacing import Gate, backoff
+from .request_log import RequestLog
 from .runtime import Runtime
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ class Wire:
         self.concurrency = concurrency
         self.api_timeout = api_timeout
         self.warnings: set[str] = set()  # What a provider could not read, and went on without.
+        self.log = RequestLog()
         self._slots = threading.Semaphore(concurrency)
         self._gates_lock = threading.Lock()
         self._contacted = False

@@ -30,7 +30,7 @@ class Client:
         self.project: str = params["project"].strip()
         kind = choose_credential(params)["auth_kind"]
         wire.warnings.update(f"{each} is not used, because auth_kind is {kind}." for each in unused_options(params))
-        self._transport = Transport(load_credentials(params), kind != "accesstoken", wire.concurrency)
+        self._transport = Transport(load_credentials(params), kind != "accesstoken", wire)
         # Without `http` the SDK would look for credentials of its own, on the metadata server in the end.
         self._service = build_from_document(
             _lean_document(), http=self._transport.http(), client_options={"api_endpoint": endpoint(params)}

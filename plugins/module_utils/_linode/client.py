@@ -51,6 +51,7 @@ class Client:
         session = self._sdk.session
         for scheme in ("http://", "https://"):
             session.mount(scheme, TimeoutAdapter(pool_maxsize=wire.concurrency))
+        wire.log.attach_to(session)
         session.hooks["response"].append(self._keep_response)
         session.auth = lambda request: request  # Otherwise a login in ~/.netrc replaces the token.
         self._token_doubted = False

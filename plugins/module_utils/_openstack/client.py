@@ -45,6 +45,7 @@ class Client:
             # A YAML error quotes the offending line, which may hold a password.
             cause = str(error).split("\n", 1)[0]
             raise CloudError(Fault(Code.AUTH, f"The cloud's settings cannot be used: {cause}", hint)) from error
+        wire.log.attach_to(self._session.session)
         self.project, self.region, self._urls = wire.read(self._log_in)
         self.newest_microversion = self._negotiate()
         self.microversion = min(self.newest_microversion, HIGHEST_MICROVERSION)
