@@ -47,6 +47,7 @@ class OtherUser:
     is_due: Callable[[Request], bool]
     find_targets: Callable[[], list[Held]]
     own_instance: Held
+    is_quota_full: bool
     target: Held | None = None  # The resource that was changed.
     made: list[Held] = field(default_factory=list)
     taken: list[Held] = field(default_factory=list)  # These were the task's until the change.
@@ -124,6 +125,8 @@ class OtherUser:
 
     def extend(self, target: Held) -> None:
         """Attach a volume of the other user's own to the task's instance."""
+        if self.is_quota_full:
+            self.site.operator.allow("volume", 1)  # The new volume fills the quota again.
         self.made.append(volume := self.site.operator.create_volume("scratch"))
         self.site.operator.move_volume(volume, target)
 

@@ -197,7 +197,8 @@ class _Run:
             own_instance = self.site.operator.create_instance("theirs")
             self.ignored.add(own_instance.id)
             self.before = take_snapshot(self.site)
-            self.other_user = OtherUser(event, self.site, is_due, self._resources_of_first_name, own_instance)
+            is_full = self.scenario.volume_quota is not None
+            self.other_user = OtherUser(event, self.site, is_due, self._resources_of_first_name, own_instance, is_full)
             return self.other_user
         return Fault(event, gateway, is_due, self.api_timeout + 0.1, self._kill)
 
