@@ -167,12 +167,7 @@ def test_a_cell_that_is_down_does_not_matter_to_servers_that_nova_lists(openstac
 
 def test_a_given_port_gets_the_groups_although_they_may_not_be_listed(openstack):
     make_port(openstack, "mine")
-
-    def refuse_the_list(request, forward):
-        is_list = request.path.endswith("/security-groups")
-        return openstack.cloud.trouble("refused", request) if is_list else forward(request)
-
-    openstack.gateway.interceptors.append(refuse_the_list)
+    refuse_reads(openstack, "/security-groups")
 
     result = openstack.ok("db", network=None, nics="net-name=private,port-name=mine", security_groups="a, default")
 
