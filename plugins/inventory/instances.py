@@ -113,8 +113,8 @@ from ..module_utils._openstack.provider import OpenStack
 from ..module_utils._options import ArgumentSpec, by_name_and_alias, misreading_warnings, without_blanks
 from ..module_utils._secrets import masked, secrets_in, with_inner_secrets_marked
 from ..module_utils._values import parse_mappings, remove_unusable
+from ..plugin_utils._hosts import address_of, host_key_alias, host_name_error
 from ..plugin_utils._names import inert, unwrap
-from ..plugin_utils._role.hosts import address_of, host_key_alias, objection_to_host_name
 
 PROVIDERS: dict[str, tuple[ArgumentSpec, MakeProvider]] = {
     "gce": (GCE_SPEC, Gce),
@@ -179,8 +179,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         for instance in instances:
             by_name[instance["name"]].append(instance)
         for name, same_name in by_name.items():
-            if objection := objection_to_host_name(name, in_file=False):
-                self.display.warning(f"{path}: {quote(name)} is left out. {objection.message}")
+            if error := host_name_error(name):
+                self.display.warning(f"{path}: {quote(name)} is left out. {error}")
             elif len(same_name) == 1:
                 yield same_name[0]
             else:

@@ -10,10 +10,11 @@ short_description: Wait until many hosts accept an SSH login
 version_added: 1.0.0
 author: hardened.cloud contributors (!UNKNOWN)
 description:
-  - Waits for all hosts at once, under one deadline, and gives each host's verdict and last error.
+  - Waits for all hosts in parallel, with one timeout. It returns the reachable hosts, and the last error of each
+    of the others.
   - Runs the OpenSSH client, so C(ssh_config), an agent and bastions apply as they do to Ansible's own connections.
     Run it where those connections start, which is usually C(localhost).
-  - A host key is accepted when it is new, and never when it has changed. No setting turns that check off.
+  - The module accepts a new host key, and rejects one that has changed. No setting turns that check off.
 requirements:
   - The OpenSSH client, 7.6 or later (8.4 for a C(%) in O(known_hosts_file))
 extends_documentation_fragment:
@@ -31,7 +32,7 @@ attributes:
     support: full
     details:
       - Checks the options, the key and the addresses, but connects to no host and writes no file.
-      - Hosts count as reachable, including those that have no address yet.
+      - All valid hosts count as reachable, including those that have no address yet.
   diff_mode:
     support: none
   platform:
@@ -44,56 +45,56 @@ options:
     required: true
     suboptions:
       name:
-        description: What the result calls the host. It is never passed to C(ssh).
+        description: The host's name in the result. It is never passed to C(ssh).
         type: str
         required: true
       address:
         description:
           - An IP address or a host name, which may be a C(Host) of C(ssh_config).
-          - A host whose address is empty, masked or anything else is unreachable at once, with that cause.
+          - A host fails at once if its address is empty, invalid, or masked by Ansible as a secret.
         type: str
       host_key_alias:
         description:
-          - The name under which the host's key is kept, in place of its address.
-          - Make it from the instance's id, and a new instance on a recycled address is not taken for an impostor.
+          - The name under which the host's key is stored, instead of its address.
+          - Derive it from the instance's id, so that a new instance on a recycled address causes no host key error.
             Later connections need the same C(HostKeyAlias).
-          - Letters, digits, C(_) and, after the first, any of C(.:@/+=-).
+          - It may hold letters, digits and C(_). After the first character, it may also hold any of C(.:@/+=-).
         type: str
   until:
     description: What makes a host reachable.
     type: str
     default: login
     choices:
-      port: It sends an SSH banner. No login is tried, and no host key is kept.
+      port: The host sends an SSH banner. The module does not log in, and stores no host key.
       login:
-        - It lets the user in and runs a command.
+        - The host accepts a login and runs a command.
         - A "System is booting up" or "Please login as" reply is not a login.
       cloud_init:
-        - A login, and C(cloud-init status) says that it is done.
+        - The host accepts a login, and C(cloud-init status) reports that cloud-init is done.
         - If cloud-init failed, the host is unreachable at once.
           If it had recoverable errors, is disabled or is not installed, the host is reachable, with a warning.
   user:
-    description: Whom to log in as. By default C(ssh) decides.
+    description: The user to log in as. By default, C(ssh) chooses the user.
     type: str
   private_key_file:
     description:
-      - A key to offer, beside those of the agent and C(ssh_config).
-      - Nothing ever prompts, so a key with a passphrase must be in the agent.
+      - A private key to offer, in addition to the keys of the SSH agent and C(ssh_config).
+      - The module never prompts, so a key with a passphrase must be in the agent.
     type: path
   port:
-    description: The SSH port. By default that of C(ssh_config), or else 22.
+    description: The SSH port. The default is the port in C(ssh_config), or else 22.
     type: int
   ssh_common_args:
     description:
       - More options for C(ssh), as in C(ansible_ssh_common_args), such as C(-J admin@bastion) or C(-F ssh_config).
       - Options that would turn off host key checking, share a connection, prompt or hide errors have no effect.
-      - C(ssh) passes neither the key nor O(known_hosts_file) on to a bastion, whose own host key must be known or be
-        accepted by its entry in C(ssh_config).
+      - C(ssh) does not use O(private_key_file) or O(known_hosts_file) for a bastion. The bastion's host key must
+        already be known, or its entry in C(ssh_config) must accept new keys.
     type: str
   known_hosts_file:
     description:
-      - Where host keys are kept. It is created, with its folder, if it is missing.
-      - By default C(ssh) decides, which usually means C(~/.ssh/known_hosts).
+      - The file that stores host keys. The module creates the file and its folder if they are missing.
+      - By default, C(ssh) chooses the file, which is usually C(~/.ssh/known_hosts).
     type: path
   timeout:
     description: Seconds to wait, for all hosts together.
@@ -101,8 +102,8 @@ options:
     default: 300
 notes:
   - An option that is null or empty text counts as omitted.
-  - At most 64 logins are under way at once, and at most 8 are starting through any one bastion.
-  - The task never reports a change, even when it has kept a new host key.
+  - At most 64 logins run at once. At most 8 start at once through the same bastion.
+  - The task never reports a change, even when it has stored a new host key.
 seealso:
   - module: ansible.builtin.wait_for_connection
 """
@@ -118,7 +119,7 @@ EXAMPLES = r"""
     private_key_file: ~/.ssh/id_ed25519
     known_hosts_file: "{{ playbook_dir }}/known_hosts"
 
-- name: Wait behind a bastion, and go on if any host is reachable
+- name: Wait behind a bastion, and continue if any host is reachable
   hardened.cloud.wait_for_login:
     hosts:
       - {name: db1, address: 10.0.0.21}
@@ -132,12 +133,12 @@ EXAMPLES = r"""
 
 RETURN = r"""
 msg:
-  description: How many hosts are reachable and, for the others, each cause once with what to do about it.
+  description: The number of reachable hosts, and each distinct error with a hint on how to fix it.
   returned: always
   type: str
-  sample: 2 of 2 hosts let us log in.
+  sample: 2 of 2 hosts accepted a login.
 reachable:
-  description: The names of the hosts that got as far as O(until) asks, in the given order.
+  description: The names of the hosts that meet the O(until) condition, in the given order.
   returned: always
   type: list
   elements: str
@@ -152,8 +153,8 @@ not_reachable:
   sample: [web2]
 unreachable:
   description:
-    - Never holds a name, because Ansible reads this key as its own. With a name in it, C(failed_when) would make
-      Ansible drop the host that ran the task, and since 2.21 it turns the list into a boolean.
+    - This list is always empty, because Ansible reserves the key to mark the host that ran the task as unreachable.
+      Use RV(not_reachable).
     - The C(launch_result) of the C(launch) role is a variable, and always has the names under this key.
   returned: when all hosts are reachable, up to ansible-core 2.20
   type: list
@@ -161,8 +162,9 @@ unreachable:
   sample: []
 errors:
   description:
-    - The last meaningful error of each unreachable host.
-    - If the task itself is at fault or was interrupted, one entry says so for all hosts that have no verdict yet.
+    - The most informative recent error of each unreachable host.
+    - If the task's options are wrong or the task was interrupted, one entry without a name covers all hosts that
+      had not finished.
   returned: always
   type: list
   elements: dict
@@ -172,7 +174,7 @@ errors:
       type: str
       sample: web2
     step:
-      description: Where the host stopped, one of V(validate), V(port), V(login) and V(cloud_init).
+      description: The step that failed, one of V(validate), V(port), V(login) and V(cloud_init).
       type: str
       sample: login
     code:
@@ -183,15 +185,15 @@ errors:
       type: str
       sample: auth
     message:
-      description: What went wrong, in the words of C(ssh) or of the host where they gave any.
+      description: What went wrong. It quotes C(ssh) or the host if they gave a reason.
       type: str
       sample: "debian@192.0.2.12: Permission denied (publickey)."
     hint:
-      description: What to do about it.
+      description: How to fix the error.
       type: str
-      sample: Check the user, and that the host was given this key's public half.
+      sample: Check the user name, and that the host has your public key.
     request_id:
-      description: Always null. It is there so that these errors have the form of the instance modules' errors.
+      description: Always null. It gives these errors the same keys as the errors of the instance modules.
       type: str
 """
 
@@ -248,7 +250,7 @@ def main() -> None:
     result = build_result(wait.verdicts, wait.task_problem, until=settings.until, check_mode=settings.check_mode)
     if result["errors"]:
         module.fail_json(**result)
-    if tuple(map(int, core_version.split(".")[:2])) < (2, 21):  # Later ones warn, and drop the key.
+    if tuple(map(int, core_version.split(".")[:2])) < (2, 21):  # Later releases warn about the key and drop it.
         result["unreachable"] = []
     module.exit_json(**result)
 

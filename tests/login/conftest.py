@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
-import sys
 import time
 
 import pytest
 
 from lab.cloud import Host
 from lab.ssh import SshServer
-from support.modules import heed_ctrl_c
-
-MODULE = "ansible_collections.hardened.cloud.plugins.modules.wait_for_login"
+from support.modules import ModuleProcess, heed_ctrl_c
 
 
 class Site:
@@ -26,7 +22,7 @@ class Site:
         self.config = directory / "config"  # Keeps the developer's own ssh_config out.
         self.config.touch()
         self.environment = {key: value for key, value in os.environ.items() if key != "SSH_AUTH_SOCK"}
-        self.started = []
+        self.modules, self.playbooks = [], []
 
     def boot(self, *names, **quirks):
         """Start instances, each on the address that its name had before, and give them as the module takes them."""
@@ -61,20 +57,14 @@ class Site:
         }
 
     def start(self, hosts, **options):
-        path = self.directory / "arguments.json"
-        path.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": self.options(hosts, **options)}))
-        command = [sys.executable, "-m", MODULE, path]
-        self.started.append(
-            subprocess.Popen(
-                command, stdout=subprocess.PIPE, env=self.environment, cwd=self.directory, preexec_fn=heed_ctrl_c
-            )
-        )
-        return self.started[-1]
+        module = ModuleProcess("wait_for_login", self.options(hosts, **options), self.environment, prepare=heed_ctrl_c)
+        self.modules.append(module.process)
+        return module
 
-    def finish(self, process):
-        result = json.loads(process.communicate()[0])
+    def finish(self, module):
+        result = json.loads(module.finish()[0])
         assert result["changed"] is False
-        assert result.get("failed", False) == bool(result["errors"]) == bool(process.returncode)
+        assert result.get("failed", False) == bool(result["errors"]) == bool(module.process.exitcode)
         return result
 
     def wait(self, hosts, **options):
@@ -103,6 +93,9 @@ def site(tmp_path):
     site = Site(tmp_path)
     with site.server:
         yield site
-        for process in site.started:
+        for process in site.modules:
+            process.terminate()
+            process.join()
+        for process in site.playbooks:
             process.terminate()
             process.wait()

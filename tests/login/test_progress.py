@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from lab.ssh import NEVER
+from support.playbooks import with_shortcuts
 
 WAIT = "hardened.cloud.wait_for_login"
 
@@ -27,13 +28,13 @@ def play(site):
         places = {"ANSIBLE_HOME": home, "ANSIBLE_REMOTE_TMP": home / "tmp", "ANSIBLE_ASYNC_DIR": home / "async"}
         process = subprocess.Popen(
             [os.environ.get("PROGRESS_PLAYBOOK_COMMAND", "ansible-playbook"), path, *arguments],
-            env=site.environment | places | (settings or {}),
+            env=with_shortcuts(site.environment | places | (settings or {})),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         )
-        site.started.append(process)
+        site.playbooks.append(process)
         return process
 
     return start
@@ -57,12 +58,6 @@ def test_counts_show_while_the_module_runs(site, play):
     assert "progress: [localhost] 2 of 3 reachable, 1 failed\n" in process.stdout.read()
     assert process.wait() == 0
     assert not list(site.directory.rglob("progress-*"))
-
-
-def test_a_failure_can_be_rescued(site, play):
-    check = {"assert": {"that": "ansible_failed_result.not_reachable == ['lost']"}, "name": "rescued"}
-    tasks = [{"block": [{WAIT: site.options([{"name": "lost"}])}], "rescue": [check]}]
-    assert "rescued" in progress_by_task(play(tasks))
 
 
 def test_task_keywords_work_as_for_any_module(site, play):
@@ -102,7 +97,7 @@ def test_task_keywords_work_as_for_any_module(site, play):
     assert set(mark.read_text().splitlines()) == {"play task", "play"}
 
 
-def test_text_in_the_result_is_never_templated(site, play):
+def test_a_failure_can_be_rescued_and_its_text_is_never_templated(site, play):
     hosts = site.boot("web", forced_reply="{{ 7*7 }}")
     again = {"register": "first", "until": "'ran no command' in first.msg", "retries": 20, "delay": 0}
     tasks = [
@@ -110,7 +105,29 @@ def test_text_in_the_result_is_never_templated(site, play):
         {"set_fact": {"kept": "{{ first.errors[0].message }}"}},
         {"assert": {"that": ["'7*7' in kept", "'49' not in kept"]}},
     ]
-    assert progress_by_task(play(tasks))[WAIT][-1] == "0 of 1 reachable, 1 failed"
+    check = {"assert": {"that": "ansible_failed_result.not_reachable == ['lost']"}, "name": "rescued"}
+    tasks.append({"block": [{"name": "failing", WAIT: site.options([{"name": "lost"}])}], "rescue": [check]})
+    shown = progress_by_task(play(tasks))
+    assert shown[WAIT][-1] == "0 of 1 reachable, 1 failed"
+    assert "rescued" in shown
+
+
+def test_the_wait_stops_when_the_task_times_out(site, play):
+    noted, python = site.directory / "pid", site.directory / "python"
+    python.write_text(f'#!/bin/sh\necho $$ > {noted}\nexec {sys.executable} "$@"\n')
+    python.chmod(0o700)
+    options = site.options(site.boot("web", port_after=NEVER), timeout=300)
+    tasks = [
+        {WAIT: {"hosts": []}, "register": "nobody"},
+        {"assert": {"that": "nobody.unreachable | default([]) == nobody.not_reachable == []"}},
+        {WAIT: options, "timeout": 5, "vars": {"ansible_python_interpreter": str(python)}},
+    ]
+    process = play(tasks)
+    output = process.communicate()[0]
+    assert process.returncode == 2
+    assert "converted to bool" not in output
+    command = ["ps", "-o", "stat=", "-p", noted.read_text().strip()]
+    site.until(lambda: subprocess.run(command, capture_output=True, text=True, check=False).stdout[:1] in ("", "Z"))
 
 
 def test_a_callback_for_programs_gets_no_stray_line(site, play):

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import shlex
 import signal
 import subprocess
@@ -42,16 +43,16 @@ def test_no_hosts_is_no_work(site):
 
 @pytest.mark.parametrize("quirk", ["port_after", "key_after", "booting_until", "cloud_init_after"])
 def test_a_late_host_is_waited_for(site, quirk):
-    process = site.start(site.boot("late", **{quirk: NEVER}) + site.boot("prompt"), until="cloud_init")
+    module = site.start(site.boot("late", **{quirk: NEVER}) + site.boot("prompt"), until="cloud_init")
     site.until(lambda: site.logins("prompt"))
-    with pytest.raises(subprocess.TimeoutExpired):
-        process.wait(0.5)
+    module.process.join(0.5)
+    assert module.process.is_alive()
     site.server.behave("late", **{quirk: 0})
-    assert site.finish(process)["reachable"] == ["late", "prompt"]
+    assert site.finish(module)["reachable"] == ["late", "prompt"]
     assert site.logins("late")
 
 
-def test_each_host_gets_its_own_verdict(site):
+def test_each_host_gets_its_own_result(site):
     hosts = [
         *site.boot("closed", port_after=NEVER),
         *site.boot("denied", key_after=NEVER),
@@ -132,7 +133,7 @@ def test_a_recycled_address_is_fine_but_a_changed_key_never_is(site):
 
 def test_settings_that_discard_keys_get_a_warning(site):
     result = site.wait(site.boot("web"), known_hosts_file=None, ssh="-o UserKnownHostsFile=/dev/null")
-    assert "throw host keys away" in str(result["warnings"])
+    assert "discard host keys" in str(result["warnings"])
 
 
 def test_a_control_master_is_not_reused(site, tmp_path_factory):
@@ -173,9 +174,10 @@ def test_an_unknown_bastion_cannot_prompt(site):
 
 
 def test_text_reaches_no_shell_and_no_option(site):
-    (good,) = site.boot("$(touch made) {{ 7*7 }}")
-    bad = [{"address": text} for text in (None, "-oProxyCommand=touch made", "a;touch made", "127.********.0.1")]
-    bad.append({"address": good["address"], "host_key_alias": "`touch made`"})
+    site.environment["MADE"] = str(site.directory / "made")
+    (good,) = site.boot("$(touch $MADE) {{ 7*7 }}")
+    bad = [{"address": text} for text in (None, "-oProxyCommand=touch $MADE", "a;touch $MADE", "127.********.0.1")]
+    bad.append({"address": good["address"], "host_key_alias": "`touch $MADE`"})
     site.bastion()
     proxy = shlex.quote(f"ProxyCommand=ssh -F {site.config} -W %h:%p gate # %k")
     result = site.wait([good] + [{"name": f"bad{n}", **host} for n, host in enumerate(bad)], ssh=f"-o {proxy}")
@@ -194,13 +196,14 @@ def test_text_reaches_no_shell_and_no_option(site):
         ({"known_hosts_file": "config/known_hosts"}, "cannot be written"),
         ({"ssh": "-o Colour=blue"}, "Bad configuration option: colour"),
         ({"ssh": "127.8.0.1"}, "not an option"),
-        ({"user": "$(id)"}, "cannot be a user name"),
-        ({"port": 70000}, "not a port"),
-        ({"timeout": 0}, "leaves no time"),
+        ({"user": "$(id)"}, "is not a valid user name"),
+        ({"port": 70000}, "not a valid port"),
+        ({"timeout": 0}, "at least 1 second"),
     ],
 )
-def test_a_fault_of_the_task_is_told_once_and_at_once(site, options, says):
-    result = site.wait(site.boot("a", "b", port_after=NEVER), **options)
+def test_a_wrong_option_is_reported_once_and_at_once(site, options, says):
+    paths = {key: str(site.directory / value) for key, value in options.items() if key.endswith("_file")}
+    result = site.wait(site.boot("a", "b", port_after=NEVER), **options | paths)
     assert says in result["msg"]
     assert (result["not_reachable"], causes(result)) == (["a", "b"], [(None, "validate", "invalid_option")])
 
@@ -263,8 +266,8 @@ def test_logins_through_one_bastion_start_a_few_at_a_time(site):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_no_child(site, number):
-    process = site.start(hanging_hosts(site, 3))
+    module = site.start(hanging_hosts(site, 3))
     site.until(lambda: len(living(site)) == 3)
-    process.send_signal(number)
-    assert causes(site.finish(process)) == [(None, "login", "interrupted")]
+    os.kill(module.process.pid, number)
+    assert causes(site.finish(module)) == [(None, "login", "interrupted")]
     site.until(lambda: not living(site))

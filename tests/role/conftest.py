@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import json
-import subprocess
 
 import pytest
+import yaml
 
 from lab.ssh import SshServer
 from support.playbooks import on_localhost
@@ -22,6 +21,12 @@ class Stage:
         self.config = site.directory / "ssh_config"  # Keeps the developer's own out.
         self.config.touch()
         site.environment["ANSIBLE_SSH_ARGS"] = "-o ControlMaster=no"
+
+    def script(self, name, text):
+        path = self.directory / name
+        path.write_text(text)
+        path.chmod(0o700)
+        return str(path)
 
     def variables(self, names=None, options=None, **variables):
         """Variables are given without their prefix."""
@@ -76,18 +81,20 @@ class Stage:
         assert answers == {name: held[name].id for name in names}, played.output
 
     def listed(self):
-        """The inventory file, as Ansible reads it."""
-        command = ["ansible-inventory", "--list", "-i", self.file]
-        done = subprocess.run(
-            command, env=self.site.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
-        )
-        return json.loads(done.stdout)
+        """The variables of each host in the inventory file, and the members of each group."""
+        everything = yaml.load(self.file.read_text(), yaml.BaseLoader)["all"]
+        groups = {name: list(group.get("hosts", ())) for name, group in everything["children"].items()}
+        return everything["hosts"], groups
+
+    def ids(self):
+        return {(each.kind, each.id) for each in self.site.held()}
 
 
 class Seen:
     def __init__(self, shown, played):
         self.result, self.groups, self.rescued = Result(shown["result"], []), shown["groups"], shown["rescued"]
         self.played = played
+        self.errors = {(each["name"], each["step"], each["code"]) for each in self.result["errors"]}
 
 
 @contextlib.contextmanager

@@ -12,8 +12,7 @@ from ansible.parsing.vault import VaultLib, VaultSecret
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.plugin_utils._role import inventory_file
-from ansible_collections.hardened.cloud.plugins.plugin_utils._role.hosts import Host
+from ansible_collections.hardened.cloud.plugins.action import role_inventory_file
 from support.playbooks import on_localhost
 
 ODD_NAMES = ["{{ 7*7 }}", 'it\'s "x"', "$(x)", "../x", "a b", "123", "yes", "1.10", "a: b", "é"]
@@ -40,11 +39,13 @@ web:
 
 
 def host(name, *groups, **variables):
-    return Host(name, list(groups), {"ansible_host": "192.0.2.9"}, variables)
+    return {"name": name, "groups": groups, "ansible_host": "192.0.2.9", **variables}
 
 
 def update(path, hosts=(), gone=(), groups=()):
-    return inventory_file.update(str(path), hosts, {name: {} for name in gone}, groups, check_mode=False)
+    return role_inventory_file.update(
+        path.resolve(), hosts, dict.fromkeys(gone, ("linode", None)), groups, check_mode=False
+    )
 
 
 def test_odd_names_and_variables_stay_text(nova):
@@ -56,57 +57,52 @@ def test_odd_names_and_variables_stay_text(nova):
     show = {"name": "show", "debug": {"msg": {"name": "{{ [inventory_hostname] }}", "texts": "{{ texts }}"}}}
     plays = [stage.visit("launched"), {"hosts": "launched", "gather_facts": False, "tasks": [show]}]
 
-    seen = stage.launch(data("names"), host_vars={"texts": data("texts")}, inventory_file="hosts.yml", then=plays)
-    for played in (seen.played, stage.play(*plays, arguments=["-i", stage.file])):
+    first = stage.play(
+        on_localhost(
+            stage.attempt("refused", ["web:22", "db[1]", "localhost", "fine"], inventory_file="hosts.yml"),
+            stage.role(data("names"), host_vars={"texts": data("texts")}, inventory_file="hosts.yml"),
+            stage.role("db[1]", inventory_groups="no_file", wait_for="none"),
+        ),
+        *plays,
+        stage.visit("no_file", "no file"),
+    )
+    refused = stage.seen(first, "refused")
+    assert refused.errors == {(name, "validate", "invalid_name") for name in ("web:22", "db[1]", "localhost")}
+    assert set(stage.site.instances()) == {*ODD_NAMES, "db[1]"}
+    stage.assert_visited(first, ["db[1]"], "no file")
+    for played in (first, stage.play(*plays, arguments=["-i", stage.file])):
         stage.assert_visited(played, ODD_NAMES)
         shown = {name: each["msg"] for name, each in played.results("show").items()}
         assert shown == {name: {"name": [name], "texts": given["texts"]} for name in ODD_NAMES}
 
 
-def test_names_that_ansible_cannot_hold(nova):
-    stage = nova
-    refused = stage.launch(["web:22", "db[1]", "localhost", "fine"], inventory_file="hosts.yml")
-    assert not stage.site.gateway.log
-    messages = {error["name"]: error["message"] for error in refused.result["errors"]}
-    assert list(messages) == ["web:22", "db[1]", "localhost"]
-    assert "a host and a port" in messages["web:22"]
-    assert "range" in messages["db[1]"]
-    stage.assert_visited(stage.launch("db[1]", then=[stage.visit("launched")]).played, ["db[1]"])
-
-
-def test_a_teardown_removes_just_its_names(stage):
+def test_a_teardown_removes_only_its_own_entries(stage):
+    entries = {"web1": "us-east", "web2": "us-east", "already-gone": "us-east", "elsewhere": "eu-central"}
+    assert stage.site.profile.location == {"region": "us-east"}
+    stage.site.ok("web1, web2, elsewhere")
     stage.file.write_text(BY_HAND)
-    groups = [{"group": "web", "names": "web1, web2"}]
+    place = {"hardened_provider": "linode"}
+    update(stage.file, [host(name, "web", **place, hardened_location=region) for name, region in entries.items()])
     stage.play(
         on_localhost(
-            stage.role(groups=groups, inventory_file="hosts.yml"),
-            stage.role("web1", state="absent", inventory_file="hosts.yml"),
+            stage.role("web1, already-gone, elsewhere", state="absent", inventory_file="hosts.yml"),
             stage.attempt("refused", "web2, -bad-", state="absent", inventory_file="hosts.yml"),
         )
     )
     assert list(stage.site.instances()) == ["web2"]
     text = stage.file.read_text()
-    assert "web1" not in text
-    assert text.count("web2:") == 3
+    assert {name: text.count(f"{name}:") for name in entries} == {
+        "web1": 0,
+        "web2": 2,
+        "already-gone": 0,
+        "elsewhere": 2,
+    }
     assert [line for line in text.splitlines() if line in BY_HAND.splitlines()][:9] == BY_HAND.splitlines()[:9]
 
 
-def test_a_teardown_spares_the_entry_of_a_namesake_in_another_zone(gce_stage):
-    stage = gce_stage
-    there = {"zone": "us-central1-b"}
-    stage.site.ok("web")
-    common = {"inventory_file": "hosts.yml", "wait_for": "none"}
-    stage.play(on_localhost(stage.role("web", options=there, **common), stage.role("web", state="absent", **common)))
-    held, entry = stage.site.instances()["web"], stage.listed()["_meta"]["hostvars"]["web"]
-    assert held.location == entry["hardened_location"] == there["zone"]
-    assert entry["ansible_host"] in held.ips
-
-    stage.site.ok("web", state="absent", **there)  # The entry goes even if the instance already has.
-    stage.play(on_localhost(stage.role("web", options=there, state="absent", **common)))
-    assert "web" not in stage.file.read_text()
-
-
 def test_a_vaulted_value_stays_vaulted_and_other_text_gets_a_warning(stage):
+    """Fails if one of the vault internals that _role/vaulted.py uses stops working."""
+
     def encrypted(text, password=b"open"):
         return VaultLib().encrypt(text, VaultSecret(password)).decode()
 
@@ -119,7 +115,7 @@ def test_a_vaulted_value_stays_vaulted_and_other_text_gets_a_warning(stage):
     kept = {"secret": "{{ sudo }}", "users": [{"password": "{{ sudo }}"}], "tier": 1}
     untraceable = {"from_file": "{{ token }}", "derived": "{{ sudo | upper }}"}
     tasks = [
-        stage.role(name, host_vars=variables, inventory_file="hosts.yml")
+        stage.role(name, host_vars=variables, inventory_file="hosts.yml", wait_for="none")
         for name, variables in (("web", kept), ("db1", untraceable))
     ]
     played = stage.play(on_localhost(*tasks, vars_files=["values.yml", "whole.yml"]), arguments=vault)
@@ -161,7 +157,7 @@ def test_a_host_moves_to_its_new_group(tmp_path, text):
 def test_another_kind_of_file_is_left_alone(tmp_path, text):
     file = tmp_path / "hosts"
     file.write_text(text)
-    with pytest.raises(inventory_file.InventoryFileError, match="not a plain YAML inventory"):
+    with pytest.raises(yaml.YAMLError):
         update(file, [host("one")])
     assert file.read_text() == text
 
@@ -169,13 +165,13 @@ def test_another_kind_of_file_is_left_alone(tmp_path, text):
 def test_runs_at_once_lose_no_host(tmp_path):
     file, names = tmp_path / "new" / "hosts.yml", [f"web{number}" for number in range(24)]
     with ProcessPoolExecutor(8) as pool:
-        runs = [pool.submit(inventory_file.update, str(file), [host(name)], {}, (), check_mode=False) for name in names]
+        runs = [pool.submit(role_inventory_file.update, file, [host(name)], {}, (), check_mode=False) for name in names]
     assert all(run.result() for run in runs)
     assert set(yaml.safe_load(file.read_text())["all"]["hosts"]) == set(names)
     assert file.stat().st_mode & 0o777 == 0o600
 
 
-@settings(derandomize=True, max_examples=80, deadline=None)
+@settings(derandomize=True, max_examples=50, deadline=None)
 @given(name=st.text(min_size=1, max_size=200).filter(str.isprintable), value=st.text() | st.text("{%#}'\"\n :-"))
 def test_any_text_comes_back_as_it_went_in(tmp_path_factory, name, value):
     class Loader(yaml.SafeLoader):

@@ -1,4 +1,4 @@
-"""From names to hosts, on every cloud."""
+"""From names to hosts. Starting a playbook is costly, so each test uses the role several times in one."""
 
 from __future__ import annotations
 
@@ -17,100 +17,106 @@ GROUPS = [
 MEMBERS = {"masters": ["master1"], "nodes": ["node1", "node2"], "etcd": []}
 
 
-def test_three_playbooks_reach_the_same_groups(each_cloud):
+def test_each_cloud_gives_hosts_and_takes_a_failed_launch_back(each_cloud):
     stage, site = each_cloud, each_cloud.site
-    visits = [stage.visit(group, group) for group in MEMBERS]
+    stage.ssh.behave("bad", cloud_init="error")
+    common = {"options": site.profile.address, "inventory_file": "hosts.yml"}
+    launch = stage.attempt("launch", groups=GROUPS, **common)
+    failing = stage.attempt("failing", "node1, bad, good", on_failure="rollback_all", wait_for="cloud_init", **common)
+    played = stage.play(on_localhost(launch, failing), *(stage.visit(group, group) for group in MEMBERS))
 
-    first = stage.launch(groups=GROUPS, options=site.profile.address, inventory_file="hosts.yml", then=visits)
-    assert first.result["reachable"] == first.groups["launched"] == ["master1", "node1", "node2"]
-    assert first.result["unreachable"] == []
-    assert "[WARNING]: Using a variable" not in first.played.output
+    first, second = stage.seen(played, "launch"), stage.seen(played, "failing")
+    names = ["master1", "node1", "node2"]
+    assert (first.result["reachable"], first.result["unreachable"]) == (names, [])
+    assert "is unsafe in some situations" not in " ".join(played.output.split())
     aliases = {line.split()[0] for line in stage.known_hosts.read_text().splitlines()}
-    assert aliases == {f"{site.profile.provider}-{each.id}" for each in site.instances().values()}
+    assert aliases >= {f"{site.profile.provider}-{each.id}" for each in site.instances().values()}
+    for group, members in MEMBERS.items():
+        stage.assert_visited(played, members, group)
+
+    assert second.result.outcomes == {"node1": "unchanged", "bad": "rolled_back", "good": "rolled_back"}
+    assert (second.result["reachable"], second.result["leftovers"]) == (["node1"], [])
+    assert stage.ids() <= {(each["kind"], each["id"]) for one in first.result["instances"] for each in one["resources"]}
+    assert second.groups["launched"] == stage.listed()[1]["launched"] == sorted(site.instances()) == names
+
+
+def test_a_rerun_changes_nothing_and_later_playbooks_reach_the_same_groups(stage):
+    site = stage.site
+    role = {"role": "hardened.cloud.launch", **stage.variables(groups=GROUPS, inventory_file="hosts.yml")}
+    inode = {"set_fact": {"inodes": "{{ inodes | default([]) + [lookup('pipe', 'ls -i hosts.yml')] }}"}}
+    same = {"assert": {"that": ["not launch_result.changed", "inodes[0] == inodes[1]"]}}
+    played = stage.play(on_localhost(inode, roles=[role]), on_localhost(inode, same, roles=[role]))
+    assert "changed=2 " in played.output  # The first run's instances, and its inventory file.
 
     plugin = stage.directory / "lab.hardened.yml"
     source = {"plugin": "hardened.cloud.instances", "provider": site.profile.provider, "options": site.profile.location}
     plugin.write_text(yaml.safe_dump(source))
     strict = ["-F", stage.config, "-oStrictHostKeyChecking=yes", f'-oUserKnownHostsFile="{stage.known_hosts}"']
     login = ["-u", stage.ssh.user, "--private-key", stage.ssh.key_file, "-e", f"ansible_port={stage.ssh.port}"]
-    second = stage.play(*visits, arguments=["-i", plugin, *login], ANSIBLE_SSH_ARGS=shlex.join(map(str, strict)))
-
-    empty = {"hosts": "localhost", "gather_facts": False, "tasks": [{"assert": {"that": "groups['etcd'] == []"}}]}
-    third = stage.play(*visits, empty, arguments=["-i", stage.file])
-
-    for played in (first.played, second, third):
+    visits = [stage.visit(group, group) for group in MEMBERS]
+    by_plugin = stage.play(*visits, arguments=["-i", plugin, *login], ANSIBLE_SSH_ARGS=shlex.join(map(str, strict)))
+    by_file = stage.play(*visits, on_localhost({"assert": {"that": "groups.etcd == []"}}), arguments=["-i", stage.file])
+    for played in (by_plugin, by_file):
         for group, names in MEMBERS.items():
             stage.assert_visited(played, names, group)
 
 
-def test_a_key_that_comes_late_is_waited_for(stage):
-    stage.ssh.behave("slow", key_after=8)
-    seen = stage.launch("slow", then=[stage.visit("launched")])
-    stage.assert_visited(seen.played, ["slow"])
-
-
-def test_a_new_instance_on_a_recycled_address_is_no_impostor(stage):
-    address = {"private_ip": True}
-    plays = []
-    for life in ("first", "second"):
-        plays += [on_localhost(stage.attempt(f"{life} launch", "web", options=address, address="private"))]
-        plays += [stage.visit("web", life)]
-        plays += [on_localhost(stage.role("web", state="absent"))] if life == "first" else []
-    played = stage.play(*plays)
-    old, new = (stage.seen(played, f"{life} launch").result.of("web") for life in ("first", "second"))
-    assert old["private_ip"] == new["private_ip"]
-    assert played.result("first")["stdout"].strip() == old["id"] != new["id"]
-    stage.assert_visited(played, ["web"], "second")
-
-
-def test_a_changed_host_key_is_refused_by_the_wait_and_by_later_plays(stage):
-    stage.launch("web1, web2", inventory_file="hosts.yml")
-    (one, first), (two, second) = (line.split(" ", 1) for line in stage.known_hosts.read_text().splitlines())
-    stage.known_hosts.write_text(f"{one} {second}\n{two} {first}\n")
-    logins = len(stage.ssh.logins)
+def test_host_keys_are_kept_by_instance(stage):
+    """A new instance on a recycled address is accepted. A changed key is refused, by the wait and by later plays."""
+    site, private = stage.site, {"options": {"private_ip": True}, "address": "private"}
+    changed = site.ok("changed", private_ip=True).of("changed")
+    stage.known_hosts.write_text(f"linode-{changed['id']} {stage.ssh.key_file.with_suffix('.pub').read_text()}")
     careless = f"-F {stage.config} -o StrictHostKeyChecking=no"
-    assert stage.launch("web1, web2", ssh_common_args=careless).result.causes == {("login", "conflict")}
-    played = stage.site.play([stage.visit("launched")], "-i", str(stage.file))
-    assert played.output.count("Host key verification failed") >= 2
-    assert len(stage.ssh.logins) == logins
+    played = stage.play(
+        on_localhost(stage.attempt("first", "web, changed", ssh_common_args=careless, **private)),
+        on_localhost(stage.role("web", state="absent")),
+        on_localhost(stage.attempt("second", "web, changed", wait_for="none", ssh_common_args=careless, **private)),
+        stage.visit("web"),
+        {**stage.visit("changed", "refused"), "ignore_unreachable": True},
+    )
+    first, second = stage.seen(played, "first"), stage.seen(played, "second")
+    assert first.result["reachable"] == ["web"]
+    assert first.result.of("web")["private_ip"] == second.result.of("web")["private_ip"]
+    assert first.result.of("web")["id"] != second.result.of("web")["id"]
+    stage.assert_visited(played, ["web"])
+
+    assert first.errors == {("changed", "login", "conflict")}
+    assert "Host key verification failed" in played.output.rpartition("TASK [refused]")[2]
+    assert "changed" not in {login.name for login in stage.ssh.logins}
 
 
-def test_hosts_behind_a_bastion(stage):
-    gate = stage.launch("gate").result.of("gate")
+def test_what_makes_a_host_ready(stage):
+    stage.site.ok("asleep", state="stopped")
+    gate = stage.site.ok("gate").of("gate")
     stage.config.write_text(
         f"Host gate\nHostName {gate['public_ip']}\nPort {stage.ssh.port}\nUser {stage.ssh.user}\n"
         f'IdentityFile {stage.ssh.key_file}\nUserKnownHostsFile "{stage.known_hosts}"\n'
-        f"HostKeyAlias linode-{gate['id']}\n"
+        "StrictHostKeyChecking accept-new\n"
     )
-    stage.ssh.behave("db1", "db2", behind_bastion=True)
-    seen = stage.launch("db[1:2]", ssh_common_args=f"-F {stage.config} -J gate", then=[stage.visit("launched")])
-    stage.assert_visited(seen.played, ["db1", "db2"])
-    assert {login.via for login in stage.ssh.logins if login.name != "gate"} == {"gate"}
-
-
-def test_each_thing_to_wait_for(stage):
     stage.ssh.behave("locked", key_after=NEVER)
     stage.ssh.behave("broken", cloud_init="error")
     stage.ssh.behave("closed", port_after=NEVER)
-    played = stage.play(
-        on_localhost(
-            stage.attempt("none", "closed, fresh", wait_for="none"),
-            stage.attempt("port", "locked", wait_for="port"),
-            stage.attempt("cloud_init", "broken, done", wait_for="cloud_init"),
-            stage.attempt("stopped", "asleep", state="stopped"),
-            stage.attempt("still stopped", "asleep"),
-            stage.attempt("no address", "done", address="private"),
-        ),
-        stage.visit("fresh"),
-    )
-    results = {label: stage.seen(played, label).result for label in ("none", "port", "cloud_init", "still stopped")}
-    assert {label: (each["reachable"], each["unreachable"]) for label, each in results.items()} == {
+    stage.ssh.behave("hidden", behind_bastion=True, key_after=4)
+    bastion = f"-F {stage.config} -J gate"
+    uses = {
+        "none": {"names": "closed, fresh, asleep", "wait_for": "none"},
+        "port": {"names": "locked", "wait_for": "port"},
+        "cloud_init": {"names": "broken, hidden", "wait_for": "cloud_init", "ssh_common_args": bastion},
+        "stopped": {"names": "new", "state": "stopped"},
+        "no address": {"names": "fresh", "address": "private"},
+    }
+    tasks = [stage.attempt(label, **variables) for label, variables in uses.items()]
+    played = stage.play(on_localhost(*tasks), stage.visit("fresh,hidden"))
+
+    seen = {label: stage.seen(played, label) for label in uses}
+    assert {label: (each.result["reachable"], each.result["unreachable"]) for label, each in seen.items()} == {
         "none": (["closed", "fresh"], []),
         "port": (["locked"], []),
-        "cloud_init": (["done"], ["broken"]),
-        "still stopped": ([], []),
+        "cloud_init": (["hidden"], ["broken"]),
+        "stopped": ([], []),
+        "no address": ([], ["fresh"]),
     }
-    last = stage.seen(played, "no address")
-    assert "done:\n  The instance has no private address" in last.rescued
-    assert last.groups["launched"] == ["closed", "fresh", "locked", "done"]
-    stage.assert_visited(played, ["fresh"])
+    assert seen["no address"].errors == {("fresh", "validate", "invalid_option")}
+    assert seen["no address"].groups["launched"] == ["closed", "fresh", "locked", "hidden"]
+    stage.assert_visited(played, ["fresh", "hidden"])
+    assert {login.via for login in stage.ssh.logins if login.name == "hidden"} == {"gate"}

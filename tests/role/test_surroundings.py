@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import subprocess
 import sys
-import time
 
-import pytest
 import yaml
 
-from lab.ssh import NEVER
 from support.playbooks import on_localhost
 
 
@@ -28,17 +24,18 @@ def test_check_mode_writes_nothing_and_adds_only_hosts_that_exist(stage):
 
 def test_nothing_leaks_from_one_use_to_the_next(stage):
     how = "import_role"  # Unlike include_role, it shows the role's variables to the whole play.
-    groups = [{"group": "web", "names": "web1"}]
+    stage.ssh.behave("bad", cloud_init="error")
+    first = {"groups": [{"group": "web", "names": "web1, bad"}], "wait_for": "cloud_init", "on_failure": "rollback"}
     played = stage.play(
         on_localhost(
-            stage.attempt("refused", "-bad-", how=how),
-            stage.attempt("first", groups=groups, how=how, host_vars={"tier": 1}, inventory_groups="one, both"),
-            stage.attempt("second", "db1", how=how),
+            stage.attempt("first", **first, how=how, host_vars={"tier": 1}, inventory_groups="one, both"),
+            stage.attempt("second", "db1", how=how, wait_for="none"),
+            {how: {"name": "hardened.cloud.launch"}, "when": "launch_provider is defined"},
             stage.attempt("nothing", [], how=how),
             {"assert": {"that": ["hostvars.web1.tier == 1", "hostvars.db1.tier is undefined"]}},
         )
     )
-    assert stage.seen(played, "refused").rescued
+    assert stage.seen(played, "first").result.outcomes == {"web1": "created", "bad": "rolled_back"}
     second, last = stage.seen(played, "second"), stage.seen(played, "nothing")
     assert (second.result["names"], second.result["errors"]) == (["db1"], [])
     assert (last.result["names"], last.result["reachable"], last.result["changed"]) == ([], [], False)
@@ -46,36 +43,29 @@ def test_nothing_leaks_from_one_use_to_the_next(stage):
     assert last.groups == {"all": last.groups["all"], "ungrouped": [], **members}
 
 
-def test_a_rerun_changes_nothing(stage):
-    play = {"hosts": "localhost", "gather_facts": False}
-    play["roles"] = [{"role": "hardened.cloud.launch", **stage.variables("web", inventory_file="hosts.yml")}]
-    assert "changed=1 " in stage.play(play).output
-    written = stage.file.stat()
-    output = stage.play(play).output
-    assert "changed=0 " in output
-    assert "skipped=0 " in output
-    assert stage.file.stat().st_ino == written.st_ino
-
-
 def test_a_play_with_several_hosts_and_become(stage):
+    """The modules run once, on the controller. The Python that is set for all hosts lacks the SDK."""
+    bare = stage.script("bare-python", f'#!/bin/sh\nexec {sys.executable} -S "$@"\n')
     inventory = stage.directory / "inventory"
     inventory.write_text(
-        "one\ntwo\n[all:vars]\nansible_connection=ssh\nansible_become=true\n"
-        "ansible_ssh_executable=/bin/false\nansible_become_exe=/bin/false\nansible_python_interpreter=/bin/false\n"
+        "localhost\n[pair]\none\ntwo\n[all:vars]\nansible_connection=ssh\nansible_become=true\n"
+        f"ansible_ssh_executable=/bin/false\nansible_become_exe=/bin/false\nansible_python_interpreter={bare}\n"
     )
+    stage.ssh.behave("bad", cloud_init="error")
     tasks = [
         stage.attempt("differing", "{{ inventory_hostname }}"),
-        stage.attempt("same", "web1, web2"),
-        stage.attempt("failing", "-bad-"),
+        stage.attempt("same", "web1, bad", wait_for="cloud_init", on_failure="rollback"),
     ]
-    play = {"hosts": "all", "gather_facts": False, "become": True, "tasks": tasks}
+    play = {"hosts": "pair", "gather_facts": False, "become": True, "tasks": tasks}
     played = stage.play(play, arguments=["-i", inventory], ANSIBLE_BECOME_ALLOW_SAME_USER="1")
-    assert "other instances are asked for by two" in stage.seen(played, "differing").rescued
-    assert set(stage.site.instances()) == {"web1", "web2"}
-    for label, reachable in (("same", ["web1", "web2"]), ("failing", [])):
-        shown = {host: each["msg"]["result"]["reachable"] for host, each in played.results(label).items()}
-        assert shown == {"one": reachable, "two": reachable}
+    assert "such as two." in stage.seen(played, "differing").rescued
+    assert set(stage.site.instances()) == {"web1"}
+    shown = {host: each["msg"] for host, each in played.results("same").items()}
+    assert shown["one"]["result"] == shown["two"]["result"]
+    assert shown["one"]["result"]["reachable"] == ["web1"]
+    assert shown["one"]["rescued"].splitlines()[0] == shown["two"]["rescued"]
     assert len(stage.ssh.logins) == 2
+    assert "lacks the cloud's SDK" in played.output
 
 
 def test_hosts_of_a_play_must_agree_on_what_identifies_the_instances(gce_stage):
@@ -104,80 +94,78 @@ def test_hosts_of_a_play_must_agree_on_what_identifies_the_instances(gce_stage):
     played = stage.site.play([{"hosts": "all", "gather_facts": False, "tasks": [task]}], "-i", str(stage.file), "-v")
 
     assert played.status == 2
-    assert f"other instances are asked for by {', '.join(list(differences)[:6])} and 1 more." in played.output
+    assert f"but {len(differences)} of them ask for other instances than first does" in played.output
+    assert ", ".join(list(differences)[:6]) in played.output
     assert "s3cret" not in played.output
     assert not stage.site.gateway.log
 
 
-@pytest.mark.parametrize("chosen", ["nothing", "with the SDK", "without the SDK"])
-def test_localhost_in_the_inventory(stage, chosen):
-    python, mark = stage.directory / "bin" / "python3", stage.directory / "used"
-    python.parent.mkdir()
-    bare = "" if chosen == "with the SDK" else "-S"
-    python.write_text(f'#!/bin/sh\ntouch {mark}\nexec {sys.executable} {bare} "$@"\n')
-    python.chmod(0o700)
-    variable = "ansible_interpreter_python_fallback" if chosen == "nothing" else "ansible_python_interpreter"
-    value = [str(python)] if chosen == "nothing" else str(python)
-    stage.file.write_text(f"all: {{hosts: {{localhost: {{{variable}: {value}}}}}}}")
-    seen = stage.launch("web", arguments=["-i", stage.file])
-    assert seen.result["reachable"] == list(stage.site.instances()) == ["web"]
-    assert mark.exists() == (chosen != "nothing")
-    assert ("lacks the cloud's SDK" in " ".join(seen.played.output.split())) == (chosen == "without the SDK")
-
-
-def test_module_defaults_environment_and_remote_user_apply(stage):
+def test_module_defaults_environment_and_the_command_line_apply(stage):
+    """Also: with no Python chosen for localhost, the role uses Ansible's own and discovers none."""
     token = stage.site.environment.pop("LINODE_API_TOKEN")
-    task = stage.attempt("seen", "web", user=None)
+    stage.file.write_text("all: {hosts: {localhost: {ansible_interpreter_python_fallback: [/bin/false]}}}")
+    task = stage.attempt("seen", "web", user=None, private_key_file=None, ssh_port=None)
     del task["block"][0]["vars"]["launch_options"]["region"]
     defaults = {
         "group/hardened.cloud.linode": {"region": "{{ where }}"},
-        "hardened.cloud.linode_instance": {"tags": "shop"},
+        "hardened.cloud.linode_instance": {"tags": "shop", "type": "outranked", "wait": False},
+        "hardened.cloud.wait_for_login": {"port": stage.ssh.port, "private_key_file": str(stage.ssh.key_file)},
     }
+    task["module_defaults"] = {"hardened.cloud.linode_instance": defaults.pop("hardened.cloud.linode_instance")}
     play = on_localhost(task, module_defaults=defaults, vars={"where": "eu-central"})
-    played = stage.play({**play, "environment": {"LINODE_API_TOKEN": token}}, arguments=["-u", stage.ssh.user])
+    arguments = ["-i", stage.file, "-u", stage.ssh.user, "--private-key", "outranked"]
+    played = stage.play({**play, "environment": {"LINODE_API_TOKEN": token}}, arguments=arguments)
     assert stage.seen(played, "seen").result["reachable"] == ["web"], played.output
+    assert "discovered_interpreter_python" not in str(played.records)
     held = stage.site.instances()["web"]
     assert (held.location, stage.site.profile.tags_of(held)) == ("eu-central", ["shop"])
 
 
-def test_wait_false_in_module_defaults_is_refused_unless_outranked(stage):
-    tasks = [stage.attempt("refused", "web1"), stage.attempt("outranked", "web2", options={"wait": True})]
-    played = stage.play(on_localhost(*tasks, module_defaults={"hardened.cloud.linode_instance": {"wait": False}}))
-    assert "wait: false in module_defaults" in stage.seen(played, "refused").rescued
-    assert stage.seen(played, "outranked").result["reachable"] == list(stage.site.instances()) == ["web2"]
-
-
 def test_mistakes_are_refused_before_any_request(stage):
     (stage.directory / "broken.yml").write_text("all:\n  vars: {password: hunter2\n")
-    mistakes = {
-        "Set launch_state instead": {"options": {"state": "present"}},
-        "Set launch_names instead": {"options": {"label": "db"}},
-        "flavour": {"options": {"flavour": "big"}},
-        "no host to wait for": {"options": {"wait": "no"}},
-        "cannot both be given": {"groups": [{"names": "db1"}]},
-        "at least 1 second": {"wait_timeout": "0"},
-        "cannot be read: No such file": {"private_key_file": "missing"},
-        "cannot be a user name": {"user": "the admin"},
-        "which is not an option": {"ssh_common_args": "admin@bastion"},
-        "cannot hold ansible_host": {"host_vars": {"ansible_host": "127.0.0.2"}},
-        "is text, not a mapping": {"host_vars": "tier=1", "inventory_file": "hosts.yml"},
-        "is not a group name": {"inventory_groups": ["a b"]},
-        "is not a plain YAML inventory": {"inventory_file": "broken.yml"},
-        "would not be read as YAML": {"inventory_file": "hosts.ini"},
-        "Not a directory": {"inventory_file": "broken.yml/hosts.yml"},
-    }
-    played = stage.play(on_localhost(*(stage.attempt(says, "web", **given) for says, given in mistakes.items())))
-    for says in mistakes:
-        seen = stage.seen(played, says)
-        assert says in seen.rescued
+    (stage.directory / "broken.ini").write_text("[web]\nweb1\n")
+    # The role reports all the mistakes of one use together.
+    uses = [
+        {
+            "launch_options cannot hold label, state": {"options": {"state": "present", "label": "db", "wait": "no"}},
+            "no host to wait for": {},
+            "at least 1 second": {"wait_timeout": "0"},
+            "cannot be read: No such file": {"private_key_file": "missing"},
+            "cannot hold ansible_host": {"host_vars": {"ansible_host": "127.0.0.2", "a-b": 1, "groups": 1}},
+            "cannot hold a-b, groups": {},
+            "invalid group names: a b": {"inventory_groups": ["a b"]},
+            "is not a plain YAML inventory (line 3)": {"inventory_file": "broken.yml"},
+        },
+        {
+            "is not a valid user name": {"user": "the admin"},
+            "is text, not a mapping": {"host_vars": "tier=1"},
+            "would not read launch_inventory_file as YAML": {"inventory_file": "broken.ini"},
+        },
+        {
+            "which is not an option": {"ssh_common_args": "admin@bastion"},
+            "Not a directory": {"inventory_file": "broken.yml/hosts.yml"},
+        },
+        {"launch_inventory_groups: ": {"inventory_groups": [True]}},
+        {"flavour": {"options": {"flavour": "big"}, "inventory_file": "hosts.yml"}},
+        {"groups": {"groups": [{"group": "db", "names": "db1"}], "inventory_file": "hosts.yml"}},
+    ]
+    variables = [{key: value for given in use.values() for key, value in given.items()} for use in uses]
+    played = stage.play(on_localhost(*(stage.attempt(f"use {n}", "web", **each) for n, each in enumerate(variables))))
+    for number, use in enumerate(uses):
+        seen = stage.seen(played, f"use {number}")
+        assert [text for text in use if text not in seen.rescued] == [], seen.rescued
+        assert seen.result.causes == {("validate", "invalid_option")}
         assert not seen.result["changed"]
+        assert set(seen.result.outcomes.values()) == {"skipped"}
     assert not stage.site.gateway.log
+    assert not stage.file.exists()
     assert "hunter2" not in played.output
 
 
 def test_no_secret_is_printed(stage):
     token = stage.site.environment.pop("LINODE_API_TOKEN")
     secrets = {"token": token, "root": "r00t-Pa55-w0rd-9x", "data": "user-data-s3cret", "sudo": "sud0-s3cret"}
+    secrets["typo"] = "typ0-s3cret"
     (stage.directory / "secrets.json").write_text(str(secrets))
     stage.ssh.behave("bad", cloud_init="error")
     variables = stage.variables(
@@ -187,7 +175,7 @@ def test_no_secret_is_printed(stage):
         wait_for="cloud_init",
         on_failure="rollback",
     )
-    typo = {**variables, "launch_options": {**variables["launch_options"], "root_password": "{{ root }}"}}
+    typo = {**variables, "launch_options": {**variables["launch_options"], "root_password": "{{ typo }}"}}
     tasks = [
         {"block": [{"include_role": {"name": "hardened.cloud.launch"}, "vars": each}], "rescue": [{"meta": "noop"}]}
         for each in (variables, typo, {**variables, "launch_state": "gone"})
@@ -199,35 +187,9 @@ def test_no_secret_is_printed(stage):
     assert [secret for secret in secrets.values() if secret in played.output + str(played.records)] == []
 
 
-@pytest.mark.parametrize("masked", ["public_ip", "id"])
-def test_a_masked_result_leads_to_no_wrong_host_or_deletion(stage, masked):
-    value = stage.site.ok("old").of("old")[masked]
-    seen = stage.launch("old, new", options={"user_data": value}, on_failure="rollback_all", inventory_file="hosts.yml")
-    assert set(stage.site.instances()) == {"old", "new"}
-    if "old" in seen.groups["all"]:  # Since 2.22, only the output is masked.
-        assert stage.listed()["_meta"]["hostvars"]["old"]["ansible_host"] in stage.site.instances()["old"].ips
-    else:
-        assert "old" in seen.result["unreachable"]
-        assert "Ansible has masked" in seen.rescued
-
-
-def test_the_wait_stops_when_the_task_times_out(stage):
-    address = stage.site.ok("web").of("web")["public_ip"]
-    stage.ssh.behave("web", key_after=NEVER)
-    noted = stage.directory / "pid"
-    python = stage.directory / "python"
-    python.write_text(f'#!/bin/sh\necho $$ > {noted}\nexec {sys.executable} "$@"\n')
-    python.chmod(0o700)
-    options = {"hosts": [{"name": "web", "address": address}], "port": stage.ssh.port, "timeout": 300}
-    options |= {"ssh_common_args": f"-F {stage.config}", "known_hosts_file": str(stage.known_hosts)}
-    task = {"hardened.cloud.wait_for_login": options, "timeout": 5, "vars": {"ansible_python_interpreter": str(python)}}
-    played = stage.site.play([on_localhost({"name": "nobody", "hardened.cloud.wait_for_login": {"hosts": []}}, task)])
-    assert played.status == 2
-    assert played.result("nobody").get("unreachable", []) == played.result("nobody")["not_reachable"] == []
-    assert "converted to bool" not in played.output
-
-    deadline = time.monotonic() + 60
-    command = ["ps", "-o", "stat=", "-p", noted.read_text().strip()]
-    while subprocess.run(command, capture_output=True, text=True, check=False).stdout[:1] not in ("", "Z"):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
+def test_the_role_fails_briefly_and_launch_result_has_every_error(stage):
+    check = {"assert": {"that": "launch_result.errors | length == 200", "quiet": True}}
+    output = stage.play(on_localhost({"block": [stage.role("-web[001:200]")], "rescue": [check]})).output
+    assert "rescued=1" in output
+    assert "-web001" in output
+    assert len(output) < 10_000

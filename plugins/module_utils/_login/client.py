@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The OpenSSH client's command lines."""
+"""Builds the command lines for the OpenSSH client."""
 
 from __future__ import annotations
 
@@ -16,16 +16,16 @@ from .targets import check_user
 GREETING = "hardened.cloud-logged-in"
 
 _SSH_FLAGS = "1246ab:c:e:fgi:kl:m:no:p:qstvxAB:CD:E:F:GI:J:KL:MNO:P:Q:R:S:TVw:W:XYy"
-# These would share a connection, hide or move the errors, or do something else than run our command.
+# These flags would share a connection, hide or redirect errors, or stop ssh from running the command.
 _IGNORED_FLAGS = frozenset("MSqvyEfNstGOQVW")
-# The first value that ssh reads for a setting wins, so these outrank ssh_common_args and ssh_config.
+# The first value that ssh reads for a setting wins, so these override ssh_common_args and ssh_config.
 _FIXED_SETTINGS = (
     "BatchMode=yes",
     "ControlMaster=no",
     "ControlPath=none",
     "NoHostAuthenticationForLocalhost=no",
     "CheckHostIP=no",  # Addresses are recycled.
-    "UpdateHostKeys=no",  # It rewrites the file, and would lose what other logins append meanwhile.
+    "UpdateHostKeys=no",  # An update rewrites the file, and would lose keys that other logins append.
     "ConnectionAttempts=1",
     "ServerAliveInterval=15",
     "ClearAllForwardings=yes",
@@ -41,8 +41,8 @@ class Route:
 
     host: str
     port: int
-    proxy: str  # The same for all hosts behind one bastion; empty without one.
-    direct: bool  # A plain socket to host and port goes the same way.
+    proxy: str  # Identifies the bastion. Empty if there is none.
+    direct: bool  # Whether a plain socket takes the same route as ssh.
     keeps_keys: bool
     names_agent: bool
 
@@ -71,13 +71,13 @@ class Client:
         return self._command(target, "-G")
 
     def banner_command(self, target: Target, seconds: int) -> list[str]:
-        """Stops short of a login and records no key. The debug log tells whether the host spoke SSH."""
+        """Does not log in, and stores no host key. The debug log shows whether the host sent an SSH banner."""
         settings = ("-oLogLevel=DEBUG1", "-oStrictHostKeyChecking=yes", "-oPreferredAuthentications=none")
         return [*self._command(target, *settings, f"-oConnectTimeout={seconds}"), "exit"]
 
     def login_command(self, target: Target, seconds: int, *, ask_cloud_init: bool) -> list[str]:
         settings = ("-oLogLevel=INFO", "-oStrictHostKeyChecking=accept-new", f"-oConnectTimeout={seconds}")
-        # Not "status --wait": a slow host would keep one of our few processes to itself.
+        # Not "status --wait": a slow host would occupy one of the limited process slots.
         script = f"echo && echo {GREETING}" + (" && cloud-init status --long" if ask_cloud_init else "")
         return [*self._command(target, *settings), script]
 
@@ -87,22 +87,27 @@ class Client:
 
 
 def login_arguments(
-    *, user: str, port: int | None, key_file: str, common_args: str, known_hosts_file: str = ""
+    *,
+    user: str = "",
+    port: int | None = None,
+    private_key_file: str = "",
+    ssh_common_args: str = "",
+    known_hosts_file: str = "",
 ) -> list[str]:
-    """What all of a client's commands share."""
+    """The arguments that all ssh commands share. Raises TaskError for a value that cannot work."""
     check_user(user)
     if port is not None and not 0 < port < 65536:
-        raise TaskError(f"{port} is not a port.", "Give a port from 1 to 65535.")
+        raise TaskError(f"{port} is not a valid port.", "Give a port from 1 to 65535.")
     settings = list(_FIXED_SETTINGS)
-    if key_file:
-        settings.append(f"IdentityFile={quote_path(key_file)}")
+    if private_key_file:
+        settings.append(f"IdentityFile={quote_path(private_key_file)}")
     if known_hosts_file:
         settings += [f"UserKnownHostsFile={quote_path(known_hosts_file)}", "HashKnownHosts=no"]
     return [
         *(["-l", user] if user else []),
         *(["-p", str(port)] if port else []),
         *(f"-o{setting}" for setting in settings),
-        *_split_arguments(common_args),
+        *_split_arguments(ssh_common_args),
     ]
 
 
@@ -126,11 +131,11 @@ def quote_path(path: str) -> str:
 def _split_arguments(text: str) -> list[str]:
     hint = "Give only options of ssh, such as '-J user@bastion'. Quote a ProxyCommand as a whole."
     try:
-        options, strays = getopt.getopt(shlex.split(text), _SSH_FLAGS)
+        options, operands = getopt.getopt(shlex.split(text), _SSH_FLAGS)
     except (ValueError, getopt.GetoptError) as error:
-        raise TaskError(f"ssh_common_args cannot be read: {error}.", hint) from error
-    if strays:  # ssh would take the first for the host, and log in there.
-        raise TaskError(f"ssh_common_args holds {strays[0]!r}, which is not an option.", hint)
+        raise TaskError(f"ssh_common_args cannot be parsed: {error}.", hint) from error
+    if operands:  # ssh would read the first as the host name, and log in there.
+        raise TaskError(f"ssh_common_args holds {operands[0]!r}, which is not an option.", hint)
     arguments = []
     for flag, value in options:
         if flag[1] not in _IGNORED_FLAGS:

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Checks the key and the known hosts file up front: ssh only mentions their faults in passing, and goes on."""
+"""Checks the key and the known hosts file first, because ssh only warns about them and then continues."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ def read_key_start(path: str) -> bytes:
 
 async def check_key(path: str, *, has_agent: bool, seconds: float) -> None:
     if read_key_start(path).startswith((b"ssh-", b"ecdsa-", b"sk-")):
-        if has_agent:  # It picks one of the agent's keys.
+        if has_agent:  # A public key selects one of the agent's keys.
             return
-        raise TaskError(f"private_key_file {path} is a public key.", "Give the private half, usually without '.pub'.")
+        raise TaskError(f"private_key_file {path} is a public key.", "Give the private key, usually without '.pub'.")
 
     output = await run([find_program("ssh-keygen"), "-y", "-P", "", "-f", path], seconds)
     if "incorrect passphrase" in output.stderr:
@@ -37,12 +37,12 @@ async def check_key(path: str, *, has_agent: bool, seconds: float) -> None:
     elif output.status:
         raise TaskError(
             f"private_key_file cannot be used: {last_line(output.stderr)}",
-            "It must be a whole private key that only its owner can read (chmod 600).",
+            "It must be a complete private key that only its owner can read (chmod 600).",
         )
 
 
 def prepare_known_hosts(path: str) -> None:
-    """Make it ready for appending. Each ssh then adds its line in one write, so that none is lost."""
+    """Creates the file and ends it with a newline, so that parallel ssh processes can safely append to it."""
     try:
         Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(path, "a+b") as file:
@@ -53,5 +53,5 @@ def prepare_known_hosts(path: str) -> None:
     except OSError as error:
         raise TaskError(
             f"known_hosts_file {path} cannot be written: {error.strerror}.",
-            "Give a file that this user may write, so that host keys can be kept.",
+            "Give a file that this user may write, so that host keys can be stored.",
         ) from error

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What is waited for, and how it can turn out."""
+"""The hosts to wait for, and the possible results of a wait."""
 
 from __future__ import annotations
 
@@ -23,25 +23,25 @@ class Ready:
 
 @dataclass(frozen=True)
 class Problem:
-    """Why a host is not ready, in the terms of the result's errors."""
+    """Why a host is not ready."""
 
     stage: Stage
     code: Code
     message: str
     hint: str
-    final: bool = False  # Waiting cannot mend it.
-    vague: bool = False  # It says less than any other problem, so it replaces none that got as far.
+    final: bool = False  # A retry cannot succeed.
+    vague: bool = False  # It names no cause, so it does not replace a specific error from the same or a later stage.
 
     @property
     def fault(self) -> Fault:
         return Fault(self.code, self.message, self.hint)
 
 
-Verdict = Ready | Problem  # pylint: disable=unsupported-binary-operation  # It judges as Python 3.8 would.
+Verdict = Ready | Problem  # pylint: disable=unsupported-binary-operation  # pylint assumes Python 3.8.
 
 
 class TaskError(Exception):
-    """A fault of the task itself, which no host could get past."""
+    """An error in the task's own settings, which would make every host fail."""
 
     def __init__(self, message: str, hint: str, code: Code = Code.INVALID_OPTION) -> None:
         super().__init__(message)

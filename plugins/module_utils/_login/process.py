@@ -21,16 +21,16 @@ _KEPT_BYTES = 64 * 1024
 
 @dataclass(frozen=True)
 class Output:
-    status: int | None  # None if it ran out of time.
+    status: int | None  # None if the program timed out.
     stdout: str
     stderr: str
 
 
 async def run(command: Sequence[str], seconds: float) -> Output:
-    # BatchMode does not reach a bastion's ssh. With no terminal (a new session) and no askpass, that cannot ask either.
+    # BatchMode does not apply to the ssh for a bastion. A new session and no askpass stop that one from prompting.
     environment = {**os.environ, "SSH_ASKPASS_REQUIRE": "never", "SSH_ASKPASS": "false", "LC_MESSAGES": "C"}
     deadline = time.monotonic() + seconds
-    # Files, because a bastion's ControlPersist master would hold a pipe open.
+    # Use files, because a bastion's ControlPersist master would hold a pipe open.
     with TemporaryFile() as stdout, TemporaryFile() as stderr:
         child = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, env=environment, start_new_session=True
@@ -40,7 +40,7 @@ async def run(command: Sequence[str], seconds: float) -> Output:
                 await asyncio.sleep(_POLL_SECONDS)
         finally:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)  # The whole group, for the sake of a ProxyCommand.
+                os.killpg(child.pid, signal.SIGKILL)  # The whole group, to include a ProxyCommand.
             child.wait()
         return Output(status, _tail(stdout), _tail(stderr))
 

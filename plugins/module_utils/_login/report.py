@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The module's result."""
+"""Builds the result of wait_for_login."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .._engine.records import Record, error_record
 from .._engine.story import causes, some_of
 from .model import Problem, Ready, Target, Verdict
 
-_GOALS = {"port": "answered on the SSH port", "login": "let us log in", "cloud_init": "finished cloud-init"}
+_GOALS = {"port": "answered on the SSH port", "login": "accepted a login", "cloud_init": "finished cloud-init"}
 
 
 def build_result(
@@ -21,9 +21,9 @@ def build_result(
     problems = {target: verdict for target, verdict in verdicts.items() if isinstance(verdict, Problem)}
     reachable = [target.name for target in verdicts if target not in problems]
     count = f"{len(reachable)} of {len(verdicts)} hosts"
-    headline = f"Check mode: {count} would be waited for." if check_mode else f"{count} {_GOALS[until]}."
+    headline = f"Check mode: the task would wait for {count}." if check_mode else f"{count} {_GOALS[until]}."
     errors = [_error(None, task_problem)] if task_problem else []
-    # Hosts that were cut short, or never tried, are not to blame for the task's own fault.
+    # If the task itself failed, a host that was still being retried gets no error of its own.
     errors += [
         _error(target.name, problem) for target, problem in problems.items() if problem.final or not task_problem
     ]

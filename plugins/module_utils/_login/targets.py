@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Admits only text that ssh cannot take for an option, a pattern or, in a ProxyCommand, shell code."""
+"""Validates hosts and users, so that ssh cannot read one as an option, a pattern or shell code."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._engine.errors import Code, Stage
-from .._names.doubts import refuse_masked
-from .._names.errors import NamesError, quote
+from .._names.doubts import is_masked
+from .._names.errors import quote
 from .model import Problem, Target, TaskError
 
 _HOST_NAME = re.compile(r"(?=.{1,254}\Z)\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?", re.ASCII)
 _NUMBERS = re.compile(r"0[xX][0-9a-fA-F]*|[0-9]+")
 _IP_CHARACTERS = re.compile(r"[0-9a-fA-F:.]+(%[\w.-]+)?", re.ASCII)
 _WORD = re.compile(r"\w[\w.:@/+=-]{0,254}")
-_WORD_RULE = "Start with a letter or digit, and go on with those and _ . : @ / + = -"
+_WORD_RULE = "Start with a letter or a digit. After that, these are allowed too: _ . : @ / + = -"
 
 
 def read_target(host: Mapping[str, Any]) -> Target:
@@ -32,27 +32,25 @@ def read_target(host: Mapping[str, Any]) -> Target:
 
 def target_problem(target: Target) -> Problem | None:
     if not target.address:
-        return _refusal("The host has no address.", "Give it a public address, or use its private one.")
-    try:
-        refuse_masked(f"{target.address} {target.alias}")
-    except NamesError:
-        return _refusal(
-            "Ansible has masked the host's address or alias, because a secret occurs in it.",
-            "Use a password or token that is no part of any address or id.",
+        return _invalid("The host has no address.", "Give it a public address, or use its private one.")
+    if is_masked(f"{target.address} {target.alias}"):
+        return _invalid(
+            "Ansible has masked the host's address or alias, because a secret is part of it.",
+            "Use a password or token that is not part of any address or id.",
         )
     if not _is_address(target.address):
-        return _refusal(
+        return _invalid(
             f"{quote(target.address)} is neither an IP address nor a host name.",
-            "Give the bare address; the user and the port have options of their own.",
+            "Give only the address. Use the options user and port for the rest.",
         )
     if target.alias and not _WORD.fullmatch(target.alias):
-        return _refusal(f"{quote(target.alias)} cannot be a host_key_alias.", _WORD_RULE)
+        return _invalid(f"{quote(target.alias)} is not a valid host_key_alias.", _WORD_RULE)
     return None
 
 
 def check_user(user: str) -> None:
     if user and not _WORD.fullmatch(user):
-        raise TaskError(f"{quote(user)} cannot be a user name.", _WORD_RULE)
+        raise TaskError(f"{quote(user)} is not a valid user name.", _WORD_RULE)
 
 
 def _is_address(text: str) -> bool:
@@ -63,5 +61,5 @@ def _is_address(text: str) -> bool:
         return bool(_HOST_NAME.fullmatch(text)) and not all(map(_NUMBERS.fullmatch, text.rstrip(".").split(".")))
 
 
-def _refusal(message: str, hint: str) -> Problem:
+def _invalid(message: str, hint: str) -> Problem:
     return Problem(Stage.VALIDATE, Code.INVALID_OPTION, message, hint, final=True)

@@ -21,14 +21,18 @@ from .targets import target_problem
 
 _INTERRUPTION_POLL_SECONDS = 0.2
 _LONGEST_PROBE_PAUSE = 1
-# Since 9.8 sshd counts 5 s against us for each refused login, and shuts us out if these pile up (PerSourcePenalties).
+# Since 9.8, sshd adds a 5 s penalty for each refused login, and blocks a client with too many (PerSourcePenalties).
 _LONGEST_LOGIN_PAUSE = 6
 _STAGES = (Stage.VALIDATE, Stage.PORT, Stage.LOGIN, Stage.CLOUD_INIT)
 _NO_ANSWER = Problem(
-    Stage.PORT, Code.TIMEOUT, "No answer came before the timeout.", "Check the address, or allow longer.", vague=True
+    Stage.PORT,
+    Code.TIMEOUT,
+    "The host did not answer in time.",
+    "Check the address and the timeout.",
+    vague=True,
 )
 _NO_LOGIN = Problem(
-    Stage.LOGIN, Code.TIMEOUT, "The port is open, but the login did not finish.", "Allow longer.", vague=True
+    Stage.LOGIN, Code.TIMEOUT, "The port is open, but the login did not finish.", "Increase the timeout.", vague=True
 )
 
 
@@ -61,7 +65,7 @@ class Wait:
             self.verdicts.update((target, Ready()) for target in self.verdicts if not target.address)
         try:
             if self._settings.timeout < 1:
-                raise TaskError(f"A timeout of {self._settings.timeout} leaves no time.", "Give 1 second or more.")
+                raise TaskError(f"timeout is {self._settings.timeout}.", "Set it to at least 1 second.")
             if self._waiting:
                 asyncio.run(self._until_deadline())
         except TaskError as error:
@@ -85,7 +89,7 @@ class Wait:
             await asyncio.wait([work])
         if work.cancelled():
             self._failed = len(self.verdicts) - self._ready
-            self._tell()
+            self._report_progress()
         else:
             work.result()
 
@@ -94,8 +98,8 @@ class Wait:
         if self._settings.check_mode:
             self.verdicts.update((target, Ready()) for target in self._waiting)
             return
-        self._tell()
-        # However this ends, asyncio.run cancels the hosts that are left and waits for them to end their processes.
+        self._report_progress()
+        # On any exit, asyncio.run cancels the remaining hosts and waits until their processes have ended.
         await asyncio.gather(*(self._one_host(attempts, target) for target in self._waiting))
 
     async def _prepare(self) -> Attempts:
@@ -104,9 +108,9 @@ class Wait:
         arguments = login_arguments(
             user=settings.user,
             port=settings.port,
-            key_file=settings.key_file,
+            private_key_file=settings.key_file,
             known_hosts_file=settings.known_hosts_file,
-            common_args=settings.common_args,
+            ssh_common_args=settings.common_args,
         )
         attempts = Attempts(Client(arguments))
         route = await attempts.route(self._waiting[0])
@@ -129,32 +133,32 @@ class Wait:
             login = partial(attempts.login, target, route, ask_cloud_init=until == "cloud_init")
             verdict = await self._repeat(target, login, _LONGEST_LOGIN_PAUSE)
             if verdict == Ready() and not route.keeps_keys:
-                verdict = Ready("Your ssh settings throw host keys away; set known_hosts_file to have them checked")
+                verdict = Ready("Your ssh settings discard host keys. Set known_hosts_file to have them checked")
 
         self.verdicts[target] = verdict
         if isinstance(verdict, Ready):
             self._ready += 1
         else:
             self._failed += 1
-        self._tell()
+        self._report_progress()
 
     async def _repeat(self, target: Target, attempt: Callable[[], Awaitable[Verdict]], longest: float) -> Verdict:
-        """Try until the verdict is certain, noting each problem in case the deadline comes first."""
+        """Retries until the result is final. Records each error, in case the deadline comes first."""
         pause = 0.5
         while True:
             verdict = await attempt()
             if isinstance(verdict, Ready) or verdict.final:
                 return verdict
-            if _says_more(verdict, self.verdicts[target]):
+            if _is_more_informative(verdict, self.verdicts[target]):
                 self.verdicts[target] = verdict
             await asyncio.sleep(pause * random.uniform(0.8, 1))
             pause = min(2 * pause, longest)
 
-    def _tell(self) -> None:
+    def _report_progress(self) -> None:
         self._progress.update(done=self._ready, failed=self._failed, total=len(self.verdicts))
 
 
-def _says_more(new: Problem, old: Verdict) -> bool:
+def _is_more_informative(new: Problem, old: Verdict) -> bool:
     if isinstance(old, Ready) or old.vague or not new.vague:
         return True
     return _STAGES.index(new.stage) > _STAGES.index(old.stage)

@@ -66,8 +66,12 @@ def salt_refusal(text: str) -> NamesError:
     return refusal(text, _SALT_CAUSE, _SALT_MEND)
 
 
+def is_masked(text: str) -> bool:
+    return bool(_MASK.search(text))
+
+
 def refuse_masked(text: str) -> None:
-    if _MASK.search(text):
+    if is_masked(text):
         raise NamesError(
             f"{quote(text)} holds Ansible's mask for a secret, so it came from a damaged result.",
             "Give the original text, and choose a password or token that is no part of it.",

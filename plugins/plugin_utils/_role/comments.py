@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Carries a YAML file's comments over to its rewritten text, since PyYAML drops them."""
+"""Copies a YAML file's comments into its rewritten text, because PyYAML drops them."""
 
 from __future__ import annotations
 
@@ -14,16 +14,13 @@ Path = tuple[str, ...]
 
 
 def with_comments_of(old: str, new: str) -> str:
-    """Each comment stays with its key, or goes to the next key that is still there."""
-    comments = list(_comments(old))
-    if not comments:
-        return new
+    """Each comment stays with its key. If that key was removed, the comment moves to the next key."""
     places = {path: (key, value) for path, key, value in _entries(yaml.compose(new, yaml.SafeLoader))}
     survivors = [(key.start_mark.line, path) for path, key, _value in _entries(yaml.compose(old, yaml.SafeLoader))]
     survivors = sorted(each for each in survivors if each[1] in places)
     lines = [*new.splitlines(), ""]
     above: dict[int, list[str]] = defaultdict(list)
-    for line, comment in comments:
+    for line, comment in _comments(old):
         index = bisect_left(survivors, (line, ()))
         if index == len(survivors):
             above[len(lines) - 1].append(comment)
@@ -38,7 +35,7 @@ def with_comments_of(old: str, new: str) -> str:
 
 
 def _comments(text: str) -> Iterator[tuple[int, str]]:
-    """Between two tokens there is nothing but blanks and comments."""
+    """Finds comments in the gaps between tokens, which can hold only whitespace and comments."""
     index = line = 0
     for token in yaml.scan(text, yaml.SafeLoader):
         for offset, gap in enumerate(text[index : token.start_mark.index].splitlines()):
@@ -53,5 +50,5 @@ def _entries(node: yaml.Node | None, path: Path = ()) -> Iterator[tuple[Path, ya
     if isinstance(node, yaml.MappingNode) and not node.flow_style:
         for key, value in node.value:
             yield (*path, str(key.value)), key, value
-            if value.start_mark.index > key.start_mark.index:  # Or it is an alias.
+            if value.start_mark.index > key.start_mark.index:  # Otherwise the value is an alias.
                 yield from _entries(value, (*path, str(key.value)))

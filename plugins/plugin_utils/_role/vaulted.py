@@ -1,10 +1,10 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Keeps what was vaulted so on its way to the inventory file."""
+"""Keeps vaulted values vaulted in the inventory file. Ansible has no public API for this, so this uses internals."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -22,38 +22,32 @@ def ciphertext_of(value: Any) -> str | None:
     return value._ciphertext.decode() if getattr(value, "__ENCRYPTED__", None) is True else None
 
 
-def vaulted_again(host_vars: Record, variables: Record) -> Record:
-    """Before 2.19 a template leaves no trace of a vault, so each text is looked for among the vaulted variables."""
-    if _TEXT_KEEPS_CIPHERTEXT or not (host_vars and isinstance(host_vars, dict)):
-        return host_vars
+def restore(host_vars: Record, variables: Record) -> Any:
+    """Before 2.19, templating decrypts a value without a trace. So look each text up among the vaulted variables."""
     originals = {}
-    for each in {text: leaf for leaf in _leaves(variables) if (text := ciphertext_of(leaf))}.values():
-        with suppress(AnsibleError, UnicodeError):  # One that cannot be read here is in no template either.
-            originals[str(each)] = each
-    return {name: _swapped(value, originals) for name, value in host_vars.items()}
+    if host_vars and not _TEXT_KEEPS_CIPHERTEXT:
+        for each in filter(ciphertext_of, _leaves(variables)):
+            with suppress(AnsibleError, UnicodeError):  # No template can have used a value that cannot be decrypted.
+                originals[str(each)] = each
+    return _replaced(host_vars, originals)
 
 
-def with_plain_text(host_vars: Record) -> list[str]:
-    """The names of the variables that hold text which is not vaulted."""
-    return [
-        name
-        for name, value in host_vars.items()
-        if any(isinstance(each, str) and not ciphertext_of(each) for each in _leaves(value))
-    ]
+def perhaps_decrypted(host_vars: Record, loader: Any) -> Iterator[str]:
+    """The variables with plain text in them, if this run has a vault password. That text may come from a vault."""
+    for name, value in host_vars.items() if loader._vault.secrets else ():
+        if any(isinstance(each, str) and not ciphertext_of(each) for each in _leaves(value)):
+            yield name
 
 
-def _leaves(value: object) -> Iterator[object]:
-    # Not any Mapping: walking hostvars would evaluate every variable of every host.
-    if isinstance(value, (dict, list, tuple)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    else:
-        yield value
+def _leaves(value: object) -> list[object]:
+    # Only dict, not every Mapping: walking hostvars would evaluate every variable of every host.
+    items = list(value.values()) if isinstance(value, dict) else value
+    return [leaf for item in items for leaf in _leaves(item)] if isinstance(items, (list, tuple)) else [value]
 
 
-def _swapped(value: object, originals: Mapping[str, object]) -> object:
+def _replaced(value: object, originals: Record) -> object:
     if isinstance(value, dict):
-        return {key: _swapped(item, originals) for key, item in value.items()}
+        return {key: _replaced(item, originals) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [_swapped(item, originals) for item in value]
+        return [_replaced(item, originals) for item in value]
     return originals.get(value, value) if isinstance(value, str) else value

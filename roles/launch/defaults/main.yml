@@ -1,5 +1,5 @@
 ---
-# Each is described in meta/argument_specs.yml. launch_provider has no default.
+# meta/argument_specs.yml describes each variable. launch_provider has no default.
 launch_options: {}
 launch_names:
 launch_groups:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Stage
 from ansible_collections.hardened.cloud.plugins.module_utils._login.client import GREETING, Route
-from ansible_collections.hardened.cloud.plugins.module_utils._login.diagnosis import judge_banner, judge_login
+from ansible_collections.hardened.cloud.plugins.module_utils._login.diagnosis import diagnose_banner, diagnose_login
 from ansible_collections.hardened.cloud.plugins.module_utils._login.model import Problem, Ready, Target
 from ansible_collections.hardened.cloud.plugins.module_utils._login.process import Output
 from ansible_collections.hardened.cloud.plugins.module_utils._login.report import build_result
@@ -48,20 +48,20 @@ def test_what_is_admitted_means_nothing_to_a_shell_or_to_getopt(text, as_alias):
 @SEEDED
 @given(st.sampled_from([None, 0, 1, 127, 255]), st.text(), st.text(), st.booleans())
 def test_nothing_but_the_greeting_is_a_login(status, stdout, stderr, ask_cloud_init):
-    verdict = judge_login(Output(status, f"{stdout} echo {GREETING}", stderr), ROUTE, ask_cloud_init=ask_cloud_init)
+    verdict = diagnose_login(Output(status, f"{stdout} echo {GREETING}", stderr), ROUTE, ask_cloud_init=ask_cloud_init)
     assert isinstance(verdict, Problem)
     assert verdict.message.isprintable()
 
 
 def test_the_banner_of_a_bastion_is_not_the_hosts():
     log = "debug1: Remote protocol version 2.0\ndebug1: Authenticating to {}:22 as 'me'\n"
-    assert isinstance(judge_banner(Output(255, "", log.format("gate")), ROUTE), Problem)
-    assert judge_banner(Output(255, "", log.format("10.0.0.1")), ROUTE) == Ready()
+    assert isinstance(diagnose_banner(Output(255, "", log.format("gate")), ROUTE), Problem)
+    assert diagnose_banner(Output(255, "", log.format("10.0.0.1")), ROUTE) == Ready()
 
 
 def message(text, address="10.0.0.{}"):
     targets = [Target(f"web{n}", address.format(n)) for n in range(200)]
-    verdicts = {target: Problem(Stage.LOGIN, Code.AUTH, text(target), "Mend it.") for target in targets}
+    verdicts = {target: Problem(Stage.LOGIN, Code.AUTH, text(target), "Fix it.") for target in targets}
     result = build_result(verdicts, None, until="login", check_mode=False)
     assert [error["message"] for error in result["errors"]] == [text(target) for target in targets]
     return result["msg"].splitlines()
@@ -70,10 +70,10 @@ def message(text, address="10.0.0.{}"):
 @pytest.mark.parametrize("address", ["10.0.0.{}", "2001:db8::{:x}", "2001:db8:0:1:f816:3eff:fe00:{:x}", "web{}.lab"])
 def test_equal_errors_are_told_once(address):
     assert message(lambda target: f"me@{target.address}: Permission denied", address) == [
-        "0 of 200 hosts let us log in.",
+        "0 of 200 hosts accepted a login.",
         "- web0, web1, web2, web3, web4, web5 and 194 more (login):",
         f"  me@{address.format(0)}: Permission denied.",
-        "  Mend it.",
+        "  Fix it.",
     ]
 
 

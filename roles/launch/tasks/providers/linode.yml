@@ -1,0 +1,10 @@
+---
+- name: Run linode_instance
+  delegate_to: localhost
+  hardened.cloud.linode_instance: # noqa: args[module]
+    names: "{{ launch_names }}"
+    groups: "{{ launch_groups }}"
+    _role_options: ["{{ launch_options }}", "{{ __launch_step_options }}"]
+  register: __launch_module_result
+  failed_when: false
+  ignore_unreachable: true

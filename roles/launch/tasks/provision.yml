@@ -1,0 +1,20 @@
+---
+- name: Bring the instances to the requested state
+  when: __launch_mistakes | length == 0
+  vars:
+    __launch_state_options: {state: "{{ launch_state }}", on_failure: "{{ launch_on_failure }}"}
+    # A login needs a running instance, whatever module_defaults says.
+    __launch_step_options: "{{ __launch_state_options | combine({'wait': true} if __launch_waits else {}) }}"
+  block:
+    - name: Provision
+      ansible.builtin.include_tasks: providers/{{ launch_provider }}.yml
+
+    - name: Fall back on Ansible's own Python
+      ansible.builtin.include_tasks: fall_back.yml
+      when:
+        - __launch_python != ansible_playbook_python
+        - "'missing_library' in __launch_module_result.errors | default([]) | map(attribute='code')"
+
+    - name: Keep the module's result
+      ansible.builtin.set_fact:
+        __launch_provision: "{{ __launch_module_result }}"

@@ -1,0 +1,5 @@
+---
+__launch_adds_hosts: "{{ launch_state in ['present', 'started'] }}"
+__launch_waits: "{{ __launch_adds_hosts and launch_wait_for != 'none' }}"
+__launch_keeps_file: "{{ launch_inventory_file | default('', true) | trim != '' }}"
+__launch_host_vars: "{{ launch_host_vars | default({}, true) }}"
