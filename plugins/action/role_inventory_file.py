@@ -17,7 +17,7 @@ from pathlib import Path
 import yaml
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._engine.records import Record
+from ..module_utils._engine.model.errors import Record
 from ..plugin_utils._role import vaulted
 from ..plugin_utils._role.comments import with_comments_of
 

@@ -11,10 +11,10 @@ from ansible import context
 from ansible.module_utils.common.validation import check_type_dict, check_type_int, check_type_list
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._engine.model import Spec
-from ..module_utils._engine.records import Record
-from ..module_utils._engine.report import refusal
-from ..module_utils._engine.task import Task
+from ..module_utils._engine.model.desired import Spec
+from ..module_utils._engine.model.errors import Record
+from ..module_utils._engine.model.request import Task
+from ..module_utils._engine.result.report import refusal
 from ..module_utils._login.client import login_arguments, quote_path
 from ..module_utils._login.files import read_key_start
 from ..module_utils._login.model import TaskError

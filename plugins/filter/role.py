@@ -4,9 +4,10 @@
 
 from __future__ import annotations
 
-from ..module_utils._engine.records import Record
-from ..module_utils._engine.story import account, some_of
-from ..module_utils._engine.task import State
+from ..module_utils._engine.model.desired import State
+from ..module_utils._engine.model.errors import Record
+from ..module_utils._engine.model.formatting import some_of
+from ..module_utils._engine.result.message import account
 from ..module_utils._names.doubts import is_masked
 from ..plugin_utils._role.hosts import MASKED, address_error, error, inventory_hosts, login_hosts
 

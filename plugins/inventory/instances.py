@@ -98,21 +98,21 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import set_fallbacks
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
-from ..module_utils._ansible import MakeProvider
-from ..module_utils._engine.records import Record
-from ..module_utils._engine.runtime import Runtime
-from ..module_utils._engine.survey import survey
-from ..module_utils._gce.options import INFO_SPEC as GCE_SPEC
-from ..module_utils._gce.provider import Gce
-from ..module_utils._linode.options import INFO_SPEC as LINODE_SPEC
-from ..module_utils._linode.provider import Linode
+from ..module_utils._ansible.entry import MakeProvider
+from ..module_utils._ansible.options import ArgumentSpec, by_name_and_alias, misreading_warnings, without_blanks
+from ..module_utils._ansible.secrets import masked, secrets_in, with_inner_secrets_marked
+from ..module_utils._ansible.values import parse_mappings, remove_unusable
+from ..module_utils._engine.info import survey
+from ..module_utils._engine.model.errors import Record
+from ..module_utils._engine.requests.runtime import Runtime
 from ..module_utils._names.errors import quote
 from ..module_utils._names.suggest import did_you_mean
-from ..module_utils._openstack.options import INFO_SPEC as OPENSTACK_SPEC
-from ..module_utils._openstack.provider import OpenStack
-from ..module_utils._options import ArgumentSpec, by_name_and_alias, misreading_warnings, without_blanks
-from ..module_utils._secrets import masked, secrets_in, with_inner_secrets_marked
-from ..module_utils._values import parse_mappings, remove_unusable
+from ..module_utils._providers.gce.options import INFO_SPEC as GCE_SPEC
+from ..module_utils._providers.gce.provider import Gce
+from ..module_utils._providers.linode.options import INFO_SPEC as LINODE_SPEC
+from ..module_utils._providers.linode.provider import Linode
+from ..module_utils._providers.openstack.options import INFO_SPEC as OPENSTACK_SPEC
+from ..module_utils._providers.openstack.provider import OpenStack
 from ..plugin_utils._hosts import address_of, host_key_alias, host_name_error
 from ..plugin_utils._names import inert, unwrap
 

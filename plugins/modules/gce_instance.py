@@ -285,9 +285,9 @@ requests:
   elements: dict
 """
 
-from ..module_utils._ansible import run_instance_module
-from ..module_utils._gce.options import INSTANCE_SPEC
-from ..module_utils._gce.provider import Gce
+from ..module_utils._ansible.entry import run_instance_module
+from ..module_utils._providers.gce.options import INSTANCE_SPEC
+from ..module_utils._providers.gce.provider import Gce
 
 
 def main() -> None:

@@ -95,9 +95,9 @@ requests:
   elements: dict
 """
 
-from ..module_utils._ansible import run_info_module
-from ..module_utils._gce.options import INFO_SPEC
-from ..module_utils._gce.provider import Gce
+from ..module_utils._ansible.entry import run_info_module
+from ..module_utils._providers.gce.options import INFO_SPEC
+from ..module_utils._providers.gce.provider import Gce
 
 
 def main() -> None:

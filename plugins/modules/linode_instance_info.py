@@ -93,9 +93,9 @@ requests:
   elements: dict
 """
 
-from ..module_utils._ansible import run_info_module
-from ..module_utils._linode.options import INFO_SPEC
-from ..module_utils._linode.provider import Linode
+from ..module_utils._ansible.entry import run_info_module
+from ..module_utils._providers.linode.options import INFO_SPEC
+from ..module_utils._providers.linode.provider import Linode
 
 
 def main() -> None:

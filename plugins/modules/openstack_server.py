@@ -257,9 +257,9 @@ requests:
   elements: dict
 """
 
-from ..module_utils._ansible import run_instance_module
-from ..module_utils._openstack.options import INSTANCE_SPEC
-from ..module_utils._openstack.provider import OpenStack
+from ..module_utils._ansible.entry import run_instance_module
+from ..module_utils._providers.openstack.options import INSTANCE_SPEC
+from ..module_utils._providers.openstack.provider import OpenStack
 
 
 def main() -> None:

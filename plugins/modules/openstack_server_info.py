@@ -88,9 +88,9 @@ requests:
   elements: dict
 """
 
-from ..module_utils._ansible import run_info_module
-from ..module_utils._openstack.options import INFO_SPEC
-from ..module_utils._openstack.provider import OpenStack
+from ..module_utils._ansible.entry import run_info_module
+from ..module_utils._providers.openstack.options import INFO_SPEC
+from ..module_utils._providers.openstack.provider import OpenStack
 
 
 def main() -> None:

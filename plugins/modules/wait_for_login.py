@@ -201,12 +201,12 @@ import os
 
 from ansible.module_utils.ansible_release import __version__ as core_version
 
-from ..module_utils._interruption import Interruption
+from ..module_utils._ansible.interruption import Interruption
+from ..module_utils._ansible.module import TidyModule
+from ..module_utils._ansible.options import ArgumentSpec
 from ..module_utils._login.report import build_result, build_warnings
 from ..module_utils._login.targets import read_target
 from ..module_utils._login.wait import Settings, Wait
-from ..module_utils._module import TidyModule
-from ..module_utils._options import ArgumentSpec
 
 ARGUMENT_SPEC: ArgumentSpec = {
     "hosts": {

@@ -10,7 +10,7 @@ from ansible.constants import LOCALHOST
 from ansible.errors import AnsibleError
 from ansible.parsing.utils.addresses import parse_address
 
-from ..module_utils._engine.records import Record
+from ..module_utils._engine.model.errors import Record
 
 ADDRESSES = {"public": "public_ip", "private": "private_ip", "ipv6": "ipv6"}
 

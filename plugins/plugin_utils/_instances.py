@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._time_limit import limit_environment
+from ..module_utils._ansible.time_limit import limit_environment
 from ._progress import ProgressAction, added_environment
 
 

@@ -18,7 +18,7 @@ from ansible.plugins.action import ActionBase
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
-from ..module_utils._progress import FILE_VARIABLE
+from ..module_utils._ansible.progress import FILE_VARIABLE
 from ..module_utils._threads import start_daemon
 from ._orphaning import ending_with_ansible
 from ._terminal import is_watched, with_story_shown

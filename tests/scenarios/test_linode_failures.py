@@ -365,5 +365,5 @@ def test_the_module_imports_no_other_sdk_and_its_own_only_to_connect():
 
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
 
-    assert f"{PLUGINS}.module_utils._linode.client" in imported
+    assert f"{PLUGINS}.module_utils._providers.linode.client" in imported
     assert not {"linode_api4", "requests", "openstack", "googleapiclient"} & set(imported)

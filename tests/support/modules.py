@@ -74,7 +74,7 @@ def _main(
 
 
 def _quicken(speed: float) -> None:
-    runtime = importlib.import_module(f"{PLUGINS}.module_utils._engine.runtime").Runtime
+    runtime = importlib.import_module(f"{PLUGINS}.module_utils._engine.requests.runtime").Runtime
     receive = runtime.receive
 
     def receive_sooner(self: object, inbox: queue.SimpleQueue[Any], seconds: float) -> Any:

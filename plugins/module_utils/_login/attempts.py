@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
-from .._engine.errors import Code, Stage
+from .._engine.model.errors import Code, Stage
 from .client import Client, Route
 from .diagnosis import PORT_HINT, diagnose_banner, diagnose_login, last_line
 from .model import Problem, Ready, Target, TaskError, Verdict

@@ -9,7 +9,7 @@ import shlex
 import shutil
 from dataclasses import dataclass
 
-from .._engine.errors import Code
+from .._engine.model.errors import Code
 from .model import Target, TaskError
 from .targets import check_user
 

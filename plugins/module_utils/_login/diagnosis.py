@@ -7,7 +7,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .._engine.errors import Code, Stage
+from .._engine.model.errors import Code, Stage
 from .client import GREETING, Route
 from .model import Problem, Ready, Verdict
 from .process import Output

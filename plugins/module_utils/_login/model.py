@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._engine.errors import Code, Fault, Stage
+from .._engine.model.errors import Code, Fault, Stage
 
 
 @dataclass(frozen=True)

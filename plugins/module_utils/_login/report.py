@@ -7,9 +7,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from .._engine import errors as engine
-from .._engine.records import Record, error_record
-from .._engine.story import causes, some_of
+from .._engine.model import errors as engine
+from .._engine.model.errors import Record, error_record
+from .._engine.model.formatting import causes, some_of
 from .model import Problem, Ready, Target, Verdict
 
 _GOALS = {"port": "answered on the SSH port", "login": "accepted a login", "cloud_init": "finished cloud-init"}

@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .._engine.errors import Code, Stage
+from .._engine.model.errors import Code, Stage
 from .._names.doubts import is_masked
 from .._names.errors import quote
 from .model import Problem, Target, TaskError

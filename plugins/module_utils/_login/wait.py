@@ -11,8 +11,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from .._engine.errors import Code, Stage
-from .._progress import Progress
+from .._ansible.progress import Progress
+from .._engine.model.errors import Code, Stage
 from .attempts import Attempts
 from .client import Client, login_arguments
 from .files import check_key, prepare_known_hosts

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import shlex
 
-from ...module_utils._engine.records import Record
+from ...module_utils._engine.model.errors import Record
 from ...module_utils._login.client import quote_path
 from ...module_utils._names.doubts import is_masked
 from .._hosts import address_of, host_key_alias

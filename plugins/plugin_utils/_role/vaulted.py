@@ -11,7 +11,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.parsing import vault
 
-from ...module_utils._engine.records import Record
+from ...module_utils._engine.model.errors import Record
 
 _TEXT_KEEPS_CIPHERTEXT = hasattr(vault, "VaultHelper")  # Since ansible-core 2.19.
 

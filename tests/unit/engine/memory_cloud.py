@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import CloudError, Code, Effect, Fault
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import (
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import CloudError, Code, Effect, Fault
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import (
     Attachment,
     Instance,
     Kind,

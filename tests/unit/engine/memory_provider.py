@@ -6,30 +6,32 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.differences import differs_as_set
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import CloudError, Code, Effect, Problem
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import (
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Timing, Traits
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.desired import Part, Spec
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import (
+    CloudError,
+    Code,
+    Effect,
+    Problem,
+)
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import (
     Attachment,
-    Difference,
     Instance,
     Kind,
-    Part,
     Resource,
-    Spec,
     Status,
     View,
 )
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider import (
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action, Difference, Fitting, Plan
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.fields import differs_as_set
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.interface import (
     Complain,
     Group,
     Receipt,
     Scope,
-    Timing,
-    Traits,
 )
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.steps import Action, Fitting, Plan
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.wire import Wire
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.requests.executor import Wire
 
 from .memory_cloud import WORK_SECONDS, MemoryCloud, refusal
 

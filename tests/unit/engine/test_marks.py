@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark, owner_key
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import Instance, Status
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.rights import objection_to_writing
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.task import Task
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.validate import LABEL
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.input.parser import LABEL
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark, owner_key
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Instance, Status
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.request import Task
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.plan.ownership import objection_to_writing
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 words = st.none() | st.text(min_size=1, max_size=20)

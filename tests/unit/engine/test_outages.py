@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import pytest
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Effect
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import Kind
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.pacing import Rate
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.steps import Action
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Rate
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import Code, Effect
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action
 from unit.engine.memory_cloud import refusal
 from unit.engine.worlds import Setting, World
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import Kind, Status
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.pacing import Rate
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.steps import Action
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Rate
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind, Status
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action
 from unit.engine.memory_provider import TRANSIENT
 from unit.engine.worlds import (
     HARMLESS_PASTS,

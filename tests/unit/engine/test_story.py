@@ -5,11 +5,17 @@ from __future__ import annotations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Fault, Problem, Stage
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.outcomes import Outcome
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.records import error_record
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.story import causes, tell
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.task import Task
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import (
+    Code,
+    Fault,
+    Problem,
+    Stage,
+    error_record,
+)
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.formatting import causes
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.request import Task
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.result.message import tell
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.result.outcomes import Outcome
 from support.results import MOST_LINES
 
 # Those that one launch can end in together.

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import CloudError, Code, Effect, Fault
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.pacing import Gate, Rate, backoff
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.wire import Wire
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Rate
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import CloudError, Code, Effect, Fault
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.requests.executor import Wire
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.requests.rate_limits import Gate, backoff
 from unit.engine.virtual_time import VirtualRuntime
 
 seeded = settings(derandomize=True, deadline=None, database=None)

@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable
 from typing import TypeVar
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.runtime import Runtime
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.requests.runtime import Runtime
 
 T = TypeVar("T")
 

@@ -9,14 +9,13 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.launch import launch
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark, owner_key
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model import Kind, Status
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.pacing import Rate
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider import Timing, Traits
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.steps import Action
+from ansible_collections.hardened.cloud.plugins.module_utils._ansible.options import instance_spec
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Rate, Timing, Traits
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark, owner_key
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind, Status
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.run import launch
 from ansible_collections.hardened.cloud.plugins.module_utils._names.rules import OPENSTACK
-from ansible_collections.hardened.cloud.plugins.module_utils._options import instance_spec
 from support.results import Result, check_shape
 
 from .memory_cloud import MemoryCloud, Server

@@ -12,10 +12,10 @@ from google.auth import compute_engine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Effect
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark
-from ansible_collections.hardened.cloud.plugins.module_utils._gce import credentials, errors, filters, marks
-from ansible_collections.hardened.cloud.plugins.module_utils._gce.links import Link
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import Code, Effect
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.gce import credentials, errors, filters, marks
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.gce.links import Link
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 NAMES = st.from_regex(r"[a-z][-a-z0-9]{0,62}", fullmatch=True)

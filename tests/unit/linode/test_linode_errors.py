@@ -6,8 +6,8 @@ import time
 import pytest
 import requests
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Effect
-from ansible_collections.hardened.cloud.plugins.module_utils._linode.errors import error_of_reply
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import Code, Effect
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.errors import error_of_reply
 
 
 def reply(status, body, **headers):

@@ -6,8 +6,8 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._linode.budget import Budget
-from ansible_collections.hardened.cloud.plugins.module_utils._linode.listing import Lister, batches
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.budget import Budget
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.listing import Lister, batches
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 

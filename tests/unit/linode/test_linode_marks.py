@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark
-from ansible_collections.hardened.cloud.plugins.module_utils._linode.marks import (
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.marks import (
     mark_in,
     search_tag,
     tags_of,

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Stage
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import Code, Stage
 from ansible_collections.hardened.cloud.plugins.module_utils._login.client import GREETING, Route
 from ansible_collections.hardened.cloud.plugins.module_utils._login.diagnosis import diagnose_banner, diagnose_login
 from ansible_collections.hardened.cloud.plugins.module_utils._login.model import Problem, Ready, Target

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import pytest
 
-from ansible_collections.hardened.cloud.plugins.module_utils._progress import FILE_VARIABLE, Progress
+from ansible_collections.hardened.cloud.plugins.module_utils._ansible.progress import FILE_VARIABLE, Progress
 from ansible_collections.hardened.cloud.plugins.plugin_utils._progress import following
 
 

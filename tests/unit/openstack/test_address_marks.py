@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import pytest
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.marks import Mark
-from ansible_collections.hardened.cloud.plugins.module_utils._openstack.marks import (
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.openstack.marks import (
     address_description,
     is_where_we_bound_it,
 )

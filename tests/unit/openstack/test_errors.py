@@ -7,8 +7,8 @@ import json
 import pytest
 import requests
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.errors import Code, Effect
-from ansible_collections.hardened.cloud.plugins.module_utils._openstack.errors import error_of
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import Code, Effect
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.openstack.errors import error_of
 
 
 def reply(status, text, **headers):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._openstack.name_filter import name_filter
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.openstack.name_filter import name_filter
 
 characters = st.sampled_from("abAB01-. |\\^$[](){}*+?") | st.characters(max_codepoint=0xFFFF, categories="LMNPS")
 names = st.text(characters, min_size=1, max_size=8) | st.text(characters, min_size=95, max_size=255)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import pytest
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider import Group
-from ansible_collections.hardened.cloud.plugins.module_utils._openstack.shape import Nic, read_shape
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.interface import Group
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.openstack.template import Nic, read_shape
 
 
 def read(**options):

@@ -1,0 +1,135 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What can go wrong, in the terms that results use."""
+
+from __future__ import annotations
+
+import traceback
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+
+class Code(str, Enum):
+    INVALID_NAME = "invalid_name"
+    INVALID_OPTION = "invalid_option"
+    MISSING_LIBRARY = "missing_library"
+    AUTH = "auth"
+    NOT_FOUND = "not_found"
+    AMBIGUOUS = "ambiguous"
+    CONFLICT = "conflict"
+    QUOTA = "quota"
+    CAPACITY = "capacity"
+    UNREACHABLE_NETWORK = "unreachable_network"
+    TIMEOUT = "timeout"
+    INTERRUPTED = "interrupted"
+    PROVIDER = "provider"
+
+
+class Stage(str, Enum):
+    """The `step` of an error."""
+
+    VALIDATE = "validate"
+    PREFLIGHT = "preflight"
+    CREATE = "create"
+    BOOT = "boot"
+    ADDRESS = "address"
+    VOLUME = "volume"
+    UPDATE = "update"
+    POWER = "power"
+    DELETE = "delete"
+    ROLLBACK = "rollback"
+    # Only wait_for_login and the role get this far.
+    PORT = "port"
+    LOGIN = "login"
+    CLOUD_INIT = "cloud_init"
+    INVENTORY = "inventory"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One cause. Leave the instance's name out of the text, so that equal faults are told once."""
+
+    code: Code
+    message: str
+    hint: str | None = None
+    request_id: str | None = None
+    traceback: str | None = field(default=None, compare=False)  # Only for a bug of ours.
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str | None  # None if it concerns the whole task.
+    stage: Stage
+    fault: Fault
+
+
+class Effect(Enum):
+    """What a failed request did, and whether asking again can help."""
+
+    REFUSED = auto()  # Nothing happened, and the answer will stay the same.
+    BUSY = auto()  # Nothing happened, because the target is occupied for now.
+    THROTTLED = auto()  # Nothing happened, and requests of this sort must pause.
+    DOUBTFUL = auto()  # It may have taken effect: a 5xx, a timeout, a dropped or garbled reply.
+
+
+class CloudError(Exception):
+    def __init__(self, fault: Fault, effect: Effect = Effect.REFUSED, retry_after: float | None = None) -> None:
+        super().__init__(fault.message)
+        self.fault = fault
+        self.effect = effect
+        self.retry_after = retry_after
+
+    @classmethod
+    def of(cls, error: Exception) -> CloudError:
+        """A surprise, such as a reply of an unforeseen shape, must not cost the user the account of what exists."""
+        if isinstance(error, cls):
+            return error
+        message = f"Unexpected {type(error).__name__}: {error}"
+        hint = "This is probably a bug in hardened.cloud. Please report it, with the output of a run with -vvv."
+        return cls(
+            Fault(Code.PROVIDER, message, hint, traceback="".join(traceback.format_exception(error))), Effect.DOUBTFUL
+        )
+
+
+INTERRUPTED = Fault(Code.INTERRUPTED, "The task was interrupted, and sent no further write.")
+
+HINTS = {
+    Code.AUTH: "Check the credentials, and what they are permitted to do.",
+    Code.QUOTA: "Raise the quota, or free some of it.",
+    Code.CAPACITY: "Try again later, or choose another size or location.",
+}
+
+
+def invalid_option(message: str, hint: str | None = None) -> Fault:
+    return Fault(Code.INVALID_OPTION, message, hint)
+
+
+def effect_of_status(status: int) -> Effect:
+    """What an HTTP error status means where the provider says no more."""
+    if status == 429:
+        return Effect.THROTTLED
+    return Effect.DOUBTFUL if status == 408 or status >= 500 else Effect.REFUSED
+
+
+def code_of_status(status: int) -> Code:
+    return {401: Code.AUTH, 403: Code.AUTH, 404: Code.NOT_FOUND, 409: Code.CONFLICT}.get(status, Code.PROVIDER)
+
+
+def seconds_to_wait(retry_after_header: str | None) -> float | None:
+    return float(retry_after_header) if retry_after_header and retry_after_header.isdecimal() else None
+
+
+Record = dict[str, Any]
+
+
+def error_record(problem: Problem) -> Record:
+    fault = problem.fault
+    return {
+        "name": problem.name,
+        "step": problem.stage.value,
+        "code": fault.code.value,
+        "message": fault.message,
+        "hint": fault.hint or HINTS.get(fault.code),
+        "request_id": fault.request_id,
+    }

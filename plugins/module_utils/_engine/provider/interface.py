@@ -1,0 +1,133 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What the engine asks of a cloud. docs/architecture.md explains how to add one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ..model.capabilities import Traits
+from ..model.desired import Part, Spec
+from ..model.errors import CloudError, Fault, Problem
+from ..model.marks import Mark
+from ..model.observed import Attachment, Instance, Kind, Resource, View
+from ..model.plan import Difference, Fitting, Plan
+from ..requests.executor import Wire
+
+Complain = Callable[[Fault], None]
+
+
+@dataclass(frozen=True)
+class Group:
+    """One entry of `groups`, merged over the task's options. Omitted options have no key."""
+
+    name: str | None
+    names: tuple[str, ...]
+    location: str
+    options: Mapping[str, Any]
+    volumes: tuple[Part, ...]
+
+
+class Shape(Protocol):
+    def address_for(self, name: str) -> Part | None:
+        """The address that this name should have as a resource of its own."""
+
+    def claims_of(self, name: str) -> Iterable[str]:
+        """What only one instance can have, such as "port X". The engine refuses a claim that two names make."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to list. A provider may return more: the engine confirms every match."""
+
+    deployment: str
+    location: str
+    names: tuple[str, ...] | None  # None for everything in the location.
+    run: str | None = None  # Set once this run has sent a create, whose instance may carry another name.
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """The cloud accepted a write."""
+
+    id: str | None = None  # Of the new resource. None if nothing was made, as when an address is reused.
+    job: Any = None  # For Provider.poll, where the outcome comes later. Must be hashable.
+    again: bool = False  # The write only cleared the way: ask for the same step once more.
+
+
+class Provider(Protocol):
+    """Methods raise CloudError, and are called from many threads.
+
+    Every request goes through the Wire. A method that takes a token sends at most one write, and does not wait for
+    its outcome. The token is a UUID that stays the same when a write in doubt is sent again.
+    """
+
+    traits: Traits
+
+    # Before any request, and before the SDK is imported.
+
+    def read_location(self, options: Mapping[str, Any], complain: Complain) -> str:
+        """The zone or region that the options name, or "" where the connection decides."""
+
+    def read_shape(self, group: Group, complain: Complain) -> Shape:
+        """Complain of all that is wrong in itself. What only a create needs may be missing: see `check`."""
+
+    # Reads.
+
+    def connect(self, wire: Wire) -> str:
+        """Import the SDK (or raise ImportError) and log in. Returns what results show for a location of ""."""
+
+    def list_instances(self, scope: Scope) -> list[Instance]:
+        """Those of these names, marked or not, with any namesake elsewhere that would block a create."""
+
+    def list_attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
+        """Those that are marked for these names, and those that these instances hold. No boot disks."""
+
+    def get(self, kind: Kind, location: str, resource_id: str) -> Resource | None:
+        """None only if the cloud says that there is no such thing."""
+
+    def poll(self, jobs: Sequence[Any]) -> Mapping[Any, CloudError | None]:
+        """The jobs that have ended, each with its error if it failed."""
+
+    def resolve(self, specs: Sequence[Spec]) -> None:
+        """Look up what the shapes refer to. A bad reference is kept, not raised: a rerun may not need it."""
+
+    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[Problem]:
+        """Every bad reference that these plans need; with `predict`, also whatever else is certain to fail."""
+
+    def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
+        """How the instance differs from its shape, missing parts and marks aside. Sends no request."""
+
+    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
+        """Whether a volume with this name's mark was made from another, or has a name that we never gave."""
+
+    def details(self, instance: Instance) -> Mapping[str, Any]:
+        """The provider's own object, for the `_info` modules, without secrets."""
+
+    # Writes.
+
+    def create_instance(self, spec: Spec, mark: Mark, fittings: Sequence[Fitting], token: str) -> Receipt:
+        """Whichever existing fitting is left out of the request is attached later."""
+
+    def create_part(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None, token: str) -> Receipt:
+        """The instance may still be booting, unless the part's timing is AFTER."""
+
+    def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+        """Never with the cloud's auto-delete flag."""
+
+    def detach(self, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+        """Used only on what this deployment made."""
+
+    def delete(self, resource: Resource, token: str) -> Receipt:
+        """By id. The engine has just read the resource again."""
+
+    def set_mark(self, resource: Resource, mark: Mark, token: str) -> Receipt:
+        """Replace the mark of an instance or a volume, and leave all else as it is."""
+
+    def set_power(self, instance: Instance, running: bool, token: str) -> Receipt:
+        """Start or stop."""
+
+    def update(self, spec: Spec, instance: Instance, difference: Difference, token: str) -> Receipt:
+        """Mend one difference that `compare` gave."""

@@ -1,0 +1,107 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Requests through google-api-python-client, made safe for threads and never retried behind the engine's back."""
+
+from __future__ import annotations
+
+import json
+import threading
+import uuid
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from ..._engine.model.errors import CloudError, Effect
+from ..._engine.requests.executor import Wire
+from ..._engine.requests.rate_limits import Gate
+from .credentials import choose_credential, endpoint, load_credentials, unused_options
+from .errors import garbled, incomplete, is_missing, of_exception
+from .links import Row
+from .transport import Transport
+
+
+class Client:
+    """Methods are named as in the API, such as "instances.insert". The project is the task's unless one is given."""
+
+    def __init__(self, params: Mapping[str, Any], wire: Wire) -> None:
+        from googleapiclient.discovery import build_from_document
+
+        self.wire = wire
+        self.project: str = params["project"].strip()
+        kind = choose_credential(params)["auth_kind"]
+        wire.warnings.update(f"{each} is not used, because auth_kind is {kind}." for each in unused_options(params))
+        self._transport = Transport(load_credentials(params), kind != "accesstoken", wire)
+        # Without `http` the SDK would look for credentials of its own, on the metadata server in the end.
+        self._service = build_from_document(
+            _lean_document(), http=self._transport.http(), client_options={"api_endpoint": endpoint(params)}
+        )
+        self._collections: dict[str, Any] = {}
+        self._first_requests: dict[str, str] = {}
+        self._lock = threading.Lock()
+        self._reads = Gate()
+
+    def read(self, method: str, *, optional: bool = False, **arguments: Any) -> Row:
+        """The caller of an optional read can do without it, so no rate limit is waited out for one."""
+
+        def send(timeout: float) -> Row:
+            try:
+                return self._send(method, arguments, timeout)
+            except CloudError as error:
+                if optional and error.effect is Effect.THROTTLED:
+                    error.effect = Effect.REFUSED
+                raise
+
+        return self.wire.read(send, self._reads)
+
+    def find(self, method: str, **arguments: Any) -> Row | None:
+        try:
+            return self.read(method, **arguments)
+        except CloudError as error:
+            if is_missing(error):
+                return None
+            raise
+
+    def pages(self, method: str, **arguments: Any) -> list[Row]:
+        pages = [self.read(method, **arguments)]
+        while token := pages[-1].get("nextPageToken"):
+            pages.append(self.read(method, **arguments, pageToken=token))
+        return pages
+
+    def rows(self, collection: str, **arguments: Any) -> list[Row]:
+        return [row for page in self.pages(f"{collection}.list", **arguments) for row in page.get("items", ())]
+
+    def write(self, method: str, token: str, **arguments: Any) -> Row:
+        """Returns the operation. Each write carries a requestId, so that it is safe to send again."""
+        request = json.dumps([method, arguments], sort_keys=True)
+        # Under a used id, Google would answer a different request with the old operation, and do nothing.
+        is_first = self._first_requests.setdefault(token, request) == request
+        request_id = token if is_first else str(uuid.uuid5(uuid.UUID(token), request))
+        return self.wire.write(partial(self._send, method, {**arguments, "requestId": request_id}))
+
+    def _send(self, method: str, arguments: Mapping[str, Any], timeout: float) -> Row:
+        collection, verb = method.split(".")
+        request = getattr(self._collection(collection), verb)(**{"project": self.project, **arguments})
+        try:
+            reply = request.execute(http=self._transport.http(timeout), num_retries=0)
+        except Exception as error:
+            raise of_exception(error) from error
+        # The SDK returns a reply that is not JSON as text, and an empty one would read as an empty list.
+        if not isinstance(reply, dict) or "kind" not in reply:
+            raise garbled()
+        if verb == "list" and (gap := incomplete(collection, reply)):
+            raise gap
+        return reply
+
+    def _collection(self, name: str) -> Any:
+        with self._lock:
+            if name not in self._collections:
+                self._collections[name] = getattr(self._service, name)()  # Slow: it builds every method.
+            return self._collections[name]
+
+
+def _lean_document() -> Row:
+    """The SDK's own description of the API. It uses the schemas only to write docstrings, which is slow."""
+    from googleapiclient.discovery_cache import get_static_doc
+
+    document = json.loads(get_static_doc("compute", "v1"))
+    return {**document, "schemas": {name: {"type": "object", "properties": {}} for name in document["schemas"]}}

@@ -1,0 +1,116 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The connection options, and the google-auth credentials that they stand for."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from ..._engine.model.errors import CloudError, Code, Fault, invalid_option
+from .links import PROJECT
+from .options import AUTH_KINDS
+from .scopes import scope_urls
+
+_KINDS = {
+    "service_account_file": "serviceaccount",
+    "service_account_contents": "serviceaccount",
+    "access_token": "accesstoken",
+    "service_account_email": "machineaccount",
+}
+
+
+def choose_credential(params: Mapping[str, Any]) -> dict[str, Any]:
+    """auth_kind, with the options of that kind. What the task names replaces all that the environment holds."""
+    named = {option: params[option] for option in _KINDS if params.get(option)}
+    inherited = {option: value for option in _KINDS if (value := _inherited(option))}
+    # An account's address is no credential in itself, and playbooks often give it beside an inherited key.
+    secrets = [option for option in named if option != "service_account_email"]
+    inherited_kind = _inherited("auth_kind")
+    if secrets and inherited_kind not in map(_KINDS.get, named):
+        inherited_kind = ""
+    implied_kind = next(map(_KINDS.get, secrets or inherited or named), "application")
+    kind = params.get("auth_kind") or inherited_kind or implied_kind
+    source = named if kind in map(_KINDS.get, named) else inherited
+    return {"auth_kind": kind, **{option: value for option, value in source.items() if _KINDS[option] == kind}}
+
+
+def unused_options(params: Mapping[str, Any]) -> list[str]:
+    chosen = choose_credential(params)
+    return [option for option in _KINDS if params.get(option) and option not in chosen]
+
+
+def _inherited(option: str) -> str:
+    value = os.environ.get(f"GCP_{option.upper()}", "").strip()
+    return os.path.expanduser(os.path.expandvars(value)) if option == "service_account_file" else value
+
+
+def endpoint(params: Mapping[str, Any]) -> str | None:
+    """The SDK puts paths straight behind this, so a bare host gets the API's own path."""
+    url = (params.get("api_url") or "").strip().rstrip("/")
+    if not url:
+        return None
+    return f"{url}/" if urlsplit(url).path else f"{url}/compute/v1/"
+
+
+def connection_faults(params: Mapping[str, Any]) -> Iterator[Fault]:
+    project, credential = (params.get("project") or "").strip(), choose_credential(params)
+    kind = credential["auth_kind"]
+    if kind not in AUTH_KINDS:
+        yield invalid_option(f"GCP_AUTH_KIND must be one of {', '.join(AUTH_KINDS)}, not {kind[:20]!r}.")
+    if not project:
+        yield invalid_option("project is needed.", "Set it, or GCP_PROJECT.")
+    elif len(project) > 255 or not PROJECT.fullmatch(project):
+        yield invalid_option(f"{project[:80]!r} is not a project.", "Give its id or number, not its display name.")
+    if kind == "accesstoken" and "access_token" not in credential:
+        yield invalid_option("auth_kind: accesstoken needs access_token.", "Set it, or GCP_ACCESS_TOKEN.")
+    elif kind == "accesstoken" and not all("!" <= each <= "~" for each in credential["access_token"].strip()):
+        yield invalid_option("access_token holds blanks or other characters that no token has.")
+    if kind == "serviceaccount" and not credential.keys() & _KINDS:
+        yield invalid_option("auth_kind: serviceaccount needs service_account_file or service_account_contents.")
+    if params.get("api_url") and not params["api_url"].strip().startswith(("https://", "http://")):
+        yield invalid_option("api_url is not a URL.", "The usual one is https://compute.googleapis.com/compute/v1/.")
+
+
+def load_credentials(params: Mapping[str, Any]) -> Any:
+    credential = choose_credential(params)
+    kind, scopes = credential["auth_kind"], scope_urls(params.get("scopes") or ["compute"])
+    if kind == "accesstoken":
+        from google.oauth2.credentials import Credentials
+
+        return Credentials(credential["access_token"].strip())
+    if kind == "serviceaccount":
+        return _from_key(credential, scopes)
+    if kind == "machineaccount":
+        from google.auth import compute_engine
+
+        return compute_engine.Credentials(credential.get("service_account_email") or "default")
+    import google.auth
+    from google.auth.exceptions import GoogleAuthError
+
+    try:
+        return google.auth.default(scopes=scopes)[0]
+    except GoogleAuthError as error:
+        hint = "Run `gcloud auth application-default login`, or give service_account_file or access_token."
+        raise CloudError(Fault(Code.AUTH, str(error.args[0]), hint)) from error
+
+
+def _from_key(params: Mapping[str, Any], scopes: list[str]) -> Any:
+    from google.oauth2.service_account import Credentials
+
+    path = params.get("service_account_file")
+    try:
+        key = Path(path).read_bytes() if path else params["service_account_contents"]
+        return Credentials.from_service_account_info(
+            key if isinstance(key, Mapping) else json.loads(key), scopes=scopes
+        )
+    except OSError as error:
+        raise CloudError(Fault(Code.AUTH, f"service_account_file cannot be read: {error.strerror}.")) from None
+    except (ValueError, TypeError, AttributeError):
+        # The library's own words may quote the key.
+        message = f"{'service_account_file' if path else 'service_account_contents'} holds no service account's key."
+        raise CloudError(Fault(Code.AUTH, message, "Give the whole JSON file, as Google issued it.")) from None

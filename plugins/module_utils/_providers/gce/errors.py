@@ -1,0 +1,154 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Compute Engine's failures, immediate or inside an operation, in the engine's terms."""
+
+from __future__ import annotations
+
+import json
+import re
+import ssl
+from dataclasses import replace
+
+from ..._engine.model.errors import CloudError, Code, Effect, Fault, code_of_status, effect_of_status, seconds_to_wait
+from .links import Row
+
+# A reply says rateLimitExceeded where an operation says RATE_LIMIT_EXCEEDED, so both are folded to bare letters.
+# The first match counts. The HTTP status is no guide: a rate limit is a 403, and a stock-out a 503.
+_CAUSES = (
+    ("operationrateexceeded", Code.PROVIDER, Effect.BUSY),
+    ("ratelimitexceeded|concurrentoperations", Code.QUOTA, Effect.THROTTLED),
+    ("quotaexceeded", Code.QUOTA, Effect.REFUSED),
+    ("resourcepoolexhausted|resourceavailability|insufficientcapacity|ipspaceexhausted", Code.CAPACITY, Effect.REFUSED),
+    ("resourcenotready", Code.PROVIDER, Effect.BUSY),
+    ("alreadyexists|inuse", Code.CONFLICT, Effect.REFUSED),
+    ("notfound", Code.NOT_FOUND, Effect.REFUSED),
+    ("internalerror", Code.PROVIDER, Effect.DOUBTFUL),
+)
+_TAKEN = re.compile(r"already (?:exists|in[ -]use|being used)")
+_FULL_SUBNETWORK = "The subnetwork has no free address. Free some, expand its range, or choose another subnetwork."
+# The warnings with which a list that answers 200 may lack rows.
+_INCOMPLETE = {
+    "UNREACHABLE": Effect.BUSY,
+    "PARTIAL_SUCCESS": Effect.BUSY,
+    "LIST_OVERHEAD_QUOTA_EXCEED": Effect.THROTTLED,
+}
+
+
+class ApiError(CloudError):
+    """A refusal in Google's own form. A proxy's 404 is none, and so never means "absent"."""
+
+    def __init__(self, status: int, fault: Fault, effect: Effect, retry_after: float | None) -> None:
+        super().__init__(fault, effect, retry_after)
+        self.status = status
+
+
+def is_forbidden(error: CloudError) -> bool:
+    return isinstance(error, ApiError) and error.status == 403 and error.fault.code is Code.AUTH
+
+
+def is_missing(error: CloudError) -> bool:
+    return isinstance(error, ApiError) and error.status == 404
+
+
+def is_bad_request(error: CloudError) -> bool:
+    return isinstance(error, ApiError) and error.status == 400
+
+
+def of_reply(status: int, content: bytes, retry_after: str | None) -> CloudError:
+    pause = seconds_to_wait(retry_after)
+    try:
+        error = json.loads(content)["error"]
+        message = str(error["message"])
+        reasons = [str(each.get("reason")) for each in (*error.get("errors", ()), *error.get("details", ()))]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        fault = Fault(Code.PROVIDER, f"HTTP {status}, with a reply that is not Compute Engine's.", "Check api_url.")
+        return CloudError(fault, effect_of_status(status), pause)
+    code, effect = _classify(reasons, message) or (code_of_status(status), effect_of_status(status))
+    return ApiError(status, Fault(code, message), effect, pause)
+
+
+def of_operation(operation: Row, hint: str | None = None) -> CloudError | None:
+    """How a finished operation failed, if it did. Its name is what Google's support asks for."""
+    if "error" not in operation:
+        return None
+    causes = operation["error"].get("errors", ())
+    message = " ".join(each.get("message") or each.get("code", "") for each in causes) or "The operation failed."
+    status = operation.get("httpErrorStatusCode", 400)
+    otherwise = code_of_status(status), effect_of_status(status)
+    reasons = [each.get("code", "") for each in causes]
+    code, effect = _classify(reasons, message) or otherwise
+    own_hint = _FULL_SUBNETWORK if any(each.startswith("IP_SPACE_EXHAUSTED") for each in reasons) else None
+    return with_hint(CloudError(Fault(code, message, own_hint, operation["name"]), effect), hint)
+
+
+def incomplete(collection: str, page: Row) -> CloudError | None:
+    warning = page.get("warning", {})
+    if warning.get("code") not in _INCOMPLETE:
+        return None
+    message = f"Compute Engine's list of {collection} is incomplete ({warning['code']}). {warning.get('message', '')}"
+    return CloudError(Fault(Code.PROVIDER, message.strip(), "Try again later."), _INCOMPLETE[warning["code"]])
+
+
+def with_hint(error: CloudError, hint: str | None) -> CloudError:
+    """The hint is for a conflict: any other failure has another cause."""
+    if hint and error.fault.code is Code.CONFLICT:
+        error.fault = replace(error.fault, hint=hint)
+    return error
+
+
+def of_exception(error: Exception) -> CloudError:
+    from google.auth.exceptions import GoogleAuthError, TransportError
+    from googleapiclient.errors import HttpError
+    from requests.exceptions import InvalidSchema, InvalidURL, ProxyError
+
+    if isinstance(error, HttpError):
+        return of_reply(error.resp.status, error.content, error.resp.get("retry-after"))
+    if isinstance(error, GoogleAuthError):
+        passing = error.retryable or isinstance(error, TransportError)
+        fault = Fault(
+            Code.AUTH, f"No access token could be had: {_without_login(error.args[0] if error.args else error)}"
+        )
+        return CloudError(fault, Effect.BUSY if passing else Effect.REFUSED)
+    cause = _root_cause(error)  # The outer errors quote the URL, which would make each instance's error differ.
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        hint = "Behind a proxy with its own authority, name its certificates in REQUESTS_CA_BUNDLE."
+        return CloudError(Fault(Code.PROVIDER, f"Compute Engine's certificate is not trusted: {cause}", hint))
+    if isinstance(cause, TimeoutError):
+        fault = Fault(Code.TIMEOUT, "Compute Engine did not answer in time.")
+    else:
+        fault = Fault(
+            Code.PROVIDER, f"No answer from Compute Engine ({type(cause).__name__}: {_without_login(cause)})."
+        )
+    if isinstance(error, (ProxyError, InvalidURL, InvalidSchema)):
+        fault = replace(fault, hint="Check https_proxy and no_proxy, and api_url if it is set.")
+    return CloudError(fault, Effect.DOUBTFUL)
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    """urllib3 passes some causes as an argument, and does not chain them."""
+    chained = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    inner = chained or next((each for each in error.args if isinstance(each, BaseException)), None)
+    return _root_cause(inner) if inner else error
+
+
+def _without_login(cause: object) -> str:
+    """A proxy's URL can hold a password."""
+    return re.sub(r"//\S*@", "//", str(cause))
+
+
+def garbled() -> CloudError:
+    return CloudError(Fault(Code.PROVIDER, "The reply is not Compute Engine's.", "Check api_url."), Effect.DOUBTFUL)
+
+
+def _classify(reasons: list[str], message: str) -> tuple[Code, Effect] | None:
+    folded = " ".join(reasons).replace("_", "").lower()
+    for pattern, code, effect in _CAUSES:
+        if re.search(pattern, folded):
+            return code, effect
+    if "conditionnotmet" in folded:
+        # A stale fingerprint is worth another try. An organization policy has the same reason, and stays.
+        return Code.PROVIDER, Effect.BUSY if "fingerprint" in message.lower() else Effect.REFUSED
+    # An address that is gone, or taken, is only "invalid".
+    if re.search(r"IP address .* was not found", message):
+        return Code.NOT_FOUND, Effect.REFUSED
+    return (Code.CONFLICT, Effect.REFUSED) if _TAKEN.search(message) else None

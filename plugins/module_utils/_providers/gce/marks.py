@@ -1,0 +1,57 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Where Compute Engine keeps the ownership mark. Labels cannot: they take neither capitals nor dots.
+
+An instance has it in its metadata, which can be replaced. A disk or an address has it in its description, which is
+set by the request that creates it and never changes, so a disk's `keep` is a label instead.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from ..._engine.model.marks import Mark
+from ..._engine.model.observed import Instance
+from .links import Row
+
+KEY = "hardened-cloud"  # In metadata, and the start of every key that is ours.
+KEEP_LABEL = f"{KEY}-keep"
+LONGEST_DESCRIPTION = 1024
+
+# Notes behind an address's mark, for whoever takes it back.
+PROMOTED = "promoted"  # It was its instance's ephemeral address.
+REPLACES = "replaces"  # The id of a stopped instance, whose ephemeral access config it displaces.
+
+
+def metadata_of(instance: Row) -> dict[str, str]:
+    return {item["key"]: item.get("value", "") for item in instance.get("metadata", {}).get("items", ())}
+
+
+def of_instance(instance: Row) -> Mark | None:
+    return Mark.from_text(metadata_of(instance).get(KEY))
+
+
+def of_attachment(row: Row) -> Mark | None:
+    mark = Mark.from_text(row.get("description"))
+    if mark is None or mark.slot is None:
+        return mark
+    return replace(mark, keep=row.get("labels", {}).get(KEEP_LABEL) != "no")  # A lost label spares the data.
+
+
+def is_of_run(instance: Instance, run: str | None) -> bool:
+    return run is not None and instance.mark is not None and instance.mark.run == run
+
+
+def description(mark: Mark, **notes: str) -> str:
+    text = re.sub(r" keep=\w+", "", mark.text(LONGEST_DESCRIPTION))
+    return " ".join([text, *(f"{key}={value}" for key, value in notes.items())])
+
+
+def note(row: Row, key: str) -> str | None:
+    match = re.search(rf" {key}=(\S+)", row.get("description", ""))
+    return match[1] if match else None
+
+
+def keep_label(mark: Mark) -> dict[str, str]:
+    return {KEEP_LABEL: "yes" if mark.keep else "no"}

@@ -1,0 +1,175 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""A group's shape options, read and checked without a request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..._engine.input.template_options import read_words
+from ..._engine.model.desired import Part
+from ..._engine.model.errors import invalid_option
+from ..._engine.model.observed import Kind
+from ..._engine.provider.interface import Complain, Group
+from ..._names.rules import GCE
+from . import rules
+from .links import FAMILIES, PROJECT, Link, Row, last, region_of
+from .options import SHIELDING
+from .scopes import scope_urls
+
+USER_DATA_KEY = "user-data"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Shape:
+    """None stands for an omitted option."""
+
+    options: Mapping[str, Any]  # For those that need no reading.
+    machine_type: Link | None
+    image: Link | None  # An image, or a family of them.
+    disk_type: Link | None
+    volume_types: Mapping[str | None, Link]  # By slot.
+    network: Link | None  # None only if the subnetwork decides it.
+    subnetwork: Link | None
+    tags: tuple[str, ...] | None
+    service_accounts: list[Row] | None
+    shielding: Mapping[str, bool]  # By suboption.
+    first_metadata: Mapping[str, str | None]  # What a new instance gets: with the user data.
+
+    def address_for(self, name: str) -> Part | None:
+        return Part(Kind.ADDRESS) if self.options.get("static_ip") else None
+
+    def claims_of(self, name: str) -> Iterable[str]:
+        return ()
+
+    @property
+    def is_public(self) -> bool:
+        return bool(self.options.get("public_ip") or self.options.get("static_ip"))
+
+    @property
+    def is_preemptible(self) -> bool:
+        return bool(self.options.get("spot") or self.options.get("preemptible"))
+
+    @property
+    def instance_links(self) -> list[Link]:
+        """What creating the instance refers to, its data volumes aside."""
+        return [each for each in (self.machine_type, self.image, self.disk_type, self.network, self.subnetwork) if each]
+
+
+def read_zone(options: Mapping[str, Any], complain: Complain) -> str:
+    zone = last(options.get("zone", "").strip()).lower()
+    if not zone:
+        complain(invalid_option("zone is needed, in every state.", "Set it for the task, or for each group."))
+    elif GCE.problem(zone) or "-" not in zone:
+        complain(invalid_option(f"{zone[:80]!r} is not a zone.", "A zone is written like us-central1-a."))
+    return zone
+
+
+def read_shape(group: Group, project: str, complain: Complain) -> Shape:
+    options = group.options
+    links = _LinkReader(project, group.location, complain)
+    network, subnetwork = links.network(options)
+    volume_types = {each.slot: links.zonal("data_volumes.type", each.type, "diskTypes") for each in group.volumes}
+    shielding = options.get("shielded_instance_config", {})
+    shape = Shape(
+        options=options,
+        machine_type=links.zonal("machine_type", options.get("machine_type"), "machineTypes"),
+        image=links.image(options),
+        disk_type=links.zonal("disk_type", options.get("disk_type"), "diskTypes"),
+        volume_types={slot: link for slot, link in volume_types.items() if link},
+        network=network,
+        subnetwork=subnetwork,
+        tags=_tags(options.get("tags"), complain),
+        service_accounts=_service_accounts(options.get("service_accounts"), complain),
+        shielding={option: shielding[option] for option in SHIELDING if shielding.get(option) is not None},
+        first_metadata=_first_metadata(options, complain),
+    )
+    for fault in (
+        *rules.tag_faults(shape.tags or ()),
+        *rules.label_faults(options.get("labels", {})),
+        *rules.metadata_faults(shape.first_metadata),
+        *rules.disk_faults(options.get("disk_size"), group.volumes),
+    ):
+        complain(fault)
+    return shape
+
+
+@dataclass
+class _LinkReader:
+    project: str
+    zone: str
+    complain: Complain
+
+    def zonal(self, option: str, text: str | None, collection: str) -> Link | None:
+        """Every zone has the same types under the same names, so a group in another zone can inherit a URL."""
+        scope = f"zones/{self.zone}"
+        link = self._read(option, text, Link(self.project, scope, collection, ""))
+        return link and replace(link, project=self.project, scope=scope)
+
+    def image(self, options: Mapping[str, Any]) -> Link | None:
+        given = [option for option in ("image", "image_family") if option in options]
+        if len(given) > 1:
+            self.complain(invalid_option("image and image_family cannot both be given."))
+        if len(given) != 1:
+            return None
+        project = options.get("image_project", self.project).strip()
+        collection = "images" if given == ["image"] else FAMILIES
+        return self._read(given[0], options[given[0]], Link(project, "global", collection, ""))
+
+    def network(self, options: Mapping[str, Any]) -> tuple[Link | None, Link | None]:
+        name = options.get("network", None if "subnetwork" in options else "default")
+        network = self._read("network", name, Link(self.project, "global", "networks", ""))
+        home = Link(network.project if network else self.project, f"regions/{region_of(self.zone)}", "subnetworks", "")
+        subnetwork = self._read("subnetwork", options.get("subnetwork"), home)
+        if subnetwork and self.zone and subnetwork.scope != home.scope:
+            self.complain(invalid_option(f"The subnetwork {subnetwork.path} is not in the region of {self.zone}."))
+        return network, subnetwork
+
+    def _read(self, option: str, text: str | None, home: Link) -> Link | None:
+        if text is None:
+            return None
+        text = text.strip()
+        link = Link.parse(text, home.project) if "/" in text else replace(home, name=text)
+        if link is None or _sort_of(link) != _sort_of(home) or len(text) > 512:
+            hint = f"Give a name, an id, a URL or a path such as {replace(home, name='NAME').path}."
+            self.complain(invalid_option(f"{text[:200]!r} is not a valid {option}.", hint))
+            return None
+        if link.project != self.project and not PROJECT.fullmatch(link.project):
+            self.complain(invalid_option(f"{link.project[:80]!r}, the project of {option}, is not a project's id."))
+        return link
+
+
+def _sort_of(link: Link) -> tuple[str, str]:
+    return link.scope.partition("/")[0], link.collection.partition("/")[0]
+
+
+def _tags(value: object, complain: Complain) -> tuple[str, ...] | None:
+    # As google.cloud takes them. The last key counts, which after a merge is the group's.
+    if isinstance(value, Mapping) and (keys := [key for key in value if key in ("tag_values", "items")]):
+        value = value[keys[-1]]
+    return None if value is None else read_words("tags", value, complain)
+
+
+def _service_accounts(given: list[Mapping[str, Any]] | None, complain: Complain) -> list[Row] | None:
+    if given is None:
+        return None
+    if len(given) > 1:
+        complain(invalid_option("An instance can have only one of service_accounts."))
+    emails = [(each.get("email") or "default").strip() for each in given]
+    for email in emails:
+        if email != "default" and "@" not in email:
+            complain(invalid_option(f"{email[:80]!r} is not a service account.", "Give its email address, or default."))
+    return [
+        {"email": email, "scopes": scope_urls(each.get("scopes"))} for email, each in zip(emails, given, strict=True)
+    ]
+
+
+def _first_metadata(options: Mapping[str, Any], complain: Complain) -> dict[str, str | None]:
+    metadata = dict(options.get("metadata", {}))
+    if "user_data" in options:
+        if USER_DATA_KEY in metadata:
+            complain(invalid_option(f"user_data and the key {USER_DATA_KEY!r} in metadata cannot both be given."))
+        metadata[USER_DATA_KEY] = options["user_data"]
+    return metadata

@@ -1,0 +1,222 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Requests to one OpenStack project. openstacksdk supplies the configuration, the login and the transport.
+
+The SDK's resource and cloud layers are not used, because they hide errors and retry writes.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+from ..._engine.model.errors import HINTS, CloudError, Code, Effect, Fault
+from ..._engine.requests.executor import Wire
+from .credentials import check_login, load_config
+from .errors import error_of, request_id
+
+Row = dict[str, Any]
+
+COMPUTE, IMAGE, NETWORK, VOLUME = "compute", "image", "network", "block-storage"
+# These paths are added to a catalog URL that has no version. The SDK's version discovery would cost one request for
+# each service, and it treats a failed request as a cloud without microversions.
+API_PATHS = {COMPUTE: "/v2.1", IMAGE: "/v2", NETWORK: "/v2.0", VOLUME: "/v3/{project}"}
+VERSIONED_URL = re.compile(r"(.*/v\d(?:\.\d)?)(?:/[^/]+)?")
+# The newest microversion with a feature that we use. Later ones change how lists show a cell that is down.
+HIGHEST_MICROVERSION = 67
+MICROVERSION_HEADER = "X-OpenStack-Nova-API-Version"
+MAX_PAGE_RETRIES = 5
+
+
+class Client:
+    def __init__(self, params: Mapping[str, Any], wire: Wire) -> None:
+        self.wire = wire
+        self.microversion = 1  # The x of compute API 2.x.
+        try:
+            self.config, self._named = load_config(params)
+            self._session = self.config.get_session()
+        except ImportError:
+            raise  # The engine tells the user how to install the SDK.
+        except Exception as error:
+            hint = "Give cloud or auth, or set OS_CLOUD or the other OS_ variables."
+            # A YAML error quotes the offending line, which may hold a password.
+            cause = str(error).split("\n", 1)[0]
+            raise CloudError(Fault(Code.AUTH, f"The cloud's settings cannot be used: {cause}", hint)) from error
+        wire.log.attach_to(self._session.session)
+        self.project, self.region, self._urls = wire.read(self._log_in)
+        self.newest_microversion = self._negotiate()
+        self.microversion = min(self.newest_microversion, HIGHEST_MICROVERSION)
+
+    def has(self, service: str) -> bool:
+        return service in self._urls
+
+    def get(self, service: str, path: str, microversion: int | None = None, **query: Any) -> Row:
+        url = self._url(service) + path
+        headers = {MICROVERSION_HEADER: f"2.{microversion}"} if microversion else {}
+        try:
+            return self.wire.read(lambda timeout: self._send(service, "GET", url, timeout, headers, params=query))
+        except CloudError as error:
+            # Name the request, because the cloud may only say "The resource could not be found."
+            fault = error.fault
+            if fault.code is not Code.INTERRUPTED:
+                advice = fault.hint or HINTS.get(fault.code, "")
+                error.fault = replace(
+                    fault, hint=f"The request was GET {path}, to the {service} service. {advice}".strip()
+                )
+            raise
+
+    def find(self, service: str, path: str, key: str | None = None) -> Row | None:
+        try:
+            document = self.get(service, path)
+        except CloudError as error:
+            if error.fault.code is Code.NOT_FOUND:
+                return None
+            raise
+        return document[key] if key else document
+
+    def rows(self, service: str, path: str, key: str, **query: Any) -> list[Row]:
+        """Reads every page. It ignores the URLs in paging links, which often name the wrong host behind a proxy."""
+        rows: list[Row] = []
+        retries = 0
+        while True:
+            try:
+                page = self.get(service, path, **query)
+            except CloudError as error:
+                if "marker" not in query or error.effect is not Effect.REFUSED or error.fault.code is Code.AUTH:
+                    raise
+                # The marker's row was just deleted, which is common in a teardown. Continue from the row before it.
+                rows.pop()
+                retries += 1
+                if not rows or retries > MAX_PAGE_RETRIES:
+                    raise CloudError(error.fault, Effect.BUSY) from error
+                query["marker"] = rows[-1]["id"]
+                continue
+            rows += page[key]
+            has_next = page.get("next") or any(link["rel"] == "next" for link in page.get(f"{key}_links", ()))
+            if not has_next or not page[key] or query.get("marker") == page[key][-1]["id"]:
+                return rows
+            query["marker"] = page[key][-1]["id"]
+
+    def write(self, service: str, method: str, path: str, body: Row | None = None, revision: int | None = None) -> Row:
+        """With a revision, Neutron refuses if the resource has changed since it was read."""
+        url = self._url(service) + path
+        headers = {} if revision is None else {"If-Match": f"revision_number={revision}"}
+        return self.wire.write(lambda timeout: self._send(service, method, url, timeout, headers, json=body))
+
+    def _url(self, service: str) -> str:
+        if service not in self._urls:
+            hint = "Check region_name and interface." if self.project else "Name a project in the credentials."
+            where = f" in the region {self.region!r}" if self.region else ""
+            raise CloudError(
+                Fault(Code.INVALID_OPTION, f"The cloud's catalog lists no {service} service{where}.", hint)
+            )
+        return self._urls[service]
+
+    def _log_in(self, timeout: float) -> tuple[str | None, str, dict[str, str]]:
+        self._session.timeout = timeout
+        with _translated_errors():
+            self._reach_keystone()
+            project = self._session.get_project_id()
+            if hasattr(self._session.auth, "get_access"):  # A fixed token and endpoint involve no login.
+                check_login(self._session.auth.get_access(self._session), self._named, self.config.config["auth_type"])
+            region = self.config.get_region_name(COMPUTE) or self._region_in_catalog()
+            urls = {service: self._endpoint(service, project, region) for service in API_PATHS}
+        self._session.timeout = self.wire.api_timeout
+        return project, region, {service: url for service, url in urls.items() if url}
+
+    def _reach_keystone(self) -> None:
+        """Fails early if Keystone does not answer. The auth plugin would ignore that timeout and wait again."""
+        from keystoneauth1 import exceptions
+        from keystoneauth1.identity.generic.base import BaseGenericPlugin
+
+        auth = self._session.auth
+        if isinstance(auth, BaseGenericPlugin) and auth.auth_url:
+            with suppress(exceptions.HttpError, exceptions.DiscoveryFailure):
+                auth.get_discovery(self._session, auth.auth_url, authenticated=False)
+
+    def _endpoint(self, service: str, project: str | None, region: str) -> str | None:
+        from keystoneauth1.exceptions import CatalogException
+
+        config = self.config
+        try:
+            url = config.get_endpoint(service) or self._session.get_endpoint(
+                service_type=config.get_service_type(service),
+                service_name=config.get_service_name(service),
+                interface=config.get_interface(service),
+                region_name=config.get_region_name(service) or region or None,
+            )
+        except CatalogException:
+            return None
+        if not url or not config.has_service(service):
+            return None
+        url = str(url).rstrip("/").replace("%(project_id)s", project or "").replace("%(tenant_id)s", project or "")
+        return url if VERSIONED_URL.fullmatch(url) else url + API_PATHS[service].format(project=project)
+
+    def _region_in_catalog(self) -> str:
+        """Nova's first region. It is used for all services, because each may list its regions in another order."""
+        auth: Any = self._session.auth
+        if not hasattr(auth, "get_access"):
+            return ""
+        catalog = auth.get_access(self._session).service_catalog
+        endpoints = catalog.get_endpoint_data_list(COMPUTE, interface=self.config.get_interface(COMPUTE))
+        return next((each.region_name for each in endpoints if each.region_name), "")
+
+    def _negotiate(self) -> int:
+        root = VERSIONED_URL.sub(r"\1/", self._url(COMPUTE))
+        try:
+            document = self.wire.read(lambda timeout: self._send(COMPUTE, "GET", root, timeout))
+        except CloudError as error:
+            if error.fault.code in (Code.NOT_FOUND, Code.AUTH):  # Some proxies hide the version document.
+                return 1
+            raise
+        highest = document["version"].get("version")
+        return int(highest.split(".")[1]) if highest else 1
+
+    def _send(
+        self, service: str, method: str, url: str, timeout: float, headers: Mapping[str, str] | None = None, **rest: Any
+    ) -> Row:
+        headers = {"Accept": "application/json", **(headers or {})}
+        if service == COMPUTE and self.microversion > 1:
+            headers.setdefault(MICROVERSION_HEADER, f"2.{self.microversion}")
+        # The session renews an expired token, but a thread can still get a 401 while another thread renews it.
+        for _attempt in range(2):
+            with _translated_errors():
+                response = self._session.request(
+                    url, method, headers=dict(headers), timeout=timeout, raise_exc=False, log=False, **rest
+                )
+            if response.status_code != 401:
+                break
+        if response.status_code >= 400:
+            raise error_of(response)
+        try:
+            return dict(response.json()) if response.content or method == "GET" else {}
+        except (TypeError, ValueError) as error:
+            fault = Fault(Code.PROVIDER, f"The {service} service's reply is not JSON.", None, request_id(response))
+            raise CloudError(fault, Effect.DOUBTFUL) from error
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    from keystoneauth1 import exceptions
+
+    try:
+        yield
+    except exceptions.HttpError as error:  # Only the login raises these.
+        translated = error_of(error.response)
+        if translated.effect is Effect.REFUSED:
+            translated.fault = Fault(Code.AUTH, f"The login was refused: {translated}", None, error.request_id)
+        raise translated from error
+    except exceptions.SSLError as error:
+        raise CloudError(Fault(Code.PROVIDER, str(error), "Check ca_cert."), Effect.DOUBTFUL) from error
+    except (exceptions.ConnectionError, exceptions.DiscoveryFailure, exceptions.InvalidResponse, ValueError) as error:
+        code = Code.TIMEOUT if isinstance(error, exceptions.ConnectTimeout) else Code.PROVIDER
+        raise CloudError(Fault(code, f"The cloud gave no usable answer: {error}"), Effect.DOUBTFUL) from error
+    except exceptions.ClientException as error:
+        raise CloudError(Fault(Code.AUTH, str(error))) from error
+    except OSError as error:  # requests raises this if a certificate file is missing.
+        raise CloudError(
+            Fault(Code.INVALID_OPTION, str(error), "Check ca_cert, client_cert and client_key.")
+        ) from error

@@ -1,0 +1,202 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What a group's servers should look like, checked as far as that is possible without the cloud."""
+
+from __future__ import annotations
+
+import base64
+import ipaddress
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..._engine.input.template_options import read_words
+from ..._engine.model.desired import Part
+from ..._engine.model.errors import Fault, invalid_option
+from ..._engine.model.observed import Kind
+from ..._engine.provider.interface import Complain, Group
+from ..._names.parse import NamesError, parse_words
+from .marks import SERVER_KEY
+
+METADATA_KEY = re.compile(r"[a-zA-Z0-9_:. -]{1,255}")
+MOST_TAGS = 50
+LONGEST_TAG = 60
+LONGEST_TEXT = 255
+LONGEST_USER_DATA = 65535  # In base64.
+NIC_FIELDS = {
+    "net-id": "network",
+    "net-name": "network",
+    "port-id": "port",
+    "port-name": "port",
+    "uuid": "network",
+    "port": "port",
+    "fixed-ip": "fixed_ip",
+    "v4-fixed-ip": "fixed_ip",
+    "v6-fixed-ip": "fixed_ip",
+    "tag": "tag",
+}
+
+
+@dataclass(frozen=True)
+class Nic:
+    network: str | None = None
+    port: str | None = None
+    fixed_ip: str | None = None
+    tag: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ServerShape:
+    options: Mapping[str, Any]
+    nics: tuple[Nic, ...]  # Empty if the project's one network is meant.
+    floating_ips: Mapping[str, str]
+    user_data: str | None  # In base64.
+
+    def get(self, option: str) -> Any:
+        return self.options.get(option)
+
+    @property
+    def boots_from_volume(self) -> bool:
+        implied = "volume_size" in self.options or "volume_type" in self.options
+        return bool(self.options.get("boot_from_volume", implied))
+
+    @property
+    def groups_at_creation(self) -> tuple[str, ...]:
+        """Nova applies security groups only to the ports that it makes. A given port gets them after the boot."""
+        makes_a_port = not self.nics or any(nic.network for nic in self.nics)
+        return self.options.get("security_groups", ()) if makes_a_port else ()
+
+    def address_for(self, name: str) -> Part | None:
+        if name in self.floating_ips:
+            return Part(Kind.ADDRESS, brought=True)
+        if self.get("floating_ip_pools"):
+            return Part(Kind.ADDRESS)
+        return Part(Kind.ADDRESS, any_public=True) if self.get("auto_ip") else None
+
+    def claims_of(self, name: str) -> Iterator[str]:
+        if name in self.floating_ips:
+            yield f"floating IP {self.floating_ips[name]}"
+        for nic in self.nics:
+            if nic.port:
+                yield f"port {nic.port!r}"
+            if nic.fixed_ip:
+                yield f"fixed address {nic.fixed_ip} on {nic.network!r}"
+
+
+def without_declined_pools(group: Group, task: Mapping[str, Any]) -> Group:
+    """A group that turns auto_ip off wants no address, though it inherits the task's pools."""
+    options = dict(group.options)
+    turns_off = options.get("auto_ip") is False and task.get("auto_ip") is not False
+    inherited = read_words("floating_ip_pools", task.get("floating_ip_pools"), lambda fault: None)
+    if turns_off and options.get("floating_ip_pools") == inherited:
+        options.pop("floating_ip_pools", None)
+    return replace(group, options=options)
+
+
+def read_shape(group: Group, complain: Complain) -> ServerShape:
+    options = group.options
+    user_data = base64.b64encode(options["user_data"].encode()).decode() if "user_data" in options else None
+    for fault in _faults(options, user_data):
+        complain(fault)
+    try:
+        nics = tuple(_nics(options))
+    except ValueError as error:
+        complain(invalid_option(f"nics: {error}", "Give each net-name, net-id, port-name or port-id."))
+        nics = ()
+    try:
+        floating_ips = _floating_ips(options.get("floating_ips"), group.names)
+    except (ValueError, NamesError) as error:
+        complain(invalid_option(f"floating_ips: {error}", "Give a mapping of name to address."))
+        floating_ips = {}
+    return ServerShape(options, nics, floating_ips, user_data)
+
+
+def _faults(options: Mapping[str, Any], user_data: str | None) -> Iterator[Fault]:
+    tags = options.get("tags", ())
+    if len(tags) > MOST_TAGS:
+        yield invalid_option(f"A server takes at most {MOST_TAGS} tags.")
+    for tag in tags:
+        if len(tag) > LONGEST_TAG or "/" in tag or "," in tag:
+            yield invalid_option(
+                f"{tag[:80]!r} is not a valid tag.", f"Use at most {LONGEST_TAG} characters, no / or ,."
+            )
+    for key, value in options.get("metadata", {}).items():
+        if not METADATA_KEY.fullmatch(key):
+            hint = "Use 1 to 255 ASCII letters, digits, blanks, '-', '_', ':' and '.'."
+            yield invalid_option(f"{key[:80]!r} is not a valid metadata key.", hint)
+        elif key.lower() == SERVER_KEY:
+            yield invalid_option(f"The metadata key {SERVER_KEY!r} holds the ownership mark.", "Use another key.")
+        if len(value or "") > LONGEST_TEXT:
+            yield invalid_option(f"The metadata value of {key[:80]!r} is longer than {LONGEST_TEXT} characters.")
+    if not _is_description(options.get("description", "")):
+        yield invalid_option(f"description must be one line of at most {LONGEST_TEXT} printable characters.")
+    if len(user_data or "") > LONGEST_USER_DATA:
+        yield invalid_option(f"user_data is longer than the {LONGEST_USER_DATA // 4 * 3:,} bytes that Nova takes.")
+    if options.get("volume_size", 1) < 1:
+        yield invalid_option("volume_size must be at least 1 GB.")
+    if options.get("nics") and "network" in options:
+        yield invalid_option("network and nics cannot both be given.", "Make the network one more entry of nics.")
+
+
+def _is_description(text: str) -> bool:
+    # Nova's pattern lets one last newline through, as a YAML block leaves it.
+    characters = text.removesuffix("\n")
+    return len(text) <= LONGEST_TEXT and all(c.isprintable() or unicodedata.category(c) == "Zs" for c in characters)
+
+
+def _nics(options: Mapping[str, Any]) -> Iterator[Nic]:
+    entries = options.get("nics")
+    if not entries and "network" in options:
+        yield Nic(network=options["network"])
+    for fields in _nic_entries(entries or ()):
+        nic = Nic(**fields)
+        if bool(nic.network) == bool(nic.port):
+            raise ValueError("an entry must name either a network or a port.")
+        if nic.port and nic.fixed_ip:
+            raise ValueError("a port has its own address, so it takes no fixed one.")
+        yield replace(nic, fixed_ip=_address(nic.fixed_ip)) if nic.fixed_ip else nic
+
+
+def _nic_entries(entries: Iterable[Any]) -> list[dict[str, str]]:
+    nics: list[dict[str, str]] = []
+    for entry in entries:
+        if isinstance(entry, Mapping):
+            nics.append({})
+            for key, value in entry.items():
+                _add_field(nics[-1], key, value)
+            continue
+        # In "net-name=a,v4-fixed-ip=10.0.0.5,net-name=b", each network or port begins an interface.
+        for pair in filter(str.strip, str(entry).split(",")):
+            key, _equals, value = pair.partition("=")
+            if _nic_field(key) in ("network", "port") or not nics:
+                nics.append({})
+            _add_field(nics[-1], key, value)
+    return nics
+
+
+def _add_field(nic: dict[str, str], key: str, value: object) -> None:
+    field, text = _nic_field(key), "" if value is None else str(value).strip()
+    if text and nic.setdefault(field, text) != text:
+        raise ValueError(f"an entry takes one {field}, but has both {nic[field][:80]!r} and {text[:80]!r}.")
+
+
+def _nic_field(key: str) -> str:
+    field = NIC_FIELDS.get(str(key).strip().lower().replace("_", "-"))
+    if field is None:
+        raise ValueError(f"{str(key)[:80]!r} is none of {', '.join(NIC_FIELDS)}.")
+    return field
+
+
+def _floating_ips(value: Any, names: tuple[str, ...]) -> dict[str, str]:
+    if isinstance(value, Mapping):
+        return {name: _address(value[name]) for name in names if value.get(name)}
+    addresses = parse_words(value)
+    if len(addresses) > 1:
+        raise ValueError("a list does not say which name gets which address.")
+    return {name: _address(address) for name in names for address in addresses}
+
+
+def _address(text: object) -> str:
+    return str(ipaddress.ip_address(str(text).strip()))
