@@ -11,9 +11,9 @@ from ansible import context
 from ansible.module_utils.common.validation import check_type_dict, check_type_int, check_type_list
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._engine.model.desired import Spec
+from ..module_utils._engine.model.desired import DesiredInstance
 from ..module_utils._engine.model.errors import Record
-from ..module_utils._engine.model.request import Task
+from ..module_utils._engine.model.request import Request
 from ..module_utils._engine.result.report import refusal
 from ..module_utils._login.client import login_arguments, quote_path
 from ..module_utils._login.files import read_key_start
@@ -38,7 +38,9 @@ class ActionModule(ActionBase):
             "check_mode": self._task.check_mode,
             "option_names": list(options),  # Not the values, which may be secret.
             "wait_option": str(options.get("wait")).strip().lower(),
-            "untouched": refusal(Task(specs=_requested(groups or [{"names": args["names"]}])), [], []).result,
+            "untouched": refusal(
+                Request(desired_instances=_requested(groups or [{"names": args["names"]}])), [], []
+            ).result,
             "own_groups": [group for entry in groups if (group := str(entry.get("group") or "").strip())],
             "ssh": {key: self._converted(key, text) for key, text in given.items() if text},
             "ssh_defaults": {option: context.CLIARGS.get(flag) for option, flag in COMMAND_LINE.items()},
@@ -56,12 +58,12 @@ class ActionModule(ActionBase):
         return check_type_int(text) if key == "port" else text
 
 
-def _requested(groups: list[Record]) -> tuple[Spec, ...]:
+def _requested(groups: list[Record]) -> tuple[DesiredInstance, ...]:
     specs = {}
     for entry in groups:
         with suppress(NamesError):  # The module reports names that cannot be read.
             names = parse_names(next((entry[key] for key in NAME_OPTIONS if key in entry), None), unwrap=unwrap).names
-            specs.update({name: Spec(name, entry.get("group"), "") for name in names})
+            specs.update({name: DesiredInstance(name, entry.get("group"), "") for name in names})
     return tuple(specs.values())
 
 

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..module_utils._engine.model.desired import State
+from ..module_utils._engine.model.desired import Goal
 from ..module_utils._engine.model.errors import Record
 from ..module_utils._engine.model.formatting import some_of
 from ..module_utils._engine.result.message import account
@@ -97,7 +97,7 @@ def _has_crashed(task: Record) -> bool:
 def _message(result: Record, tasks: Record, settings: Record) -> str:
     lines = [result["msg"]]
     if result["errors"] != tasks["provision"].get("errors"):  # The module's message does not cover everything.
-        details = account(result, State(settings["state"]), refused=False, predicted=settings["check_mode"])
+        details = account(result, Goal(settings["state"]), refused=False, predicted=settings["check_mode"])
         lines = ["The launch role failed.", *details, tasks["note"] or "Fix the error and run the role again."]
     if result["reachable"] and not settings["check_mode"]:
         lines.append(f"Ready, and in the inventory: {some_of(result['reachable'])}.")

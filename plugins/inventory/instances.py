@@ -102,7 +102,7 @@ from ..module_utils._ansible.entry import MakeProvider
 from ..module_utils._ansible.options import ArgumentSpec, by_name_and_alias, misreading_warnings, without_blanks
 from ..module_utils._ansible.secrets import masked, secrets_in, with_inner_secrets_marked
 from ..module_utils._ansible.values import parse_mappings, remove_unusable
-from ..module_utils._engine.info import survey
+from ..module_utils._engine.info import read_info
 from ..module_utils._engine.model.errors import Record
 from ..module_utils._engine.requests.runtime import Runtime
 from ..module_utils._names.errors import quote
@@ -237,7 +237,7 @@ class _Query:
             raise AnsibleParserError(self._masked(f"Invalid options for {provider}: {checked.errors.msg}"))
 
     def read(self) -> Record:
-        report = survey({**self._params, "refused": self._refused}, self._make_provider(self._params), Runtime())
+        report = read_info({**self._params, "refused": self._refused}, self._make_provider(self._params), Runtime())
         if report.failed:
             raise AnsibleParserError(self._masked(report.result["msg"]))
         return {

@@ -56,7 +56,7 @@ def test_each_option_and_return_key_of_the_peer_is_mapped(provider, peer):
 
 @pytest.mark.parametrize(("peer", "provider"), OUR_PROVIDER.items())
 def test_we_have_what_the_page_says_and_lack_the_rest(peer, provider):
-    spec = importlib.import_module(f"{PLUGINS}.module_utils._{provider}.options").INSTANCE_SPEC
+    spec = importlib.import_module(f"{PLUGINS}.module_utils._providers.{provider}.options").INSTANCE_SPEC
     accepted = {*spec, *(alias for option in spec.values() for alias in option.get("aliases", ()))}
 
     for theirs, ours, difference in table(peer, "Option"):

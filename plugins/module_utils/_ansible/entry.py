@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
-from .._engine.info import survey
+from .._engine.info import read_info
 from .._engine.provider.interface import Provider
 from .._engine.requests.runtime import Runtime
 from .._engine.result.report import Report
@@ -46,7 +46,7 @@ def run_instance_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoRe
 def run_info_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoReturn:
     module = TidyModule(argument_spec=spec, supports_check_mode=True)
     params = module.engine_params()
-    _exit(module, survey(params, make_provider(params), Runtime()))
+    _exit(module, read_info(params, make_provider(params), Runtime()))
 
 
 def _exit(module: TidyModule, report: Report) -> NoReturn:

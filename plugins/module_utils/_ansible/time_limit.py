@@ -7,7 +7,7 @@ from __future__ import annotations
 import os
 import time
 
-from .._engine.model.errors import Code, Fault
+from .._engine.model.errors import Code, ErrorDetail
 
 LIMIT_VARIABLE = "HARDENED_CLOUD_TIME_LIMIT"
 _SECONDS_TO_REPORT = 8  # The engine waits up to 5 seconds for the answers to its last writes.
@@ -26,10 +26,10 @@ class TimeLimit:
         # A short limit gets a short reserve, or a task that fits into it would be stopped for nothing.
         self._stop_at = time.monotonic() - elapsed + self._seconds - min(_SECONDS_TO_REPORT, self._seconds / 4)
 
-    def __call__(self) -> Fault | None:
+    def __call__(self) -> ErrorDetail | None:
         if time.monotonic() < self._stop_at:
             return None
-        return Fault(
+        return ErrorDetail(
             Code.TIMEOUT,
             f"The task stopped early, because its keyword '{self._keyword}: {self._seconds:.0f}' was about to end it. "
             "It made no further change, and did not roll back.",

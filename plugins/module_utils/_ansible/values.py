@@ -10,7 +10,7 @@ from typing import Any
 
 from ansible.module_utils.common.validation import check_type_dict, check_type_list
 
-from .._engine.model.errors import Fault, invalid_option
+from .._engine.model.errors import ErrorDetail, invalid_option
 from .options import ArgumentSpec, by_name_and_alias, each_option, is_blank
 from .secrets import PLACEHOLDER, has_private_key, may_hold_secrets
 
@@ -66,7 +66,7 @@ def serialize_user_data(params: dict[str, Any], spec: ArgumentSpec) -> list[str]
     return warnings
 
 
-def remove_unusable(params: dict[str, Any], spec: ArgumentSpec) -> list[Fault]:
+def remove_unusable(params: dict[str, Any], spec: ArgumentSpec) -> list[ErrorDetail]:
     """Replaces the values that must be neither sent nor shown, and returns the reasons to refuse the task."""
     ignored: set[str] = set()
     if params.get("state") == "absent" and "groups" in spec:
@@ -82,7 +82,7 @@ def remove_unusable(params: dict[str, Any], spec: ArgumentSpec) -> list[Fault]:
     return faults
 
 
-def _fault_of(name: str, value: Any, option: dict[str, Any], spec: ArgumentSpec) -> Fault | None:
+def _fault_of(name: str, value: Any, option: dict[str, Any], spec: ArgumentSpec) -> ErrorDetail | None:
     if has_private_key(value) and not may_hold_secrets(name, option):
         wanted = "the path of the key's file" if option["type"] == "path" else "a public key or a name"
         return invalid_option(

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._engine.model.errors import Code, Fault, Stage
+from .._engine.model.errors import Code, ErrorDetail, Stage
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Problem:
     vague: bool = False  # It names no cause, so it does not replace a specific error from the same or a later stage.
 
     @property
-    def fault(self) -> Fault:
-        return Fault(self.code, self.message, self.hint)
+    def fault(self) -> ErrorDetail:
+        return ErrorDetail(self.code, self.message, self.hint)
 
 
 Verdict = Ready | Problem  # pylint: disable=unsupported-binary-operation  # pylint assumes Python 3.8.

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from .._engine.model import errors as engine
 from .._engine.model.errors import Record, error_record
-from .._engine.model.formatting import causes, some_of
+from .._engine.model.formatting import format_errors, some_of
 from .model import Problem, Ready, Target, Verdict
 
 _GOALS = {"port": "answered on the SSH port", "login": "accepted a login", "cloud_init": "finished cloud-init"}
@@ -29,7 +29,7 @@ def build_result(
     ]
     return {
         "changed": False,
-        "msg": "\n".join([headline, *causes(errors)]),
+        "msg": "\n".join([headline, *format_errors(errors)]),
         "reachable": reachable,
         # Not "unreachable": under failed_when, Ansible would drop the host that ran the task.
         "not_reachable": [target.name for target in problems],
@@ -46,4 +46,4 @@ def build_warnings(verdicts: Mapping[Target, Verdict]) -> list[str]:
 
 
 def _error(name: str | None, problem: Problem) -> Record:
-    return error_record(engine.Problem(name, problem.stage, problem.fault))
+    return error_record(engine.InstanceError(name, problem.stage, problem.fault))

@@ -9,7 +9,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import CloudError, Code, Effect, Fault
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import (
+    CloudError,
+    Code,
+    Effect,
+    ErrorDetail,
+)
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import (
     Attachment,
@@ -30,7 +35,7 @@ class Server(Instance):
 
 
 def refusal(code: Code, message: str, effect: Effect = Effect.REFUSED) -> CloudError:
-    return CloudError(Fault(code, message), effect)
+    return CloudError(ErrorDetail(code, message), effect)
 
 
 class MemoryCloud:
@@ -91,7 +96,7 @@ class MemoryCloud:
         return self._rows[resource_id]
 
     def need_free(self, resource_id: str) -> None:
-        if self.need_idle(resource_id).holders:
+        if self.need_idle(resource_id).attached_to:
             raise refusal(Code.CONFLICT, f"{resource_id} is in use.")
 
     def begin(self, resource_id: str, **outcome: Any) -> None:
@@ -102,29 +107,35 @@ class MemoryCloud:
         server = self.add(Server(id=self.new_id(), name=name, mark=mark, tags=tags, status=Status.BUILDING, busy=True))
         outcome: dict[str, Any] = {"status": Status.RUNNING}
         if name in self.failing:
-            outcome = {"status": Status.ERROR, "never_booted": True, "fault": Fault(Code.CAPACITY, "No host fits.")}
+            outcome = {
+                "status": Status.ERROR,
+                "never_booted": True,
+                "health_error": ErrorDetail(Code.CAPACITY, "No host fits."),
+            }
         self.after(self.boot_seconds, partial(self._finish, server.id, outcome))
         return str(server.id)
 
-    def make_part(self, kind: Kind, size: int, mark: Mark | None, holders: tuple[str, ...] = ()) -> str:
-        part = self.add(Attachment(kind=kind, id=self.new_id(), name=kind.value, mark=mark, size=size, holders=holders))
-        self.begin(part.id)
-        return str(part.id)
+    def make_part(self, kind: Kind, size: int, mark: Mark | None, attached_to: tuple[str, ...] = ()) -> str:
+        desired_attachment = self.add(
+            Attachment(kind=kind, id=self.new_id(), name=kind.value, mark=mark, size=size, attached_to=attached_to)
+        )
+        self.begin(desired_attachment.id)
+        return str(desired_attachment.id)
 
     def delete(self, resource_id: str) -> None:
-        self.change(resource_id, busy=True, leaving=True)
+        self.change(resource_id, busy=True, deleting=True)
         self.after(WORK_SECONDS, partial(self._remove, resource_id))
 
     def _finish(self, resource_id: str, outcome: dict[str, Any]) -> None:
-        if resource_id in self._rows and not self._rows[resource_id].leaving:
-            if any(holder not in self._rows for holder in outcome.get("holders", ())):
+        if resource_id in self._rows and not self._rows[resource_id].deleting:
+            if any(holder not in self._rows for holder in outcome.get("attached_to", ())):
                 outcome = {}
             self.change(resource_id, busy=False, **outcome)
 
     def _remove(self, resource_id: str) -> None:
         self._commit(
             {
-                key: replace(each, holders=()) if resource_id in getattr(each, "holders", ()) else each
+                key: replace(each, attached_to=()) if resource_id in getattr(each, "attached_to", ()) else each
                 for key, each in self._rows.items()
                 if key != resource_id
             }

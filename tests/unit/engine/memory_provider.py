@@ -6,32 +6,40 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Timing, Traits
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.desired import Part, Spec
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Capabilities, Timing
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.desired import (
+    DesiredAttachment,
+    DesiredInstance,
+)
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import (
     CloudError,
     Code,
     Effect,
-    Problem,
+    InstanceError,
 )
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import (
     Attachment,
     Instance,
     Kind,
+    ObservedState,
     Resource,
     Status,
-    View,
 )
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action, Difference, Fitting, Plan
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import (
+    Action,
+    Difference,
+    IncludedAttachment,
+    Plan,
+)
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.fields import differs_as_set
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.interface import (
-    Complain,
+    AddError,
     Group,
-    Receipt,
     Scope,
+    WriteResult,
 )
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.requests.executor import Wire
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.requests.executor import RequestExecutor
 
 from .memory_cloud import WORK_SECONDS, MemoryCloud, refusal
 
@@ -41,8 +49,8 @@ BEFORE_EFFECT = {
     "refused": (Code.QUOTA, Effect.REFUSED),
     "busy": (Code.CONFLICT, Effect.BUSY),
     "throttled": (Code.PROVIDER, Effect.THROTTLED),
-    "unavailable": (Code.PROVIDER, Effect.DOUBTFUL),
-    "hang": (Code.TIMEOUT, Effect.DOUBTFUL),
+    "unavailable": (Code.PROVIDER, Effect.OUTCOME_UNKNOWN),
+    "hang": (Code.TIMEOUT, Effect.OUTCOME_UNKNOWN),
 }
 TRANSIENT = ("busy", "throttled", "unavailable", "hang", "reply lost")
 # "gone" and "interrupted" begin just after their request took effect.
@@ -50,12 +58,12 @@ FAULTS = (*TRANSIENT, "refused", "garbled", "job fails", "gone", "interrupted")
 
 
 @dataclass(frozen=True)
-class Shape:
+class Template:
     address: bool
     tags: tuple[str, ...] | None
 
-    def address_for(self, name: str) -> Part | None:
-        return Part(Kind.ADDRESS) if self.address else None
+    def address_for(self, name: str) -> DesiredAttachment | None:
+        return DesiredAttachment(Kind.ADDRESS) if self.address else None
 
     def claims_of(self, name: str) -> Iterable[str]:
         return ()
@@ -72,24 +80,24 @@ class Sent:
 @dataclass
 class MemoryProvider:
     cloud: MemoryCloud
-    traits: Traits
-    has_jobs: bool = False
+    capabilities: Capabilities
+    has_operations: bool = False
     latency: float = 0.05
     faults: Mapping[tuple[str, int], str] = field(default_factory=dict)  # By "read" or "write", and its number.
     writes: list[Sent] = field(default_factory=list)
     reads: int = 0
     _gone: bool = False
-    _replays: dict[str, Receipt] = field(default_factory=dict)
+    _replays: dict[str, WriteResult] = field(default_factory=dict)
     _jobs: dict[str, tuple[float, CloudError | None]] = field(default_factory=dict)
 
-    def read_location(self, options: Mapping[str, Any], complain: Complain) -> str:
+    def read_location(self, options: Mapping[str, Any], add_error: AddError) -> str:
         return ""
 
-    def read_shape(self, group: Group, complain: Complain) -> Shape:
-        return Shape(bool(group.options.get("address")), group.options.get("tags"))
+    def read_template(self, group: Group, add_error: AddError) -> Template:
+        return Template(bool(group.options.get("address")), group.options.get("tags"))
 
-    def connect(self, wire: Wire) -> str:
-        self._wire = wire
+    def connect(self, executor: RequestExecutor) -> str:
+        self._executor = executor
         return self._read(lambda: "here")
 
     def list_instances(self, scope: Scope) -> list[Instance]:
@@ -101,84 +109,106 @@ class MemoryProvider:
     def get(self, kind: Kind, location: str, resource_id: str) -> Resource | None:
         return self._read(lambda: self.cloud.rows.get(resource_id))
 
-    def poll(self, jobs: Sequence[Any]) -> Mapping[Any, CloudError | None]:
+    def poll(self, operations: Sequence[Any]) -> Mapping[Any, CloudError | None]:
         now = self.cloud.runtime.now
-        return self._read(lambda: {job: self._jobs[job][1] for job in jobs if self._jobs[job][0] <= now()})
+        return self._read(
+            lambda: {
+                operation: self._jobs[operation][1] for operation in operations if self._jobs[operation][0] <= now()
+            }
+        )
 
-    def resolve(self, specs: Sequence[Spec]) -> None:
+    def resolve(self, desired_instances: Sequence[DesiredInstance]) -> None:
         """There is nothing to refer to."""
 
-    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[Problem]:
+    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[InstanceError]:
         return ()
 
-    def compare(self, spec: Spec, instance: Any, view: View) -> Iterable[Difference]:
-        return differs_as_set("tags", spec.shape.tags, instance.tags)
+    def compare(self, desired: DesiredInstance, instance: Any, observed: ObservedState) -> Iterable[Difference]:
+        return differs_as_set("tags", desired.template.tags, instance.tags)
 
-    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
+    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
         return volume.name != volume.kind.value
 
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return {}
 
-    def create_instance(self, spec: Spec, mark: Mark, fittings: Sequence[Fitting], token: str) -> Receipt:
+    def create_instance(
+        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], token: str
+    ) -> WriteResult:
         def create() -> str:
-            if Kind.INSTANCE in self.traits.twinnable:
-                return self.cloud.boot(spec.name, mark, spec.shape.tags or ())
-            if any(each.name == spec.name for each in self.cloud.rows.values()):
+            if Kind.INSTANCE in self.capabilities.duplicable:
+                return self.cloud.boot(desired.name, mark, desired.template.tags or ())
+            if any(each.name == desired.name for each in self.cloud.rows.values()):
                 raise refusal(Code.CONFLICT, "The name is taken.")
-            for existing in filter(None, (fitting.existing for fitting in fittings)):
+            for existing in filter(None, (inclusion.existing for inclusion in included)):
                 self.cloud.need_free(existing.id)
-            made = self.cloud.boot(spec.name, mark, spec.shape.tags or ())
-            for fitting in fittings:
-                if fitting.existing:
-                    self.cloud.change(fitting.existing.id, holders=(made,))
-                elif self.traits.timing[fitting.part.kind] is Timing.WITH:
-                    self.cloud.make_part(fitting.part.kind, fitting.part.size, fitting.mark, (made,))
+            made = self.cloud.boot(desired.name, mark, desired.template.tags or ())
+            for inclusion in included:
+                if inclusion.existing:
+                    self.cloud.change(inclusion.existing.id, attached_to=(made,))
+                elif self.capabilities.timing[inclusion.desired_attachment.kind] is Timing.WITH:
+                    self.cloud.make_part(
+                        inclusion.desired_attachment.kind, inclusion.desired_attachment.size, inclusion.mark, (made,)
+                    )
             return made
 
         return self._write(Action.CREATE, Kind.INSTANCE, token, create)
 
-    def create_part(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None, token: str) -> Receipt:
+    def create_attachment(
+        self,
+        desired: DesiredInstance,
+        desired_attachment: DesiredAttachment,
+        mark: Mark,
+        instance: Instance | None,
+        token: str,
+    ) -> WriteResult:
         def create() -> str:
-            bound = instance and self.traits.timing[part.kind] is Timing.AFTER
-            holders = (self.cloud.need_idle(instance.id).id,) if instance and bound else ()
-            return self.cloud.make_part(part.kind, part.size, mark, holders)
+            bound = instance and self.capabilities.timing[desired_attachment.kind] is Timing.AFTER
+            attached_to = (self.cloud.need_idle(instance.id).id,) if instance and bound else ()
+            return self.cloud.make_part(desired_attachment.kind, desired_attachment.size, mark, attached_to)
 
-        return self._write(Action.CREATE, part.kind, token, create)
+        return self._write(Action.CREATE, desired_attachment.kind, token, create)
 
-    def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+    def attach(
+        self,
+        desired: DesiredInstance,
+        desired_attachment: DesiredAttachment,
+        attachment: Attachment,
+        instance: Instance,
+        token: str,
+    ) -> WriteResult:
         def attach() -> None:
             self.cloud.need_free(attachment.id)
-            self.cloud.begin(attachment.id, holders=(self.cloud.need_idle(instance.id).id,))
+            self.cloud.begin(attachment.id, attached_to=(self.cloud.need_idle(instance.id).id,))
 
         return self._write(Action.ATTACH, attachment.kind, token, attach)
 
-    def detach(self, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+    def detach(self, attachment: Attachment, instance: Instance, token: str) -> WriteResult:
         def detach() -> None:
-            if instance.id not in self.cloud.need_idle(attachment.id).holders:
+            if instance.id not in self.cloud.need_idle(attachment.id).attached_to:
                 raise refusal(Code.NOT_FOUND, "It is not attached.")
-            self.cloud.begin(attachment.id, holders=())
+            self.cloud.begin(attachment.id, attached_to=())
 
         return self._write(Action.DETACH, attachment.kind, token, detach)
 
-    def delete(self, resource: Resource, token: str) -> Receipt:
+    def delete(self, resource: Resource, token: str) -> WriteResult:
         def delete() -> None:
             (self.cloud.need if resource.kind is Kind.INSTANCE else self.cloud.need_free)(resource.id)
             self.cloud.delete(resource.id)
 
         return self._write(Action.DELETE, resource.kind, token, delete)
 
-    def set_mark(self, resource: Resource, mark: Mark, token: str) -> Receipt:
+    def set_mark(self, resource: Resource, mark: Mark, token: str) -> WriteResult:
         return self._write(Action.MARK, resource.kind, token, lambda: self._change(resource, mark=mark))
 
-    def set_power(self, instance: Instance, running: bool, token: str) -> Receipt:
+    def set_power(self, instance: Instance, running: bool, token: str) -> WriteResult:
         action, status = (Action.START, Status.RUNNING) if running else (Action.STOP, Status.STOPPED)
         cloud = self.cloud
         return self._write(
             action, Kind.INSTANCE, token, lambda: cloud.begin(cloud.need_idle(instance.id).id, status=status)
         )
 
-    def update(self, spec: Spec, instance: Instance, difference: Difference, token: str) -> Receipt:
+    def update(self, desired: DesiredInstance, instance: Instance, difference: Difference, token: str) -> WriteResult:
         tags = tuple(difference.wanted)
         return self._write(Action.UPDATE, Kind.INSTANCE, token, lambda: self._change(instance, tags=tags))
 
@@ -190,27 +220,27 @@ class MemoryProvider:
             self.reads += 1
             return self._exchange(self.faults.get(("read", self.reads)), timeout, answer)
 
-        return self._wire.read(send)
+        return self._executor.read(send)
 
-    def _write(self, action: Action, kind: Kind, token: str, work: Callable[[], str | None]) -> Receipt:
+    def _write(self, action: Action, kind: Kind, token: str, work: Callable[[], str | None]) -> WriteResult:
         runtime = self.cloud.runtime
 
-        def carry_out(fault: str | None) -> Receipt:
+        def carry_out(fault: str | None) -> WriteResult:
             if token in self._replays:
                 return self._replays[token]
-            error = refusal(Code.CAPACITY, "The job failed.") if fault == "job fails" and self.has_jobs else None
-            receipt = Receipt(self.cloud.new_id() if error else work(), token if self.has_jobs else None)
+            error = refusal(Code.CAPACITY, "The job failed.") if fault == "job fails" and self.has_operations else None
+            write_result = WriteResult(self.cloud.new_id() if error else work(), token if self.has_operations else None)
             self._jobs[token] = runtime.now() + WORK_SECONDS, error
-            if action is Action.CREATE and kind not in self.traits.twinnable:
-                self._replays[token] = receipt
-            return receipt
+            if action is Action.CREATE and kind not in self.capabilities.duplicable:
+                self._replays[token] = write_result
+            return write_result
 
-        def send(timeout: float) -> Receipt:
+        def send(timeout: float) -> WriteResult:
             self.writes.append(Sent(runtime.now(), action, kind, runtime.is_interrupted))
             fault = self.faults.get(("write", len(self.writes)))
             return self._exchange(fault, timeout, lambda: carry_out(fault))
 
-        return self._wire.write(send)
+        return self._executor.write(send)
 
     def _exchange(self, fault: str | None, timeout: float, work: Callable[[], T]) -> T:
         self.cloud.runtime.sleep(timeout if fault == "hang" else self.latency)
@@ -222,7 +252,7 @@ class MemoryProvider:
         self._gone = fault == "gone"
         self.cloud.runtime.is_interrupted |= fault == "interrupted"
         if fault in ("reply lost", "gone"):
-            raise refusal(Code.PROVIDER, f"Injected: {fault}.", Effect.DOUBTFUL)
+            raise refusal(Code.PROVIDER, f"Injected: {fault}.", Effect.OUTCOME_UNKNOWN)
         if fault == "garbled":
             raise KeyError("id")
         return answer

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.input.parser import LABEL
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark, owner_key
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Instance, Status
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.request import Task
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.plan.ownership import objection_to_writing
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.request import Request
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.plan.ownership import check_writable
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 words = st.none() | st.text(min_size=1, max_size=20)
 marks = st.builds(Mark, st.text(min_size=1), words, words, words, instance=words) | st.builds(
-    Mark, st.text(min_size=1), slot=st.text(min_size=1), keep=st.booleans()
+    Mark, st.text(min_size=1), volume_name=st.text(min_size=1), keep=st.booleans()
 )
 
 
@@ -38,9 +38,9 @@ def test_a_mark_survives_both_forms(mark):
         ),
         (
             "hardened.cloud/1 deployment=shop slot=my%20data keep=yes instance=a%3Db%20%C3%A9",
-            Mark("shop", slot="my data", keep=True, instance="a=b \xe9"),
+            Mark("shop", volume_name="my data", keep=True, instance="a=b \xe9"),
         ),
-        ("hardened.cloud/1 deployment=shop slot=tmp keep=no", Mark("shop", slot="tmp")),
+        ("hardened.cloud/1 deployment=shop slot=tmp keep=no", Mark("shop", volume_name="tmp")),
     ],
 )
 def test_version_1_is_pinned(text, mark):
@@ -72,5 +72,5 @@ def test_a_damaged_mark_keeps_the_data(damage):
 def test_a_later_version_is_never_ours_not_even_by_adoption(text):
     instance = Instance(id="1", name="web", status=Status.RUNNING, mark=Mark.from_text(text))
 
-    assert objection_to_writing(Task(specs=(), deployment="shop", adopt=True), instance, "delete it")
+    assert check_writable(Request(desired_instances=(), deployment="shop", adopt=True), instance, "delete it")
     assert not LABEL.fullmatch(instance.mark.deployment)

@@ -22,7 +22,7 @@ def test_a_queued_name_follows_the_policy_after_another_was_lost_in_an_outage(po
 
     def listed_but_for_an_outage(kind):
         if 5 < world.runtime.now() - began < 80:
-            raise refusal(Code.PROVIDER, "Bad gateway.", Effect.DOUBTFUL)
+            raise refusal(Code.PROVIDER, "Bad gateway.", Effect.OUTCOME_UNKNOWN)
         return listed(kind)
 
     world.cloud.listed = listed_but_for_an_outage

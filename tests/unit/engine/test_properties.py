@@ -33,7 +33,7 @@ def seeded(examples):
 
 def doubles(world):
     ours = [each for each in world.after.values() if each.mark and each.id not in world.foreign]
-    counts = Counter((each.kind, each.mark.owner, each.slot) for each in ours)
+    counts = Counter((each.kind, each.mark.owner, each.volume_name) for each in ours)
     return [key for key, count in counts.items() if count > 1]
 
 
@@ -42,7 +42,9 @@ def check_nothing_foreign_is_touched(world, task):
     for key in world.foreign | unmarked:
         expected = world.before[key]
         if expected.kind is Kind.VOLUME and expected.mark is None:  # It is let go with an adopted instance.
-            expected = replace(expected, holders=tuple(each for each in expected.holders if each in world.after))
+            expected = replace(
+                expected, attached_to=tuple(each for each in expected.attached_to if each in world.after)
+            )
         assert world.after.get(key) == expected
 
 
@@ -73,7 +75,11 @@ def check_is_as_asked(world, task, names):
         allowed = {"started": [Status.RUNNING], "stopped": [Status.STOPPED]}
         assert server.status in allowed.get(task["state"], [Status.RUNNING, Status.STOPPED])
         assert not task["tags"] or server.tags == (task["tags"],)
-        held = {(each.kind, each.slot) for each in world.after.values() if server.id in getattr(each, "holders", ())}
+        held = {
+            (each.kind, each.volume_name)
+            for each in world.after.values()
+            if server.id in getattr(each, "attached_to", ())
+        }
         assert held >= {(Kind.VOLUME, each["name"]) for each in task["data_volumes"]}
         assert not task["address"] or (Kind.ADDRESS, None) in held
 

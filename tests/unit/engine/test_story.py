@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import (
     Code,
-    Fault,
-    Problem,
+    ErrorDetail,
+    InstanceError,
     Stage,
     error_record,
 )
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.formatting import causes
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.request import Task
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.result.message import tell
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.formatting import format_errors
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.request import Request
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.result.message import format_message
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.result.outcomes import Outcome
 from support.results import MOST_LINES
 
@@ -23,7 +23,7 @@ OUTCOMES = ("created", "updated", "unchanged", "partial", "failed", "rolled_back
 
 
 def error(name, message, code=Code.PROVIDER):
-    return error_record(Problem(name, Stage.CREATE, Fault(code, message)))
+    return error_record(InstanceError(name, Stage.CREATE, ErrorDetail(code, message)))
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=40)
@@ -41,7 +41,7 @@ def test_the_story_is_short(count, stem, words, repeats):
         "kept": [],
     }
 
-    lines = tell(Task(specs=()), result, [], refused=False, predicted=False).splitlines()
+    lines = format_message(Request(desired_instances=()), result, [], refused=False, predicted=False).splitlines()
 
     assert len(lines) <= MOST_LINES
     assert max(map(len, lines)) < 1200
@@ -54,10 +54,10 @@ def test_errors_that_differ_only_in_names_and_ids_are_told_once():
         for n in range(9)
     ]
 
-    (line,) = causes(errors)
+    (line,) = format_errors(errors)
 
     assert line.startswith("- web0, web1, web2, web3, web4, web5 and 3 more (create):\n  Build of web0 ")
 
 
 def test_two_missing_things_are_two_causes():
-    assert len(causes([error("a", f"There is no image {n}.", Code.NOT_FOUND) for n in (100001, 100002)])) == 2
+    assert len(format_errors([error("a", f"There is no image {n}.", Code.NOT_FOUND) for n in (100001, 100002)])) == 2

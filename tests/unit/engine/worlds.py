@@ -10,7 +10,11 @@ from typing import Any
 from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._ansible.options import instance_spec
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Rate, Timing, Traits
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import (
+    Capabilities,
+    Rate,
+    Timing,
+)
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark, owner_key
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind, Status
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action
@@ -35,8 +39,8 @@ class Setting:
     pasts: Mapping[str, str]  # By name.
     address_timing: Timing = Timing.AFTER
     volume_timing: Timing = Timing.BESIDE
-    twinnable: frozenset[Kind] = frozenset()
-    has_jobs: bool = False
+    duplicable: frozenset[Kind] = frozenset()
+    has_operations: bool = False
     rates: Mapping[tuple[Action, Kind], Rate] = field(default_factory=dict)
     lag: float = 0
     boot_seconds: float = 3
@@ -61,17 +65,17 @@ class World:
         self, options: Mapping[str, Any], faults: Mapping[tuple[str, int], str] | None = None, check: bool = False
     ) -> Result:
         setting = self.setting
-        traits = Traits(
+        capabilities = Capabilities(
             rule=OPENSTACK,
             id_pattern=r"id[0-9]+",
             library="none",
-            shape_options=frozenset({"address", "tags", "data_volumes"}),
+            template_options=frozenset({"address", "tags", "data_volumes"}),
             word_options=frozenset({"tags"}),
             timing={Kind.ADDRESS: setting.address_timing, Kind.VOLUME: setting.volume_timing},
-            twinnable=setting.twinnable,
+            duplicable=setting.duplicable,
             rates=setting.rates,
         )
-        self.provider = MemoryProvider(self.cloud, traits, setting.has_jobs, setting.latency, faults or {})
+        self.provider = MemoryProvider(self.cloud, capabilities, setting.has_operations, setting.latency, faults or {})
         self.runtime.is_interrupted = False
         began = self.runtime.now()
         params = {**DEFAULTS, "names": list(setting.pasts), "api_timeout": 10, "timeout": 200, **options}
@@ -88,10 +92,10 @@ class World:
         server = Server(id=self.cloud.new_id(), name=name, mark=mark, **{"status": Status.RUNNING, **fields})
         return str(self.cloud.add(server).id)
 
-    def _parts(self, mark: Mark, *holders: str) -> set[str]:
-        marks = [replace(mark, slot=each["name"], keep=each["keep"]) for each in VOLUMES]
-        volumes = {self.cloud.make_part(Kind.VOLUME, 5, each, holders) for each in marks}
-        return {self.cloud.make_part(Kind.ADDRESS, 0, mark, holders), *volumes}
+    def _parts(self, mark: Mark, *attached_to: str) -> set[str]:
+        marks = [replace(mark, volume_name=each["name"], keep=each["keep"]) for each in VOLUMES]
+        volumes = {self.cloud.make_part(Kind.VOLUME, 5, each, attached_to) for each in marks}
+        return {self.cloud.make_part(Kind.ADDRESS, 0, mark, attached_to), *volumes}
 
     def _live_through(self, name: str, past: str) -> None:
         mark = Mark("default", run="earlier", owner=owner_key("", name))
@@ -110,7 +114,9 @@ class World:
                 self.foreign |= {renamed, *self._parts(mark, renamed)}
             case "volume moved":
                 self._server(name, mark)
-                self.foreign.add(self.cloud.make_part(Kind.VOLUME, 5, replace(mark, slot="data"), (self._bystander,)))
+                self.foreign.add(
+                    self.cloud.make_part(Kind.VOLUME, 5, replace(mark, volume_name="data"), (self._bystander,))
+                )
             case "never booted":
                 self._server(name, mark, status=Status.ERROR, never_booted=True)
             case "unmarked":
@@ -122,16 +128,16 @@ class World:
 
 @st.composite
 def worlds(draw: st.DrawFn, pasts: tuple[str, ...] = PASTS) -> Setting:
-    twinnable = draw(st.frozensets(st.sampled_from(Kind)))
+    duplicable = draw(st.frozensets(st.sampled_from(Kind)))
     # A twin must not get parts, so a cloud that can make twins puts none into the create request.
-    timings = st.sampled_from([Timing.BESIDE, Timing.AFTER] if Kind.INSTANCE in twinnable else list(Timing))
+    timings = st.sampled_from([Timing.BESIDE, Timing.AFTER] if Kind.INSTANCE in duplicable else list(Timing))
     past = st.just("nothing") | st.sampled_from(pasts)
     return Setting(
         pasts=draw(st.dictionaries(st.sampled_from(NAMES), past, min_size=1, max_size=3)),
         address_timing=draw(timings),
         volume_timing=draw(timings),
-        twinnable=twinnable,
-        has_jobs=draw(st.booleans()),
+        duplicable=duplicable,
+        has_operations=draw(st.booleans()),
         rates=draw(st.sampled_from([{}, {(Action.CREATE, kind): Rate(1, 5) for kind in Kind}])),
         lag=draw(st.sampled_from([0, 2, 9.5])),
         boot_seconds=draw(st.sampled_from([0.1, 3, 20])),

@@ -61,8 +61,8 @@ def test_what_is_no_path(text):
 
 @quick
 @given(LABELS, LABELS, NAMES, NAMES, st.booleans())
-def test_a_disks_mark_comes_back_whole(deployment, group, slot, instance, keep):
-    mark = Mark(deployment, group, "0123456789ab", "0123456789abcdef", slot, keep, instance)
+def test_a_disks_mark_comes_back_whole(deployment, group, volume_name, instance, keep):
+    mark = Mark(deployment, group, "0123456789ab", "0123456789abcdef", volume_name, keep, instance)
 
     assert marks.of_attachment({"description": marks.description(mark), "labels": marks.keep_label(mark)}) == mark
 
@@ -82,7 +82,7 @@ def test_a_disks_mark_comes_back_whole(deployment, group, slot, instance, keep):
         (400, "invalid", "Invalid value", Code.PROVIDER, Effect.REFUSED),
         (409, "alreadyExists", "", Code.CONFLICT, Effect.REFUSED),
         (503, "ZONE_RESOURCE_POOL_EXHAUSTED", "", Code.CAPACITY, Effect.REFUSED),
-        (503, "backendError", "", Code.PROVIDER, Effect.DOUBTFUL),
+        (503, "backendError", "", Code.PROVIDER, Effect.OUTCOME_UNKNOWN),
     ],
 )
 def test_the_reason_decides_even_beside_details(status, reason, message, code, effect):
@@ -90,7 +90,7 @@ def test_the_reason_decides_even_beside_details(status, reason, message, code, e
 
     error = errors.of_reply(status, json.dumps(body).encode(), "7")
 
-    assert (error.fault.code, error.effect, error.fault.message, error.retry_after) == (code, effect, message, 7)
+    assert (error.detail.code, error.effect, error.detail.message, error.retry_after) == (code, effect, message, 7)
 
 
 @pytest.mark.parametrize("content", [b"", b"\xff", b"[]", b'{"error": "x"}', b'{"error": {"message": 1, "errors": 1}}'])

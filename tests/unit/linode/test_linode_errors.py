@@ -34,30 +34,32 @@ def reply(status, body, **headers):
         (401, "Invalid Token", Effect.REFUSED, Code.AUTH),
         (403, "Unauthorized", Effect.REFUSED, Code.AUTH),
         (404, "Not found", Effect.REFUSED, Code.NOT_FOUND),
-        (408, "Please try again", Effect.DOUBTFUL, Code.PROVIDER),
+        (408, "Please try again", Effect.OUTCOME_UNKNOWN, Code.PROVIDER),
         (429, "Too many requests", Effect.THROTTLED, Code.PROVIDER),
-        (500, "Please try again", Effect.DOUBTFUL, Code.PROVIDER),
-        (503, "Service unavailable", Effect.DOUBTFUL, Code.PROVIDER),
+        (500, "Please try again", Effect.OUTCOME_UNKNOWN, Code.PROVIDER),
+        (503, "Service unavailable", Effect.OUTCOME_UNKNOWN, Code.PROVIDER),
     ],
 )
 def test_what_each_refusal_means(status, reason, effect, code):
     error = error_of_reply(reply(status, json.dumps({"errors": [{"reason": reason, "field": None}]})))
 
-    assert (error.effect, error.fault.code, error.fault.message) == (effect, code, reason)
+    assert (error.effect, error.detail.code, error.detail.message) == (effect, code, reason)
 
 
 def test_every_reason_is_kept_with_its_field():
     errors = [{"reason": "Too short", "field": "label"}, {"reason": "No"}]
 
-    assert error_of_reply(reply(400, json.dumps({"errors": errors}))).fault.message == "label: Too short; No"
+    assert error_of_reply(reply(400, json.dumps({"errors": errors}))).detail.message == "label: Too short; No"
 
 
 @pytest.mark.parametrize("body", ["<html>nginx</html>", "", "[]", '{"errors": "no"}', '{"errors": [{}]}'])
-@pytest.mark.parametrize(("status", "effect"), [(200, Effect.DOUBTFUL), (400, Effect.DOUBTFUL), (404, Effect.REFUSED)])
+@pytest.mark.parametrize(
+    ("status", "effect"), [(200, Effect.OUTCOME_UNKNOWN), (400, Effect.OUTCOME_UNKNOWN), (404, Effect.REFUSED)]
+)
 def test_a_reply_that_is_not_the_apis_proves_nothing(status, effect, body):
     error = error_of_reply(reply(status, body))
 
-    assert (error.effect, error.fault.code) == (effect, Code.PROVIDER)
+    assert (error.effect, error.detail.code) == (effect, Code.PROVIDER)
 
 
 def test_the_pause_comes_from_either_header():

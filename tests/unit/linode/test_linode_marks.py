@@ -18,8 +18,8 @@ texts = st.text(min_size=1, max_size=64) | st.text("aAzZ09^%=.:_- ", min_size=1,
 
 @st.composite
 def marks(draw):
-    group, run, owner, slot, instance = (draw(st.none() | texts) for _field in range(5))
-    return Mark(draw(texts), group, run, owner, slot, bool(slot) and draw(st.booleans()), instance)
+    group, run, owner, volume_name, instance = (draw(st.none() | texts) for _field in range(5))
+    return Mark(draw(texts), group, run, owner, volume_name, bool(volume_name) and draw(st.booleans()), instance)
 
 
 @seeded

@@ -32,16 +32,16 @@ def reply(status, text, **headers):
         (409, "Cannot 'stop' instance 1 while it is in vm_state building", Code.CONFLICT, Effect.BUSY),
         (409, "Cannot 'stop' instance 1 while it is in vm_state rescued", Code.CONFLICT, Effect.REFUSED),
         (409, "Instance 1 is locked", Code.CONFLICT, Effect.REFUSED),
-        (500, "Quota exceeded, or so it seemed", Code.PROVIDER, Effect.DOUBTFUL),
+        (500, "Quota exceeded, or so it seemed", Code.PROVIDER, Effect.OUTCOME_UNKNOWN),
     ],
 )
 def test_causes(status, message, code, effect):
     error = error_of(reply(status, json.dumps({"wrapper": {"message": message}}), **{"Retry-After": "0"}))
 
-    assert (error.fault.code, error.effect) == (code, effect)
-    assert (error.fault.message, error.fault.request_id) == (message, "req-1")
+    assert (error.detail.code, error.effect) == (code, effect)
+    assert (error.detail.message, error.detail.request_id) == (message, "req-1")
 
 
 @pytest.mark.parametrize("text", ["<html><h1>Bad\nGateway</h1></html>", "Bad Gateway"])
 def test_a_proxys_page_is_told_as_text(text):
-    assert error_of(reply(502, text)).fault.message == "HTTP 502: Bad Gateway"
+    assert error_of(reply(502, text)).detail.message == "HTTP 502: Bad Gateway"

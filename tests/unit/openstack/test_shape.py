@@ -5,12 +5,12 @@ from __future__ import annotations
 import pytest
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.interface import Group
-from ansible_collections.hardened.cloud.plugins.module_utils._providers.openstack.template import Nic, read_shape
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.openstack.template import Nic, read_template
 
 
 def read(**options):
     faults = []
-    return read_shape(Group(None, ("web",), "", options, ()), faults.append), [each.message for each in faults]
+    return read_template(Group(None, ("web",), "", options, ()), faults.append), [each.message for each in faults]
 
 
 @pytest.mark.parametrize(
@@ -23,9 +23,9 @@ def read(**options):
     ],
 )
 def test_the_forms_of_nics_mean_the_same(nics):
-    shape, faults = read(nics=nics)
+    template, faults = read(nics=nics)
 
-    assert (shape.nics, faults) == ((Nic(network="a", fixed_ip="10.0.0.5"), Nic(port="p", tag="t")), [])
+    assert (template.nics, faults) == ((Nic(network="a", fixed_ip="10.0.0.5"), Nic(port="p", tag="t")), [])
 
 
 @pytest.mark.parametrize(
@@ -53,9 +53,9 @@ def test_the_forms_of_nics_mean_the_same(nics):
     ],
 )
 def test_mistakes_are_named(options, words):
-    (fault,) = read(**options)[1]
+    (detail,) = read(**options)[1]
 
-    assert words in fault
+    assert words in detail
 
 
 def test_all_that_nova_takes_is_taken():

@@ -8,13 +8,13 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ..model.desired import Spec, State
-from ..model.errors import Problem
-from ..model.observed import Kind, View
+from ..model.desired import DesiredInstance, Goal
+from ..model.errors import InstanceError
+from ..model.observed import Kind, ObservedState
 from ..model.plan import Action, Plan, Step
-from ..model.request import Task
-from ..observe.observer import ATTACHMENT_KINDS, Ref, Watch
-from .journal import LIST_LAG, Answer, Journal
+from ..model.request import Request
+from ..observe.observer import ATTACHMENT_KINDS, Query, Ref
+from .journal import LIST_LAG, Journal, WriteStatus
 
 
 class Phase(Enum):
@@ -25,14 +25,14 @@ class Phase(Enum):
 
 
 @dataclass(eq=False)
-class Lane:
-    task: Task
-    spec: Spec
-    view: View | None = None  # None until the cloud has been asked.
+class InstanceRun:
+    request: Request
+    desired: DesiredInstance
+    observed: ObservedState | None = None  # None until the cloud has been asked.
     plan: Plan | None = None  # The latest towards the task's state.
     journal: Journal = field(default_factory=Journal)
     phase: Phase = Phase.REACHING
-    problems: list[Problem] = field(default_factory=list)
+    errors: list[InstanceError] = field(default_factory=list)
     queued: list[Step] = field(default_factory=list)
     checked: set[tuple[object, ...]] = field(default_factory=set)  # The keys of the steps that passed preflight.
     reached: bool = False
@@ -53,7 +53,7 @@ class Lane:
             self.deadline += now - self._paused_at
         self._paused_at = None if running else now
         if running and self.deadline == math.inf:
-            self.deadline = now + self.task.timeout
+            self.deadline = now + self.request.timeout
 
     def is_overdue(self, now: float, grace: float = 0) -> bool:
         return (now if self._paused_at is None else min(now, self._paused_at)) > self.deadline + grace
@@ -62,32 +62,38 @@ class Lane:
     def created(self) -> frozenset[Ref]:
         """What this run, or the one that is being undone, was told that it made."""
         refs = frozenset((write.step.kind, write.new_id) for write in self.journal if write.new_id)
-        return refs | self.task.earlier(self.spec).created
+        return refs | self.request.earlier(self.desired).created
 
-    def watch(self, now: float) -> Watch:
-        seen = {(each.kind, each.id) for each in (*self.view.resources, *self.view.others)} if self.view else set()
+    def query(self, now: float) -> Query:
+        seen = (
+            {(each.kind, each.id) for each in (*self.observed.resources, *self.observed.others)}
+            if self.observed
+            else set()
+        )
         deleted, not_due = set(), set()
         for write in self.journal:
-            if write.step.action is Action.DELETE and write.answer is Answer.ACCEPTED and write.step.target:
+            if write.step.action is Action.DELETE and write.answer is WriteStatus.ACCEPTED and write.step.target:
                 deleted.add((write.step.kind, write.step.target.id))
-            is_fresh = write.job is not None or now < write.answered_at + LIST_LAG
+            is_fresh = write.operation is not None or now < write.answered_at + LIST_LAG
             if write.new_id and not write.shown and is_fresh:
                 not_due.add((write.step.kind, write.new_id))
         deleted &= self._listed
         created = self.created
         expected = (seen | created) - deleted - not_due - self._written_off
-        kinds = {part.kind for part in self.spec.parts} | {kind for kind, _id in seen} - {Kind.INSTANCE}
+        kinds = {desired_attachment.kind for desired_attachment in self.desired.attachments} | {
+            kind for kind, _id in seen
+        } - {Kind.INSTANCE}
         # A create that failed half way can leave what nobody asked for, such as a boot disk.
         went_wrong = any(write.is_create and (write.refusals or write.doubts) for write in self.journal)
-        if self.view is None or self.task.state is State.ABSENT or went_wrong:
+        if self.observed is None or self.request.state is Goal.ABSENT or went_wrong:
             kinds = set(ATTACHMENT_KINDS)
         create = self.journal.find(Action.CREATE, Kind.INSTANCE)
         knows_every_id = bool(create and create.new_id and not create.doubts)
-        return Watch(self.spec, frozenset(kinds), frozenset(expected), frozenset(deleted), created, knows_every_id)
+        return Query(self.desired, frozenset(kinds), frozenset(expected), frozenset(deleted), created, knows_every_id)
 
-    def see(self, view: View, watch: Watch, listed: set[Ref]) -> None:
-        self.view = view
-        seen = {(each.kind, each.id) for each in (*view.resources, *view.others)}
+    def see(self, observed: ObservedState, query: Query, listed: set[Ref]) -> None:
+        self.observed = observed
+        seen = {(each.kind, each.id) for each in (*observed.resources, *observed.others)}
         self._listed |= seen & listed
-        self._written_off |= watch.expected - seen
-        self.journal.note(view, self.task.run)
+        self._written_off |= query.expected - seen
+        self.journal.note(observed, self.request.run)

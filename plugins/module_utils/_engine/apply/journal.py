@@ -11,21 +11,21 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from ..model.errors import CloudError, Effect, Fault
-from ..model.observed import Instance, Kind, Resource, Status, View
+from ..model.errors import CloudError, Effect, ErrorDetail
+from ..model.observed import Instance, Kind, ObservedState, Resource, Status
 from ..model.plan import Action, Step
-from ..provider.interface import Receipt
+from ..provider.interface import WriteResult
 from ..requests.rate_limits import backoff
 
 # How long a write may take to show in a list: 10 s, and 1 s more because clouds give creation times in seconds.
 LIST_LAG = 11
 
 
-class Answer(Enum):
+class WriteStatus(Enum):
     AWAITED = auto()
     ACCEPTED = auto()
     DEFERRED = auto()  # To be sent again: the cloud was busy or throttling, or the step takes another write.
-    DOUBTFUL = auto()
+    OUTCOME_UNKNOWN = auto()
     REFUSED = auto()
 
 
@@ -33,12 +33,12 @@ class Answer(Enum):
 class Write:
     step: Step
     token: str = field(default_factory=lambda: str(uuid.uuid4()))
-    answer: Answer = Answer.AWAITED
+    answer: WriteStatus = WriteStatus.AWAITED
     answered_at: float = math.inf
     not_before: float = 0
-    fault: Fault | None = None
-    receipt: Receipt | None = None
-    job: Any = None  # While it runs.
+    detail: ErrorDetail | None = None
+    write_result: WriteResult | None = None
+    operation: Any = None  # While it runs.
     attempts: int = 0
     doubts: int = 0
     refusals: int = 0
@@ -52,62 +52,64 @@ class Write:
 
     @property
     def may_have_changed_anything(self) -> bool:
-        return self.took_effect or self.job is not None or self.answer is Answer.AWAITED
+        return self.took_effect or self.operation is not None or self.answer is WriteStatus.AWAITED
 
     @property
     def new_id(self) -> str | None:
-        return self.receipt.id if self.is_create and self.receipt else None
+        return self.write_result.id if self.is_create and self.write_result else None
 
     @property
     def _overtook_a_build(self) -> bool:
         """An instance that is deleted while it is being placed can vanish, and then show again for a while."""
         target = self.step.target
         is_building = isinstance(target, Instance) and target.status is Status.BUILDING
-        has_job = self.receipt is not None and self.receipt.job is not None  # Its end is the cloud's last word.
+        has_job = (
+            self.write_result is not None and self.write_result.operation is not None
+        )  # Its end is the cloud's last word.
         return self.step.action is Action.DELETE and is_building and not has_job
 
     def is_accounted_for(self, looked_at: float) -> bool:
         """Whether a look that began then shows all that this write has made."""
-        if self.answer is Answer.AWAITED:
+        if self.answer is WriteStatus.AWAITED:
             return False
         if self.unsure_since is None:
             return True
         if not self.is_create:
             return looked_at >= self.unsure_since + (LIST_LAG if self._overtook_a_build else 0)
-        if self.shown and self.answer is not Answer.REFUSED:
+        if self.shown and self.answer is not WriteStatus.REFUSED:
             return True
-        return self.job is None and looked_at >= self.unsure_since + LIST_LAG
+        return self.operation is None and looked_at >= self.unsure_since + LIST_LAG
 
-    def accept(self, receipt: Receipt, now: float) -> None:
-        self.answer, self.answered_at, self.unsure_since = Answer.ACCEPTED, now, now
-        self.receipt, self.job, self.fault = receipt, receipt.job, None
-        if receipt.job is None:
+    def accept(self, write_result: WriteResult, now: float) -> None:
+        self.answer, self.answered_at, self.unsure_since = WriteStatus.ACCEPTED, now, now
+        self.write_result, self.operation, self.detail = write_result, write_result.operation, None
+        if write_result.operation is None:
             self.finish(None, now)
 
     def finish(self, error: CloudError | None, now: float) -> None:
         """The work that the cloud accepted has ended."""
-        self.job, self.answered_at, self.unsure_since = None, now, now
-        if error or (self.receipt and self.receipt.again):
+        self.operation, self.answered_at, self.unsure_since = None, now, now
+        if error or (self.write_result and self.write_result.again):
             self.token = str(uuid.uuid4())  # The old one would only replay this outcome.
-            self.answer = Answer.DEFERRED
+            self.answer = WriteStatus.DEFERRED
         if error:
-            self.receipt = None
+            self.write_result = None
             self.reject(error, now)
         else:
             self.took_effect = True
 
     def reject(self, error: CloudError, now: float) -> None:
-        self.answered_at, self.fault = now, error.fault
+        self.answered_at, self.detail = now, error.detail
         # Throttling pauses all writes of the sort, at their gate.
         self.not_before = now if error.effect is Effect.THROTTLED else now + min(backoff(self.attempts), 5)
-        if error.effect is Effect.DOUBTFUL:
-            self.answer, self.took_effect, self.unsure_since = Answer.DOUBTFUL, True, now
+        if error.effect is Effect.OUTCOME_UNKNOWN:
+            self.answer, self.took_effect, self.unsure_since = WriteStatus.OUTCOME_UNKNOWN, True, now
             self.doubts += 1
         elif error.effect is Effect.REFUSED:
-            self.answer = Answer.REFUSED
+            self.answer = WriteStatus.REFUSED
             self.refusals += 1
         else:
-            self.answer = Answer.DEFERRED
+            self.answer = WriteStatus.DEFERRED
 
 
 class Journal:
@@ -130,16 +132,16 @@ class Journal:
     def begin(self, step: Step) -> Write:
         """Record the intent, before the request leaves."""
         write = self._writes.setdefault(step.key, Write(step))
-        write.step, write.answer, write.answered_at = step, Answer.AWAITED, math.inf
+        write.step, write.answer, write.answered_at = step, WriteStatus.AWAITED, math.inf
         write.attempts += 1
         return write
 
-    def note(self, view: View, run: str) -> None:
-        if any(each.busy or each.leaving for each in view.resources):
-            self.last_activity = view.at
+    def note(self, observed: ObservedState, run: str) -> None:
+        if any(each.busy or each.deleting for each in observed.resources):
+            self.last_activity = observed.at
         for write in self:
             if write.is_create and not write.shown:
-                write.shown = any(_came_of(write, each, run) for each in view.resources)
+                write.shown = any(_came_of(write, each, run) for each in observed.resources)
 
     @property
     def changed(self) -> bool:
@@ -152,21 +154,21 @@ class Journal:
 
     @property
     def is_idle(self) -> bool:
-        return all(write.answer is not Answer.AWAITED and write.job is None for write in self)
+        return all(write.answer is not WriteStatus.AWAITED and write.operation is None for write in self)
 
     def is_accounted_for(self, looked_at: float) -> bool:
         return all(write.is_accounted_for(looked_at) for write in self)
 
-    def provisional(self, twinnable: frozenset[Kind], looked_at: float) -> frozenset[tuple[Kind, str | None]]:
+    def provisional(self, duplicable: frozenset[Kind], looked_at: float) -> frozenset[tuple[Kind, str | None]]:
         return frozenset(
-            (write.step.kind, write.step.slot)
+            (write.step.kind, write.step.volume_name)
             for write in self
-            if write.is_create and write.step.kind in twinnable and _may_have_twin(write, looked_at)
+            if write.is_create and write.step.kind in duplicable and _may_have_twin(write, looked_at)
         )
 
 
 def _may_have_twin(write: Write, looked_at: float) -> bool:
-    if write.answer is Answer.AWAITED:
+    if write.answer is WriteStatus.AWAITED:
         return True
     return write.unsure_since is not None and looked_at < write.unsure_since + LIST_LAG
 
@@ -175,7 +177,7 @@ def _came_of(write: Write, resource: Resource, run: str) -> bool:
     step, mark = write.step, resource.mark
     if resource.kind is not step.kind:
         return False
-    if write.receipt:
+    if write.write_result:
         # With no id in the receipt nothing was made: an address that was already there has been bound.
-        return write.receipt.id in (resource.id, None)
-    return mark is not None and mark.run == run and mark.slot == step.slot
+        return write.write_result.id in (resource.id, None)
+    return mark is not None and mark.run == run and mark.volume_name == step.volume_name

@@ -8,179 +8,194 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..model.capabilities import Timing
-from ..model.desired import State
-from ..model.errors import CloudError, Code, Fault, Problem, Stage
-from ..model.observed import Kind, View
+from ..model.desired import Goal
+from ..model.errors import CloudError, Code, ErrorDetail, InstanceError, Stage
+from ..model.observed import Kind, ObservedState
 from ..model.plan import Action, Plan, Wait
-from ..model.request import Policy, Task
+from ..model.request import OnFailure, Request
 from ..plan.instances import Memory, plan_launch
 from ..plan.teardown import plan_absent, plan_rollback
 from ..provider.interface import Provider
-from .instance_run import Lane, Phase
-from .journal import LIST_LAG, Answer
+from .instance_run import InstanceRun, Phase
+from .journal import LIST_LAG, WriteStatus
 from .retry import Decision, decide
 
 WIND_DOWN_SECONDS = 30
 
 
 @dataclass
-class Steering:
-    task: Task
+class Lifecycle:
+    request: Request
     provider: Provider
-    lanes: Sequence[Lane]
+    instance_runs: Sequence[InstanceRun]
     _abandoned: bool = False
 
     @property
-    def policy(self) -> Policy:
-        return Policy.KEEP if self.task.state is State.ABSENT else self.task.on_failure
+    def policy(self) -> OnFailure:
+        return OnFailure.KEEP if self.request.state is Goal.ABSENT else self.request.on_failure
 
-    def plan(self, lane: Lane, view: View) -> Plan:
-        if self.task.state is State.ABSENT:
-            return plan_absent(self.task, lane.spec, view)
-        traits = self.provider.traits
+    def plan(self, instance_run: InstanceRun, observed: ObservedState) -> Plan:
+        if self.request.state is Goal.ABSENT:
+            return plan_absent(self.request, instance_run.desired, observed)
+        capabilities = self.provider.capabilities
         memory = Memory(
-            created_instance=lane.journal.find(Action.CREATE, Kind.INSTANCE) is not None,
-            provisional=lane.journal.provisional(traits.twinnable, view.at),
+            created_instance=instance_run.journal.find(Action.CREATE, Kind.INSTANCE) is not None,
+            provisional=instance_run.journal.provisional(capabilities.duplicable, observed.at),
         )
-        return plan_launch(self.task, traits, self.provider.compare, lane.spec, view, memory)
+        return plan_launch(self.request, capabilities, self.provider.compare, instance_run.desired, observed, memory)
 
-    def steer(self, lanes: Sequence[Lane], now: float) -> None:
+    def steer(self, instance_runs: Sequence[InstanceRun], now: float) -> None:
         """Set the phase and the queued steps of the lanes that have just been looked at."""
-        for lane in lanes:
-            if lane.phase is Phase.REACHING and lane.view:
-                self._reach(lane, lane.view, now)
-        for lane in lanes:
-            if lane.phase is Phase.ROLLING_BACK and lane.view:
-                self._roll_back(lane, lane.view, now)
-            if lane.phase is Phase.WINDING_DOWN and lane.view:
-                self._wind_down(lane, lane.view, now)
-        if self.policy is Policy.ROLLBACK_ALL:
+        for instance_run in instance_runs:
+            if instance_run.phase is Phase.REACHING and instance_run.observed:
+                self._reach(instance_run, instance_run.observed, now)
+        for instance_run in instance_runs:
+            if instance_run.phase is Phase.ROLLING_BACK and instance_run.observed:
+                self._roll_back(instance_run, instance_run.observed, now)
+            if instance_run.phase is Phase.WINDING_DOWN and instance_run.observed:
+                self._wind_down(instance_run, instance_run.observed, now)
+        if self.policy is OnFailure.ROLLBACK_ALL:
             self._hold_last_steps(now)
 
-    def fail(self, lane: Lane, problem: Problem, now: float) -> None:
-        lane.problems.append(problem)
-        if lane.phase is not Phase.REACHING or self.policy is Policy.KEEP:
-            self._turn(lane, Phase.WINDING_DOWN, now)
-        elif self.policy is Policy.ROLLBACK:
-            self._turn(lane, Phase.ROLLING_BACK, now)
+    def fail(self, instance_run: InstanceRun, error: InstanceError, now: float) -> None:
+        instance_run.errors.append(error)
+        if instance_run.phase is not Phase.REACHING or self.policy is OnFailure.KEEP:
+            self._turn(instance_run, Phase.WINDING_DOWN, now)
+        elif self.policy is OnFailure.ROLLBACK:
+            self._turn(instance_run, Phase.ROLLING_BACK, now)
         else:
             self.abandon_all(now)
 
     def abandon_all(self, now: float) -> None:
         """What a failure means for the other names: nothing, unless the policy is `rollback_all`."""
-        if self.policy is Policy.ROLLBACK_ALL and not self._abandoned:
+        if self.policy is OnFailure.ROLLBACK_ALL and not self._abandoned:
             self._abandoned = True
-            for lane in self.lanes:
-                if not lane.cut_short:
-                    self._abandon(lane, now)
+            for instance_run in self.instance_runs:
+                if not instance_run.cut_short:
+                    self._abandon(instance_run, now)
 
-    def _abandon(self, lane: Lane, now: float) -> None:
-        if lane.phase is Phase.REACHING and not lane.problems and lane.view:
+    def _abandon(self, instance_run: InstanceRun, now: float) -> None:
+        if instance_run.phase is Phase.REACHING and not instance_run.errors and instance_run.observed:
             # It may have failed, or arrived, in the same look: that belongs in the result.
-            decision = self._decide(lane, lane.view)
-            lane.problems += [decision.problem] if decision.problem else []
-            lane.reached = decision.done
-        self._turn(lane, Phase.ROLLING_BACK, now)
+            decision = self._decide(instance_run, instance_run.observed)
+            instance_run.errors += [decision.error] if decision.error else []
+            instance_run.reached = decision.done
+        self._turn(instance_run, Phase.ROLLING_BACK, now)
 
-    def _turn(self, lane: Lane, phase: Phase, now: float) -> None:
-        lane.queued = []
-        has_created = any(write.is_create for write in lane.journal)
-        lane.phase = Phase.WINDING_DOWN if phase is Phase.ROLLING_BACK and not has_created else phase
-        lane.start_clock(now, self.task.timeout if lane.phase is Phase.ROLLING_BACK else WIND_DOWN_SECONDS)
+    def _turn(self, instance_run: InstanceRun, phase: Phase, now: float) -> None:
+        instance_run.queued = []
+        has_created = any(write.is_create for write in instance_run.journal)
+        instance_run.phase = Phase.WINDING_DOWN if phase is Phase.ROLLING_BACK and not has_created else phase
+        instance_run.start_clock(
+            now, self.request.timeout if instance_run.phase is Phase.ROLLING_BACK else WIND_DOWN_SECONDS
+        )
 
-    def _decide(self, lane: Lane, view: View) -> Decision:
-        lane.plan = self.plan(lane, view)
-        return decide(lane.plan, lane.journal, self.provider.traits.twinnable, view.at)
+    def _decide(self, instance_run: InstanceRun, observed: ObservedState) -> Decision:
+        instance_run.plan = self.plan(instance_run, observed)
+        return decide(instance_run.plan, instance_run.journal, self.provider.capabilities.duplicable, observed.at)
 
-    def _reach(self, lane: Lane, view: View, now: float) -> None:
-        decision = self._decide(lane, view)
-        if problem := decision.problem or self._check_new_creates(lane):
-            self.fail(lane, problem, now)
-        elif not self.task.wait and self._is_left_to_the_cloud(lane, decision, view):
-            lane.pending, lane.phase, lane.queued = True, Phase.ENDED, []
+    def _reach(self, instance_run: InstanceRun, observed: ObservedState, now: float) -> None:
+        decision = self._decide(instance_run, observed)
+        if error := decision.error or self._check_new_creates(instance_run):
+            self.fail(instance_run, error, now)
+        elif not self.request.wait and self._is_left_to_the_cloud(instance_run, decision, observed):
+            instance_run.pending, instance_run.phase, instance_run.queued = True, Phase.ENDED, []
         elif decision.done:
-            lane.reached, lane.phase, lane.queued = True, Phase.ENDED, []
-        elif lane.plan:
-            self._go_on(lane, lane.plan, decision, view, now)
+            instance_run.reached, instance_run.phase, instance_run.queued = True, Phase.ENDED, []
+        elif instance_run.plan:
+            self._go_on(instance_run, instance_run.plan, decision, observed, now)
 
-    def _check_new_creates(self, lane: Lane) -> Problem | None:
+    def _check_new_creates(self, instance_run: InstanceRun) -> InstanceError | None:
         """When someone deletes a resource during the run, its new create needs the checks that preflight gives."""
-        creates = {step.key for step in lane.plan.steps if step.action is Action.CREATE} if lane.plan else set()
-        if lane.plan is None or creates <= lane.checked:
+        creates = (
+            {step.key for step in instance_run.plan.steps if step.action is Action.CREATE}
+            if instance_run.plan
+            else set()
+        )
+        if instance_run.plan is None or creates <= instance_run.checked:
             return None
-        lane.checked |= creates
+        instance_run.checked |= creates
         try:
-            problem = next(iter(self.provider.check([lane.plan], (), self.task.preflight)), None)
+            problem = next(iter(self.provider.check([instance_run.plan], (), self.request.preflight)), None)
         except CloudError as error:
-            problem = Problem(None, Stage.PREFLIGHT, error.fault)
-        return problem and replace(problem, name=lane.spec.name)
+            problem = InstanceError(None, Stage.PREFLIGHT, error.detail)
+        return problem and replace(problem, name=instance_run.desired.name)
 
-    def _is_left_to_the_cloud(self, lane: Lane, decision: Decision, view: View) -> bool:
+    def _is_left_to_the_cloud(self, instance_run: InstanceRun, decision: Decision, observed: ObservedState) -> bool:
         """Only creates and deletes are left to it: other writes are quick, and some must follow others."""
-        plan = lane.plan or Plan(lane.spec)
-        create = lane.journal.find(Action.CREATE, Kind.INSTANCE)
-        if create and create.answered_at <= view.at and (create.answer is Answer.ACCEPTED or create.shown):
+        plan = instance_run.plan or Plan(instance_run.desired)
+        create = instance_run.journal.find(Action.CREATE, Kind.INSTANCE)
+        if create and create.answered_at <= observed.at and (create.answer is WriteStatus.ACCEPTED or create.shown):
             # The result must give the id of each part that the request itself makes.
-            timing = self.provider.traits.timing
+            timing = self.provider.capabilities.timing
             unseen = any(step.action is Action.CREATE and timing.get(step.kind) is Timing.WITH for step in plan.steps)
-            return not unseen or view.at >= create.answered_at + LIST_LAG
+            return not unseen or observed.at >= create.answered_at + LIST_LAG
         if plan.needs(Action.CREATE, Kind.INSTANCE) or not decision.handed_over:
             return False
-        if any(write.step.action in (Action.CREATE, Action.DELETE) for write in lane.journal):
+        if any(write.step.action in (Action.CREATE, Action.DELETE) for write in instance_run.journal):
             return True
-        return not lane.journal and plan.wait is not None
+        return not instance_run.journal and plan.wait is not None
 
-    def _roll_back(self, lane: Lane, view: View, now: float) -> None:
-        plan = plan_rollback(self.task, lane.spec, view)
-        decision = decide(plan, lane.journal, frozenset(), view.at)
+    def _roll_back(self, instance_run: InstanceRun, observed: ObservedState, now: float) -> None:
+        plan = plan_rollback(self.request, instance_run.desired, observed)
+        decision = decide(plan, instance_run.journal, frozenset(), observed.at)
         # What is still on its way may hold, or be about to hold, what would be deleted now.
-        earlier = (write for write in lane.journal if write.step.stage is not Stage.ROLLBACK)
-        if not all(write.is_accounted_for(view.at) for write in earlier):
+        earlier = (write for write in instance_run.journal if write.step.stage is not Stage.ROLLBACK)
+        if not all(write.is_accounted_for(observed.at) for write in earlier):
             decision = Decision()
-        if decision.problem:
-            self.fail(lane, decision.problem, now)
+        if decision.error:
+            self.fail(instance_run, decision.error, now)
         elif decision.done:
-            lane.rolled_back, lane.phase, lane.queued = True, Phase.ENDED, []
+            instance_run.rolled_back, instance_run.phase, instance_run.queued = True, Phase.ENDED, []
         else:
-            self._go_on(lane, plan, decision, view, now)
+            self._go_on(instance_run, plan, decision, observed, now)
 
-    def _wind_down(self, lane: Lane, view: View, now: float) -> None:
-        deleted = lane.journal.perhaps_deleted
-        lingering = any(each.id in deleted for each in view.resources)
-        if (lane.journal.is_accounted_for(view.at) and not lingering) or lane.is_overdue(now):
-            lane.phase = Phase.ENDED
+    def _wind_down(self, instance_run: InstanceRun, observed: ObservedState, now: float) -> None:
+        deleted = instance_run.journal.perhaps_deleted
+        lingering = any(each.id in deleted for each in observed.resources)
+        if (instance_run.journal.is_accounted_for(observed.at) and not lingering) or instance_run.is_overdue(now):
+            instance_run.phase = Phase.ENDED
 
-    def _go_on(self, lane: Lane, plan: Plan, decision: Decision, view: View, now: float) -> None:
-        if lane.is_overdue(view.at):
-            self.fail(lane, self._timeout(lane, plan), now)
+    def _go_on(
+        self, instance_run: InstanceRun, plan: Plan, decision: Decision, observed: ObservedState, now: float
+    ) -> None:
+        if instance_run.is_overdue(observed.at):
+            self.fail(instance_run, self._timeout(instance_run, plan), now)
             return
-        lane.queued = list(decision.send)
+        instance_run.queued = list(decision.send)
         # With nothing left to do or to wait for, we only give the cloud's lists time to catch up.
-        our_own_pause = not plan.wait.timed if plan.wait else not plan.steps and lane.journal.is_idle
-        lane.run_clock(now, running=not lane.queued and not our_own_pause)
+        our_own_pause = not plan.wait.timed if plan.wait else not plan.steps and instance_run.journal.is_idle
+        instance_run.run_clock(now, running=not instance_run.queued and not our_own_pause)
 
-    def _timeout(self, lane: Lane, plan: Plan) -> Problem:
-        step = next((step for step in plan.steps if lane.journal.of(step)), None)
-        write = lane.journal.of(step) if step else None
+    def _timeout(self, instance_run: InstanceRun, plan: Plan) -> InstanceError:
+        step = next((step for step in plan.steps if instance_run.journal.of(step)), None)
+        write = instance_run.journal.of(step) if step else None
         step = step or (None if plan.wait else next(iter(plan.steps), None))
         wait = Wait(step.stage, f"the cloud to {step.label}") if step else plan.wait
-        wait = wait or Wait(Stage.DELETE if self.task.state is State.ABSENT else Stage.CREATE, "the cloud to answer")
-        last = write.fault if write else None
-        message = f"Timed out after {self.task.timeout:g} s, waiting for {wait.what}."
-        fault = Fault(
+        wait = wait or Wait(Stage.DELETE if self.request.state is Goal.ABSENT else Stage.CREATE, "the cloud to answer")
+        last = write.detail if write else None
+        message = f"Timed out after {self.request.timeout:g} s, waiting for {wait.what}."
+        detail = ErrorDetail(
             Code.TIMEOUT,
             f"{message} The cloud last said: {last.message}" if last else message,
             "Raise timeout if the cloud is only slow.",
             last.request_id if last else None,
         )
-        return Problem(lane.spec.name, Stage.ROLLBACK if lane.phase is Phase.ROLLING_BACK else wait.stage, fault)
+        return InstanceError(
+            instance_run.desired.name,
+            Stage.ROLLBACK if instance_run.phase is Phase.ROLLING_BACK else wait.stage,
+            detail,
+        )
 
     def _hold_last_steps(self, now: float) -> None:
         """While any name can still fail, no other may become impossible to roll back."""
-        reaching = [lane for lane in self.lanes if lane.phase is Phase.REACHING]
-        if all(lane.plan and not lane.plan.wait and all(s.comes_last for s in lane.plan.steps) for lane in reaching):
+        reaching = [instance_run for instance_run in self.instance_runs if instance_run.phase is Phase.REACHING]
+        if all(
+            instance_run.plan and not instance_run.plan.wait and all(s.comes_last for s in instance_run.plan.steps)
+            for instance_run in reaching
+        ):
             return
-        for lane in reaching:
-            if any(step.comes_last for step in lane.queued):
-                lane.queued = []
-                lane.run_clock(now, running=False)
+        for instance_run in reaching:
+            if any(step.comes_last for step in instance_run.queued):
+                instance_run.queued = []
+                instance_run.run_clock(now, running=False)

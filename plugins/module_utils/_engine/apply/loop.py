@@ -12,16 +12,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..model.desired import State
-from ..model.errors import CloudError, Code, Effect, Fault, Problem, Stage
+from ..model.desired import Goal
+from ..model.errors import CloudError, Code, Effect, ErrorDetail, InstanceError, Stage
 from ..model.plan import Action
-from ..model.request import Policy
-from ..observe.observer import Look, Observer, Watch
-from ..requests.executor import TICK, Wire
+from ..model.request import OnFailure
+from ..observe.observer import Observer, Query, Snapshot
+from ..requests.executor import TICK, RequestExecutor
 from .dispatcher import Dispatcher
-from .instance_run import Lane, Phase
-from .journal import Answer, Write
-from .lifecycle import WIND_DOWN_SECONDS, Steering
+from .instance_run import InstanceRun, Phase
+from .journal import Write, WriteStatus
+from .lifecycle import WIND_DOWN_SECONDS, Lifecycle
 
 BLIND_SECONDS = 120  # How long a cloud that stopped answering is waited for.
 LONGEST_REST = 10
@@ -30,15 +30,17 @@ SECONDS_FOR_LAST_ANSWERS = 5
 
 
 class Loop:
-    def __init__(self, steering: Steering, observer: Observer, wire: Wire, on_progress: Callable[[], None]) -> None:
-        self._steering = steering
+    def __init__(
+        self, lifecycle: Lifecycle, observer: Observer, executor: RequestExecutor, on_progress: Callable[[], None]
+    ) -> None:
+        self._lifecycle = lifecycle
         self._observer = observer
-        self._wire = wire
-        self._runtime = wire.runtime
+        self._executor = executor
+        self._runtime = executor.runtime
         self._on_progress = on_progress
         self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._dispatcher = Dispatcher(steering.provider, wire, self._inbox.put, self._after_answer)
-        self._active = list(steering.lanes)
+        self._dispatcher = Dispatcher(lifecycle.provider, executor, self._inbox.put, self._after_answer)
+        self._active = list(lifecycle.instance_runs)
         self._looking = False
         self._has_created = False
         self._look_error: CloudError | None = None
@@ -74,44 +76,55 @@ class Loop:
     def _after_answer(self, write: Write) -> None:
         self._last_answer = write.answered_at
         self._has_created = self._has_created or write.is_create
-        if write.answer is Answer.REFUSED:
+        if write.answer is WriteStatus.REFUSED:
             self._hold_for(write)
 
     def _hold_for(self, refused: Write) -> None:
         """Under rollback_all, nothing new starts until a look has shown whether this refusal is a failure."""
-        if self._steering.policy is Policy.ROLLBACK_ALL and refused.step.stage is not Stage.ROLLBACK:
+        if self._lifecycle.policy is OnFailure.ROLLBACK_ALL and refused.step.stage is not Stage.ROLLBACK:
             self._hold_until_look_after = refused.answered_at
 
     def _start_look(self, now: float) -> None:
         # A name that only queues for its first create has nothing to show, but whether the cloud is back.
-        lanes = [lane for lane in self._active if self._look_error or not _only_queues(lane)]
+        instance_runs = [
+            instance_run for instance_run in self._active if self._look_error or not _only_queues(instance_run)
+        ]
         self._look_began = now
-        if not lanes:
+        if not instance_runs:
             self._look_ended = self._last_good_look = now
             self._steer([])
             return
         self._looking = True
-        watches = [lane.watch(now) for lane in lanes]
-        jobs = {write.job: write for lane in lanes for write in lane.journal if write.job is not None}
-        self._runtime.start(partial(self._look, lanes, watches, jobs, self._has_created))
+        queries = [instance_run.query(now) for instance_run in instance_runs]
+        operations = {
+            write.operation: write
+            for instance_run in instance_runs
+            for write in instance_run.journal
+            if write.operation is not None
+        }
+        self._runtime.start(partial(self._look, instance_runs, queries, operations, self._has_created))
 
-    def _look(self, lanes: list[Lane], watches: list[Watch], jobs: dict[object, Write], has_created: bool) -> None:
+    def _look(
+        self, instance_runs: list[InstanceRun], queries: list[Query], operations: dict[object, Write], has_created: bool
+    ) -> None:
         try:
-            look = self._observer.look(watches, list(jobs), has_created)
+            look = self._observer.look(queries, list(operations), has_created)
         except Exception as error:
             self._inbox.put(partial(self._after_failed_look, CloudError.of(error)))
         else:
-            self._inbox.put(partial(self._after_look, lanes, watches, jobs, look))
+            self._inbox.put(partial(self._after_look, instance_runs, queries, operations, look))
 
-    def _after_look(self, lanes: list[Lane], watches: list[Watch], jobs: dict[object, Write], look: Look) -> None:
+    def _after_look(
+        self, instance_runs: list[InstanceRun], queries: list[Query], operations: dict[object, Write], look: Snapshot
+    ) -> None:
         self._looking, self._look_error, self._refused_looks = False, None, 0
         self._look_ended = self._last_good_look = self._runtime.now()
-        for job, error in look.ended_jobs.items():
-            jobs[job].finish(error, look.at)
-        take_in(look, lanes, watches)
+        for operation, error in look.finished_operations.items():
+            operations[operation].finish(error, look.at)
+        take_in(look, instance_runs, queries)
         if self._hold_until_look_after is not None and look.at >= self._hold_until_look_after:
             self._hold_until_look_after = None
-        self._steer(lanes)
+        self._steer(instance_runs)
 
     def _after_failed_look(self, error: CloudError) -> None:
         self._looking, self._look_error = False, error
@@ -119,18 +132,22 @@ class Loop:
         self._refused_looks = self._refused_looks + 1 if error.effect is Effect.REFUSED else 0
         self._give_up_if_blind()
 
-    def _steer(self, looked_at: Sequence[Lane]) -> None:
+    def _steer(self, looked_at: Sequence[InstanceRun]) -> None:
         now = self._runtime.now()
-        for lane in self._active:
-            for step in lane.queued:
-                if fault := self._dispatcher.stalled(step, lane.task.timeout):
-                    self._steering.fail(lane, Problem(lane.spec.name, step.stage, fault), now)
+        for instance_run in self._active:
+            for step in instance_run.queued:
+                if detail := self._dispatcher.stalled(step, instance_run.request.timeout):
+                    self._lifecycle.fail(
+                        instance_run, InstanceError(instance_run.desired.name, step.stage, detail), now
+                    )
                     break
-        self._steering.steer(looked_at, now)
+        self._lifecycle.steer(looked_at, now)
         self._refresh()
 
     def _refresh(self) -> None:
-        self._active = [lane for lane in self._steering.lanes if lane.phase is not Phase.ENDED]
+        self._active = [
+            instance_run for instance_run in self._lifecycle.instance_runs if instance_run.phase is not Phase.ENDED
+        ]
         self._dispatcher.requeue(self._active)
         self._on_progress()
 
@@ -138,41 +155,47 @@ class Loop:
         now = self._runtime.now()
         blind_for = now - self._last_good_look
         hopeless = self._refused_looks >= MOST_REFUSED_LOOKS or blind_for > max(
-            BLIND_SECONDS, 2 * self._wire.api_timeout
+            BLIND_SECONDS, 2 * self._executor.api_timeout
         )
         if not hopeless and blind_for < WIND_DOWN_SECONDS:
             return
-        cause = self._look_error.fault if self._look_error else Fault(Code.TIMEOUT, "It does not answer.")
-        fault = replace(cause, message=f"The cloud could no longer be read. {cause.message}")
-        lost = [lane for lane in self._active if hopeless or lane.is_overdue(now, WIND_DOWN_SECONDS)]
-        for lane in lost:
-            self._cut_short(lane, fault)
+        cause = self._look_error.detail if self._look_error else ErrorDetail(Code.TIMEOUT, "It does not answer.")
+        detail = replace(cause, message=f"The cloud could no longer be read. {cause.message}")
+        lost = [
+            instance_run for instance_run in self._active if hopeless or instance_run.is_overdue(now, WIND_DOWN_SECONDS)
+        ]
+        for instance_run in lost:
+            self._cut_short(instance_run, detail)
         if lost and not hopeless:
-            self._steering.abandon_all(now)
+            self._lifecycle.abandon_all(now)
         if lost:
             self._refresh()
 
-    def _stop_for_interruption(self, cause: Fault) -> None:
+    def _stop_for_interruption(self, cause: ErrorDetail) -> None:
         until = self._runtime.now() + SECONDS_FOR_LAST_ANSWERS
         while self._dispatcher.in_flight and self._runtime.now() < until:
             if event := self._runtime.receive(self._inbox, TICK):
                 event()
-        for lane in self._active:
-            self._cut_short(lane, cause)
+        for instance_run in self._active:
+            self._cut_short(instance_run, cause)
 
-    def _cut_short(self, lane: Lane, fault: Fault) -> None:
-        stages = [write.step.stage for write in lane.journal]
-        first = Stage.DELETE if lane.task.state is State.ABSENT else Stage.CREATE
-        stage = Stage.ROLLBACK if lane.phase is Phase.ROLLING_BACK else (stages or [first])[-1]
-        lane.problems.append(Problem(lane.spec.name, stage, fault))
-        lane.phase, lane.queued, lane.cut_short = Phase.ENDED, [], True
+    def _cut_short(self, instance_run: InstanceRun, detail: ErrorDetail) -> None:
+        stages = [write.step.stage for write in instance_run.journal]
+        first = Stage.DELETE if instance_run.request.state is Goal.ABSENT else Stage.CREATE
+        stage = Stage.ROLLBACK if instance_run.phase is Phase.ROLLING_BACK else (stages or [first])[-1]
+        instance_run.errors.append(InstanceError(instance_run.desired.name, stage, detail))
+        instance_run.phase, instance_run.queued, instance_run.cut_short = Phase.ENDED, [], True
 
 
-def take_in(look: Look, lanes: Sequence[Lane], watches: Sequence[Watch]) -> None:
+def take_in(look: Snapshot, instance_runs: Sequence[InstanceRun], queries: Sequence[Query]) -> None:
     listed = {(each.kind, each.id) for each in look.listed}
-    for lane, watch in zip(lanes, watches, strict=True):
-        lane.see(look.views[lane.spec.name], watch, listed)
+    for instance_run, query in zip(instance_runs, queries, strict=True):
+        instance_run.see(look.states[instance_run.desired.name], query, listed)
 
 
-def _only_queues(lane: Lane) -> bool:
-    return not lane.journal and bool(lane.queued) and all(step.action is Action.CREATE for step in lane.queued)
+def _only_queues(instance_run: InstanceRun) -> bool:
+    return (
+        not instance_run.journal
+        and bool(instance_run.queued)
+        and all(step.action is Action.CREATE for step in instance_run.queued)
+    )

@@ -10,71 +10,73 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..._names.parse import NamesError, parse_words
-from ..model.capabilities import Traits
-from ..model.desired import Part
+from ..model.capabilities import Capabilities
+from ..model.desired import DesiredAttachment
 from ..model.errors import invalid_option
 from ..model.observed import Kind
-from ..provider.interface import Complain
+from ..provider.interface import AddError
 
 VERBATIM_OPTIONS = ("user_data", "root_pass", "description")
 VOLUME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_. -]{0,62}(?<! )")
 
 
 def read_options(
-    traits: Traits, task: Mapping[str, Any], group: Mapping[str, Any], complain: Complain
+    capabilities: Capabilities, request: Mapping[str, Any], group: Mapping[str, Any], add_error: AddError
 ) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    for layer in (task, group):
-        for rivals in traits.rivals:
-            if any(layer.get(option) is not None for option in rivals):
-                options = {option: value for option, value in options.items() if option not in rivals}
-        for option in sorted(traits.shape_options):
+    for layer in (request, group):
+        for exclusive_options in capabilities.exclusive_options:
+            if any(layer.get(option) is not None for option in exclusive_options):
+                options = {option: value for option, value in options.items() if option not in exclusive_options}
+        for option in sorted(capabilities.template_options):
             value = layer.get(option)
-            if value is not None and option in traits.word_options:
-                value = read_words(option, value, complain)
+            if value is not None and option in capabilities.word_options:
+                value = read_words(option, value, add_error)
             elif isinstance(value, str) and option not in VERBATIM_OPTIONS:
                 value = value.strip()
-            elif value is not None and option in traits.text_mappings:
-                value = _text_mapping(option, value, complain)
+            elif value is not None and option in capabilities.text_mappings:
+                value = _text_mapping(option, value, add_error)
             if isinstance(value, Mapping) and isinstance(options.get(option), Mapping):
                 # Ansible fills in every suboption that was left out, as None.
-                given = {key: item for key, item in value.items() if item is not None or option in traits.text_mappings}
+                given = {
+                    key: item for key, item in value.items() if item is not None or option in capabilities.text_mappings
+                }
                 options[option] = {**options[option], **given}
             elif value is not None:
                 options[option] = value
     return options
 
 
-def read_volumes(entries: Iterable[Mapping[str, Any]], complain: Complain) -> tuple[Part, ...]:
-    volumes: dict[str, Part] = {}
+def read_volumes(entries: Iterable[Mapping[str, Any]], add_error: AddError) -> tuple[DesiredAttachment, ...]:
+    volumes: dict[str, DesiredAttachment] = {}
     for entry in entries:
         name = entry["name"]
         if not VOLUME_NAME.fullmatch(name):
             hint = "Use at most 63 ASCII letters, digits, blanks, '_', '-' and '.', starting with a letter or digit."
-            complain(invalid_option(f"{name[:80]!r} is not a valid name for a data volume.", hint))
+            add_error(invalid_option(f"{name[:80]!r} is not a valid name for a data volume.", hint))
         if name.lower() in volumes:
-            complain(invalid_option(f"Two data_volumes are called {name!r}.", "Give each a name of its own."))
+            add_error(invalid_option(f"Two data_volumes are called {name!r}.", "Give each a name of its own."))
         if entry["size"] < 1:
-            complain(invalid_option(f"The size of data volume {name!r} must be at least 1 GB."))
-        volumes[name.lower()] = Part(Kind.VOLUME, name, entry["size"], entry.get("type"), entry["keep"])
+            add_error(invalid_option(f"The size of data volume {name!r} must be at least 1 GB."))
+        volumes[name.lower()] = DesiredAttachment(Kind.VOLUME, name, entry["size"], entry.get("type"), entry["keep"])
     return tuple(volumes.values())
 
 
-def read_words(option: str, value: object, complain: Complain) -> tuple[str, ...] | None:
+def read_words(option: str, value: object, add_error: AddError) -> tuple[str, ...] | None:
     try:
         words = parse_words(value)
     except NamesError as error:
-        complain(invalid_option(f"{option}: {error.cause}", error.mend))
+        add_error(invalid_option(f"{option}: {error.cause}", error.mend))
         return None
     # Only an empty list clears: "," or [""] is more likely a template whose variables were empty.
     return words if words or str(value).strip() == "[]" else None
 
 
-def _text_mapping(option: str, value: Mapping[Any, Any], complain: Complain) -> dict[str, str | None]:
+def _text_mapping(option: str, value: Mapping[Any, Any], add_error: AddError) -> dict[str, str | None]:
     texts: dict[str, str | None] = {}
     for key, item in value.items():
         if isinstance(item, (Mapping, list)):
-            complain(invalid_option(f"The value of {key!r} in {option} must be text.", "Pass it through to_json."))
+            add_error(invalid_option(f"The value of {key!r} in {option} must be text.", "Pass it through to_json."))
         else:
             texts[str(key)] = item if item is None or isinstance(item, str) else json.dumps(item)
     return texts

@@ -29,14 +29,14 @@ class Timing(Enum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Traits:
+class Capabilities:
     rule: NameRule
     id_pattern: str  # Matches the id of an instance.
     library: str  # What to pass to `pip install`.
-    shape_options: frozenset[str]  # Those that a group may set, location included.
+    template_options: frozenset[str]  # Those that a group may set, location included.
     word_options: frozenset[str] = frozenset()  # Arrive as tuples of text.
     text_mappings: frozenset[str] = frozenset()  # Arrive as mappings of text to text or None.
-    rivals: tuple[frozenset[str], ...] = ()  # Ways to say one thing: a group that uses one inherits none.
+    exclusive_options: tuple[frozenset[str], ...] = ()  # Ways to say one thing: a group that uses one inherits none.
     timing: Mapping[Kind, Timing]
-    twinnable: frozenset[Kind] = frozenset()  # Kinds for which a repeated create makes a second one.
+    duplicable: frozenset[Kind] = frozenset()  # Kinds for which a repeated create makes a second one.
     rates: Mapping[tuple[Action, Kind], Rate] = field(default_factory=dict)

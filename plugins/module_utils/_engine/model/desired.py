@@ -13,7 +13,7 @@ from .marks import owner_key
 from .observed import Kind, Resource
 
 
-class State(str, Enum):
+class Goal(str, Enum):
     PRESENT = "present"
     STARTED = "started"
     STOPPED = "stopped"
@@ -21,34 +21,34 @@ class State(str, Enum):
 
 
 @dataclass(frozen=True)
-class Part:
+class DesiredAttachment:
     """An address or a data volume that an instance should have."""
 
     kind: Kind
-    slot: str | None = None  # A data volume's name. An instance has one address, which needs none.
+    volume_name: str | None = None  # A data volume's name. An instance has one address, which needs none.
     size: int = 0
     type: str | None = None
     keep: bool = False
-    brought: bool = False  # The user's own address: one that we made earlier is no substitute.
+    user_supplied: bool = False  # The user's own address: one that we made earlier is no substitute.
     any_public: bool = False  # An instance that has a public address of its own needs no other.
 
     @property
     def label(self) -> str:
-        return f"{self.kind.value} {self.slot}" if self.slot else self.kind.value
+        return f"{self.kind.value} {self.volume_name}" if self.volume_name else self.kind.value
 
     def matches(self, resource: Resource) -> bool:
-        return resource.kind is self.kind and (resource.slot or "").lower() == (self.slot or "").lower()
+        return resource.kind is self.kind and (resource.volume_name or "").lower() == (self.volume_name or "").lower()
 
 
 @dataclass(frozen=True, eq=False)
-class Spec:
+class DesiredInstance:
     """One wanted instance."""
 
     name: str
     group: str | None
     location: str  # Empty where the connection decides it.
-    shape: Any = None  # From Provider.read_shape, shared by the names of a group. None in a teardown.
-    parts: tuple[Part, ...] = ()
+    template: Any = None  # From Provider.read_shape, shared by the names of a group. None in a teardown.
+    attachments: tuple[DesiredAttachment, ...] = ()
 
     @cached_property
     def owner(self) -> str:
@@ -56,6 +56,8 @@ class Spec:
 
     def keeps(self, resource: Resource) -> bool:
         """Whether the resource is a volume that outlives a teardown, by its mark or by this task's options."""
-        if resource.mark is None or resource.slot is None:
+        if resource.mark is None or resource.volume_name is None:
             return False
-        return resource.mark.keep or any(part.keep and part.matches(resource) for part in self.parts)
+        return resource.mark.keep or any(
+            desired_attachment.keep and desired_attachment.matches(resource) for desired_attachment in self.attachments
+        )

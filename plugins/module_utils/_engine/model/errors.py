@@ -47,7 +47,7 @@ class Stage(str, Enum):
 
 
 @dataclass(frozen=True)
-class Fault:
+class ErrorDetail:
     """One cause. Leave the instance's name out of the text, so that equal faults are told once."""
 
     code: Code
@@ -58,10 +58,10 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Problem:
+class InstanceError:
     name: str | None  # None if it concerns the whole task.
     stage: Stage
-    fault: Fault
+    detail: ErrorDetail
 
 
 class Effect(Enum):
@@ -70,13 +70,13 @@ class Effect(Enum):
     REFUSED = auto()  # Nothing happened, and the answer will stay the same.
     BUSY = auto()  # Nothing happened, because the target is occupied for now.
     THROTTLED = auto()  # Nothing happened, and requests of this sort must pause.
-    DOUBTFUL = auto()  # It may have taken effect: a 5xx, a timeout, a dropped or garbled reply.
+    OUTCOME_UNKNOWN = auto()  # It may have taken effect: a 5xx, a timeout, a dropped or garbled reply.
 
 
 class CloudError(Exception):
-    def __init__(self, fault: Fault, effect: Effect = Effect.REFUSED, retry_after: float | None = None) -> None:
-        super().__init__(fault.message)
-        self.fault = fault
+    def __init__(self, detail: ErrorDetail, effect: Effect = Effect.REFUSED, retry_after: float | None = None) -> None:
+        super().__init__(detail.message)
+        self.detail = detail
         self.effect = effect
         self.retry_after = retry_after
 
@@ -88,11 +88,12 @@ class CloudError(Exception):
         message = f"Unexpected {type(error).__name__}: {error}"
         hint = "This is probably a bug in hardened.cloud. Please report it, with the output of a run with -vvv."
         return cls(
-            Fault(Code.PROVIDER, message, hint, traceback="".join(traceback.format_exception(error))), Effect.DOUBTFUL
+            ErrorDetail(Code.PROVIDER, message, hint, traceback="".join(traceback.format_exception(error))),
+            Effect.OUTCOME_UNKNOWN,
         )
 
 
-INTERRUPTED = Fault(Code.INTERRUPTED, "The task was interrupted, and sent no further write.")
+INTERRUPTED = ErrorDetail(Code.INTERRUPTED, "The task was interrupted, and sent no further write.")
 
 HINTS = {
     Code.AUTH: "Check the credentials, and what they are permitted to do.",
@@ -101,15 +102,15 @@ HINTS = {
 }
 
 
-def invalid_option(message: str, hint: str | None = None) -> Fault:
-    return Fault(Code.INVALID_OPTION, message, hint)
+def invalid_option(message: str, hint: str | None = None) -> ErrorDetail:
+    return ErrorDetail(Code.INVALID_OPTION, message, hint)
 
 
 def effect_of_status(status: int) -> Effect:
     """What an HTTP error status means where the provider says no more."""
     if status == 429:
         return Effect.THROTTLED
-    return Effect.DOUBTFUL if status == 408 or status >= 500 else Effect.REFUSED
+    return Effect.OUTCOME_UNKNOWN if status == 408 or status >= 500 else Effect.REFUSED
 
 
 def code_of_status(status: int) -> Code:
@@ -123,13 +124,13 @@ def seconds_to_wait(retry_after_header: str | None) -> float | None:
 Record = dict[str, Any]
 
 
-def error_record(problem: Problem) -> Record:
-    fault = problem.fault
+def error_record(error: InstanceError) -> Record:
+    detail = error.detail
     return {
-        "name": problem.name,
-        "step": problem.stage.value,
-        "code": fault.code.value,
-        "message": fault.message,
-        "hint": fault.hint or HINTS.get(fault.code),
-        "request_id": fault.request_id,
+        "name": error.name,
+        "step": error.stage.value,
+        "code": detail.code.value,
+        "message": detail.message,
+        "hint": detail.hint or HINTS.get(detail.code),
+        "request_id": detail.request_id,
     }

@@ -22,7 +22,7 @@ PARTICULARS = re.compile(
 )
 
 
-def causes(errors: Sequence[Record]) -> list[str]:
+def format_errors(errors: Sequence[Record]) -> list[str]:
     """Each distinct error once: on lines of its own for names, cause and mend, or on one where there are many."""
     groups = defaultdict(list)
     for error in errors:

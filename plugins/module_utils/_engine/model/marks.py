@@ -19,7 +19,7 @@ class Mark:
     group: str | None = None
     run: str | None = None  # Tells what this run made from what a rival did, even when the reply was lost.
     owner: str | None = None  # The owner_key of the instance that it was made for.
-    slot: str | None = None  # A data volume's name in `data_volumes`.
+    volume_name: str | None = None  # A data volume's name in `data_volumes`.
     keep: bool = False
     instance: str | None = None  # The owner's name, for people. Nothing is ever selected by it.
 
@@ -30,8 +30,8 @@ class Mark:
             "group": self.group,
             "run": self.run,
             "owner": self.owner,
-            "slot": self.slot,
-            "keep": ("yes" if self.keep else "no") if self.slot else None,
+            "slot": self.volume_name,
+            "keep": ("yes" if self.keep else "no") if self.volume_name else None,
             "instance": self.instance,
         }
         return {key: value for key, value in fields.items() if value}
@@ -44,10 +44,16 @@ class Mark:
             return cls(f"(unknown: mark version {version})")
         if not version or not deployment:
             return None
-        slot = fields.get("slot")
-        keep = bool(slot) and fields.get("keep") != "no"  # A damaged mark errs on the side of the data.
+        volume_name = fields.get("slot")
+        keep = bool(volume_name) and fields.get("keep") != "no"  # A damaged mark errs on the side of the data.
         return cls(
-            deployment, fields.get("group"), fields.get("run"), fields.get("owner"), slot, keep, fields.get("instance")
+            deployment,
+            fields.get("group"),
+            fields.get("run"),
+            fields.get("owner"),
+            volume_name,
+            keep,
+            fields.get("instance"),
         )
 
     def text(self, limit: int = 255) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from .errors import Fault
+from .errors import ErrorDetail
 from .marks import Mark
 
 
@@ -36,14 +36,14 @@ class Resource:
     mark: Mark | None = None
     created_at: str = ""  # Any text that sorts by age; empty where the cloud does not say.
     busy: bool = False  # It is changing by itself, and worth waiting for.
-    leaving: bool = False  # Its deletion is under way.
-    fault: Fault | None = None  # Why it is broken, if it is.
+    deleting: bool = False  # Its deletion is under way.
+    health_error: ErrorDetail | None = None  # Why it is broken, if it is.
     is_copy: bool = False  # Someone copied it, mark included, from a resource that we made.
     raw: Any = field(default=None, compare=False, repr=False)  # The provider's own; the engine never reads it.
 
     @property
-    def slot(self) -> str | None:
-        return self.mark.slot if self.mark else None
+    def volume_name(self) -> str | None:
+        return self.mark.volume_name if self.mark else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ class Instance(Resource):
     ipv6: str | None = None
     never_booted: bool = False  # Only if that is proven: it lets `recreate_failed` delete the instance.
     protected: bool = False  # The cloud will refuse to delete it.
-    dormant: bool = False  # Stopped in a way in which the cloud refuses most changes to it.
+    suspended: bool = False  # Stopped in a way in which the cloud refuses most changes to it.
 
 
 NOT_AN_INSTANCE = "(not an instance)"
@@ -65,20 +65,20 @@ NOT_AN_INSTANCE = "(not an instance)"
 class Attachment(Resource):
     """An address or a data volume: something that outlives its instance."""
 
-    holders: tuple[str, ...] = ()  # The ids of the instances that have it, or NOT_AN_INSTANCE for any other user.
+    attached_to: tuple[str, ...] = ()  # The ids of the instances that have it, or NOT_AN_INSTANCE for any other user.
     size: int = 0  # A volume's, in GB.
     ip: str | None = None  # An address's, where the instance's own record may not show it yet.
 
 
 @dataclass(frozen=True)
-class View:
+class ObservedState:
     """What one look at the cloud showed of one name."""
 
     at: float  # When the look began.
     instances: tuple[Instance, ...] = ()
     attachments: tuple[Attachment, ...] = ()  # What these instances hold, and what is marked for the name and free.
-    taken: tuple[Attachment, ...] = ()  # Marked for the name, but held by something else: never touched.
-    holders: tuple[Instance, ...] = ()  # The instances that hold what is taken.
+    attached_elsewhere: tuple[Attachment, ...] = ()  # Marked for the name, but held by something else: never touched.
+    other_instances: tuple[Instance, ...] = ()  # The instances that hold what is taken.
     others: tuple[Attachment, ...] = ()  # Seen with this name earlier, but marked for another name or deployment.
 
     @property

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from .desired import Part, Spec
-from .errors import Problem, Stage
+from .desired import DesiredAttachment, DesiredInstance
+from .errors import InstanceError, Stage
 from .marks import Mark
 from .observed import Attachment, Instance, Kind, Resource
 
 
-class Fix(Enum):
-    NEVER = auto()  # Only reported, as drift.
+class Strategy(Enum):
+    REPORT = auto()  # Only reported, as drift.
     IN_PLACE = auto()  # Applied, unless `update_existing` is false.
     ADDRESS = auto()  # A missing address that is no resource of its own. Always applied.
     LAST = auto()  # As IN_PLACE, but after all else, because it would block a rollback.
@@ -28,7 +28,7 @@ class Difference:
     option: str
     wanted: Any  # Both go into results and diffs: plain JSON, and no secret.
     actual: Any
-    fix: Fix = Fix.NEVER
+    strategy: Strategy = Strategy.REPORT
     detail: str = ""  # Tells apart the writes of an option that needs several.
     payload: Any = field(default=None, compare=False)  # For Provider.update.
 
@@ -45,10 +45,10 @@ class Action(str, Enum):
 
 
 @dataclass(frozen=True)
-class Fitting:
+class IncludedAttachment:
     """A part, as offered to the request that creates its instance."""
 
-    part: Part
+    desired_attachment: DesiredAttachment
     mark: Mark  # For a part that the request itself makes.
     existing: Attachment | None  # Ours, and free.
 
@@ -58,37 +58,37 @@ class Step:
     action: Action
     kind: Kind
     stage: Stage
-    spec: Spec
+    desired: DesiredInstance
     ready: bool = True  # False while it must wait for an earlier step, or for the cloud.
     instance: Instance | None = None
     target: Resource | None = None  # What it acts on, if that exists yet.
-    part: Part | None = None
+    desired_attachment: DesiredAttachment | None = None
     mark: Mark | None = None
     difference: Difference | None = None
-    fittings: tuple[Fitting, ...] = ()
+    included: tuple[IncludedAttachment, ...] = ()
 
     @property
     def key(self) -> tuple[object, ...]:
         """The same from one look to the next, for as long as the same write is wanted."""
         option = (self.difference.option, self.difference.detail) if self.difference else None
         holder = self.instance.id if self.instance and self.target else None
-        return (self.action, self.kind, self.target and self.target.id, holder, self.slot, option)
+        return (self.action, self.kind, self.target and self.target.id, holder, self.volume_name, option)
 
     @property
-    def slot(self) -> str | None:
-        if self.part:
-            return self.part.slot
-        return self.target.slot if self.target else None
+    def volume_name(self) -> str | None:
+        if self.desired_attachment:
+            return self.desired_attachment.volume_name
+        return self.target.volume_name if self.target else None
 
     @property
     def comes_last(self) -> bool:
-        return self.difference is not None and self.difference.fix is Fix.LAST
+        return self.difference is not None and self.difference.strategy is Strategy.LAST
 
     @property
     def subject(self) -> str:
         if self.difference:
             return self.difference.option
-        return Part(self.kind, self.slot).label
+        return DesiredAttachment(self.kind, self.volume_name).label
 
     @property
     def label(self) -> str:
@@ -109,15 +109,17 @@ class Wait:
 class Plan:
     """All that stands between one name and its goal."""
 
-    spec: Spec
+    desired: DesiredInstance
     instance: Instance | None = None
     steps: tuple[Step, ...] = ()
     wait: Wait | None = None
-    problem: Problem | None = None
+    error: InstanceError | None = None
     drift: tuple[Difference, ...] = ()
 
     def needs(self, action: Action, kind: Kind) -> bool:
         return any(step.does(action, kind) for step in self.steps)
 
-    def parts_to_create(self, kind: Kind) -> list[Part]:
-        return [step.part for step in self.steps if step.does(Action.CREATE, kind) and step.part]
+    def attachments_to_create(self, kind: Kind) -> list[DesiredAttachment]:
+        return [
+            step.desired_attachment for step in self.steps if step.does(Action.CREATE, kind) and step.desired_attachment
+        ]

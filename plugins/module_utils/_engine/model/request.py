@@ -8,19 +8,19 @@ import secrets
 from dataclasses import dataclass, field
 from enum import Enum
 
-from .desired import Part, Spec, State
+from .desired import DesiredAttachment, DesiredInstance, Goal
 from .marks import Mark
 from .observed import Kind, Resource
 
 
-class Policy(str, Enum):
+class OnFailure(str, Enum):
     KEEP = "keep"
     ROLLBACK = "rollback"
     ROLLBACK_ALL = "rollback_all"
 
 
 @dataclass(frozen=True)
-class Earlier:
+class UndoRecord:
     """What the result that is being undone says of one name."""
 
     instance_id: str | None = None
@@ -30,37 +30,45 @@ class Earlier:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
-    specs: tuple[Spec, ...]
+class Request:
+    desired_instances: tuple[DesiredInstance, ...]
     deployment: str = "default"
-    state: State = State.PRESENT
-    on_failure: Policy = Policy.KEEP
+    state: Goal = Goal.PRESENT
+    on_failure: OnFailure = OnFailure.KEEP
     adopt: bool = False
     update_existing: bool = True
     recreate_failed: bool = False
     purge_volumes: bool = False
-    undo: dict[str, Earlier] | None = None  # By name.
+    undo: dict[str, UndoRecord] | None = None  # By name.
     preflight: bool = True
     wait: bool = True
     timeout: float = 600
     run: str = field(default_factory=lambda: secrets.token_hex(6))
 
-    def earlier(self, spec: Spec) -> Earlier:
-        return (self.undo or {}).get(spec.name, Earlier())
+    def earlier(self, desired: DesiredInstance) -> UndoRecord:
+        return (self.undo or {}).get(desired.name, UndoRecord())
 
     def owns(self, resource: Resource) -> bool:
         return resource.mark is not None and resource.mark.deployment == self.deployment
 
-    def owns_for(self, spec: Spec, resource: Resource) -> bool:
-        return self.is_marked_for(spec, resource) and not resource.is_copy
+    def owns_for(self, desired: DesiredInstance, resource: Resource) -> bool:
+        return self.is_marked_for(desired, resource) and not resource.is_copy
 
-    def is_marked_for(self, spec: Spec, resource: Resource) -> bool:
-        return self.owns(resource) and resource.mark is not None and resource.mark.owner == spec.owner
+    def is_marked_for(self, desired: DesiredInstance, resource: Resource) -> bool:
+        return self.owns(resource) and resource.mark is not None and resource.mark.owner == desired.owner
 
     def made(self, resource: Resource) -> bool:
         return resource.mark is not None and resource.mark.run == self.run and not resource.is_copy
 
-    def mark_for(self, spec: Spec, part: Part | None = None) -> Mark:
-        if part is None:
-            return Mark(self.deployment, spec.group, self.run, spec.owner)
-        return Mark(self.deployment, spec.group, self.run, spec.owner, part.slot, part.keep, spec.name)
+    def mark_for(self, desired: DesiredInstance, desired_attachment: DesiredAttachment | None = None) -> Mark:
+        if desired_attachment is None:
+            return Mark(self.deployment, desired.group, self.run, desired.owner)
+        return Mark(
+            self.deployment,
+            desired.group,
+            self.run,
+            desired.owner,
+            desired_attachment.volume_name,
+            desired_attachment.keep,
+            desired.name,
+        )

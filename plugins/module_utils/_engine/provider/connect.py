@@ -7,20 +7,20 @@ from __future__ import annotations
 import shlex
 import sys
 
-from ..model.errors import CloudError, Code, Fault
-from ..requests.executor import Wire
+from ..model.errors import CloudError, Code, ErrorDetail
+from ..requests.executor import RequestExecutor
 from .interface import Provider
 
 
-def connect(provider: Provider, wire: Wire) -> str:
+def connect(provider: Provider, executor: RequestExecutor) -> str:
     try:
-        return provider.connect(wire)
+        return provider.connect(executor)
     except ImportError as error:
-        library = provider.traits.library
-        fault = Fault(
+        library = provider.capabilities.library
+        detail = ErrorDetail(
             Code.MISSING_LIBRARY,
             f"The Python that runs this task, {sys.executable}, cannot import {library} ({error}).",
             f"Run: {shlex.quote(sys.executable)} -m pip install {library}. "
             "Or set ansible_python_interpreter to a Python that has it.",
         )
-        raise CloudError(fault) from error
+        raise CloudError(detail) from error

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..model.plan import Difference, Fix
+from ..model.plan import Difference, Strategy
 
 HIDDEN = "(hidden)"
 _SECRET_KEY = re.compile(r"script|user-?data|key|passw|secret|token|credential|-env$", re.IGNORECASE)
@@ -30,19 +30,19 @@ def displayed(difference: Difference) -> tuple[Any, Any]:
     return difference.actual, difference.wanted
 
 
-def differs(option: str, wanted: Any, actual: Any, fix: Fix = Fix.NEVER) -> list[Difference]:
+def differs(option: str, wanted: Any, actual: Any, strategy: Strategy = Strategy.REPORT) -> list[Difference]:
     """None is an omitted option, which leaves things alone."""
-    return [] if wanted is None or wanted == actual else [Difference(option, wanted, actual, fix)]
+    return [] if wanted is None or wanted == actual else [Difference(option, wanted, actual, strategy)]
 
 
 def differs_as_set(option: str, wanted: Iterable[str] | None, actual: Iterable[str]) -> list[Difference]:
-    return differs(option, None if wanted is None else sorted(set(wanted)), sorted(set(actual)), Fix.IN_PLACE)
+    return differs(option, None if wanted is None else sorted(set(wanted)), sorted(set(actual)), Strategy.IN_PLACE)
 
 
 def differs_when_merged(option: str, wanted: Mapping[str, str | None], actual: Mapping[str, str]) -> list[Difference]:
     """Shows only the keys that change, since the others may hold anything. None removes a key."""
     changes = {key: value for key, value in wanted.items() if actual.get(key) != value}
-    return differs(option, changes or None, {key: actual.get(key) for key in changes}, Fix.IN_PLACE)
+    return differs(option, changes or None, {key: actual.get(key) for key in changes}, Strategy.IN_PLACE)
 
 
 def merged(actual: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:

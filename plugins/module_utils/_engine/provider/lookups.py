@@ -8,8 +8,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..._names.suggest import did_you_mean
-from ..model.errors import CloudError, Code, Fault, Problem, Stage
-from ..requests.executor import Wire
+from ..model.errors import CloudError, Code, ErrorDetail, InstanceError, Stage
+from ..requests.executor import RequestExecutor
 
 MOST_CHOICES_SHOWN = 8
 
@@ -20,27 +20,27 @@ class References:
     def __init__(self) -> None:
         self._outcomes: dict[Hashable, Any] = {}
 
-    def load(self, wire: Wire, lookups: Mapping[Any, Callable[[], Any]]) -> None:
+    def load(self, executor: RequestExecutor, lookups: Mapping[Any, Callable[[], Any]]) -> None:
         def attempt(key: Hashable) -> None:
             try:
                 self._outcomes[key] = lookups[key]()
             except CloudError as error:
                 self._outcomes[key] = error
 
-        wire.map(attempt, [key for key in lookups if key not in self._outcomes])
+        executor.map(attempt, [key for key in lookups if key not in self._outcomes])
 
     def get(self, key: Hashable) -> Any:
         """What was found, or None."""
         outcome = self._outcomes.get(key)
         return None if isinstance(outcome, CloudError) else outcome
 
-    def fault(self, key: Hashable) -> Fault | None:
+    def detail(self, key: Hashable) -> ErrorDetail | None:
         outcome = self._outcomes.get(key)
-        return outcome.fault if isinstance(outcome, CloudError) else None
+        return outcome.detail if isinstance(outcome, CloudError) else None
 
     def require(self, key: Hashable) -> Any:
-        if fault := self.fault(key):
-            raise CloudError(fault)
+        if detail := self.detail(key):
+            raise CloudError(detail)
         return self._outcomes[key]
 
 
@@ -53,7 +53,9 @@ def pick(what: str, wanted: str, rows: Sequence[Mapping[str, Any]], name_key: st
         raise not_found(what, wanted, (row.get(name_key) or str(row.get("id")) for row in rows))
     if len(matches) > 1:
         ids = ", ".join(str(row["id"]) for row in matches)
-        raise CloudError(Fault(Code.AMBIGUOUS, f"More than one {what} is called {wanted!r}: {ids}.", "Give the id."))
+        raise CloudError(
+            ErrorDetail(Code.AMBIGUOUS, f"More than one {what} is called {wanted!r}: {ids}.", "Give the id.")
+        )
     return matches[0]
 
 
@@ -66,14 +68,14 @@ def not_found(what: str, wanted: str, choices: Iterable[str] = ()) -> CloudError
         hint = f"The choices are {', '.join(known[:MOST_CHOICES_SHOWN])}{more}."
     else:
         hint = None
-    return CloudError(Fault(Code.NOT_FOUND, f"There is no {what} {wanted!r}.", hint))
+    return CloudError(ErrorDetail(Code.NOT_FOUND, f"There is no {what} {wanted!r}.", hint))
 
 
-def over_quota(what: str, needed: float, used: float, limit: float) -> list[Problem]:
+def over_quota(what: str, needed: float, used: float, limit: float) -> list[InstanceError]:
     """A negative limit is no limit."""
     if needed <= 0 or limit < 0 or used + needed <= limit:
         return []
     message = (
         f"The quota for {what} is too small: {used:.0f} of {limit:.0f} are in use, and {needed:.0f} more are needed."
     )
-    return [Problem(None, Stage.PREFLIGHT, Fault(Code.QUOTA, message))]
+    return [InstanceError(None, Stage.PREFLIGHT, ErrorDetail(Code.QUOTA, message))]

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from ..model.errors import INTERRUPTED, CloudError, Effect
 from .log import RequestLog
-from .rate_limits import Gate, backoff
+from .rate_limits import RateLimiter, backoff
 from .runtime import Runtime
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ THROTTLED_SECONDS = 100  # Outlasts a per-minute limit.
 TICK = 0.2
 
 
-class Wire:
+class RequestExecutor:
     def __init__(self, runtime: Runtime, concurrency: int, api_timeout: float) -> None:
         self.runtime = runtime
         self.concurrency = concurrency
@@ -44,13 +44,13 @@ class Wire:
         """Exactly once: only the engine knows when a second try is safe."""
         return self._send(send, self.api_timeout)
 
-    def read(self, send: Send[T], gate: Gate | None = None) -> T:
+    def read(self, send: Send[T], limiter: RateLimiter | None = None) -> T:
         """Reads that share a rate limit share a gate."""
-        gate = gate or Gate()
+        limiter = limiter or RateLimiter()
         began = self.runtime.now()
         failures = 0
         while True:
-            self._pass(gate)
+            self._pass(limiter)
             try:
                 answer = self._send(send, self._read_timeout(began, failures))
             except CloudError as error:
@@ -59,12 +59,12 @@ class Wire:
                 if not self._worth_retrying(error, self.runtime.now() - began, failures):
                     raise
                 if error.effect is Effect.THROTTLED:
-                    gate.throttle(self.runtime.now(), error.retry_after)
+                    limiter.throttle(self.runtime.now(), error.retry_after)
                 else:
                     self._sleep_until(self.runtime.now() + backoff(failures))
             else:
                 self._contacted = True
-                gate.relax()
+                limiter.relax()
                 return answer
 
     def map(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
@@ -121,12 +121,12 @@ class Wire:
             return False
         return failures == 1 or elapsed < (max(self.api_timeout, 20) if self._contacted else FIRST_CONTACT_SECONDS - 4)
 
-    def _pass(self, gate: Gate) -> None:
+    def _pass(self, limiter: RateLimiter) -> None:
         while True:
             with self._gates_lock:
-                if gate.enter(self.runtime.now()):
+                if limiter.enter(self.runtime.now()):
                     return
-                opens_at = gate.opens_at()
+                opens_at = limiter.opens_at()
             self._sleep_until(opens_at)
 
     def _sleep_until(self, moment: float) -> None:

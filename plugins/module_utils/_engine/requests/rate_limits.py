@@ -11,7 +11,7 @@ from collections import deque
 from ..model.capabilities import Rate
 
 
-class Gate:
+class RateLimiter:
     """Lets requests of one sort through at their rate, and holds them all back after the cloud has throttled one."""
 
     def __init__(self, rate: Rate | None = None) -> None:

@@ -10,16 +10,16 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..._threads import start_daemon
-from ..model.errors import INTERRUPTED, Fault
+from ..model.errors import INTERRUPTED, ErrorDetail
 
 T = TypeVar("T")
 
 
 class Runtime:
-    def __init__(self, interrupted: Callable[[], bool | Fault] = lambda: False) -> None:
+    def __init__(self, interrupted: Callable[[], bool | ErrorDetail] = lambda: False) -> None:
         self._interrupted = interrupted
 
-    def interruption(self) -> Fault | None:
+    def interruption(self) -> ErrorDetail | None:
         """Why the task must stop now, if it must."""
         cause = self._interrupted()
         return INTERRUPTED if cause is True else cause or None

@@ -44,5 +44,5 @@ def _changes(step: Step) -> Iterator[tuple[str, Any, Any]]:
                 yield f"{step.subject} {key}", old.get(key), new.get(key)
     else:
         yield step.subject, *TRANSITIONS[step.action]
-        for fitting in step.fittings:
-            yield fitting.part.label, "detached" if fitting.existing else "absent", "present"
+        for inclusion in step.included:
+            yield inclusion.desired_attachment.label, "detached" if inclusion.existing else "absent", "present"

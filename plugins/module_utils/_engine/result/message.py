@@ -7,14 +7,14 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ..model.desired import State
+from ..model.desired import Goal
 from ..model.errors import Record
 from ..model.formatting import (
     _abridged,
-    causes,
+    format_errors,
     some_of,
 )
-from ..model.request import Task
+from ..model.request import Request
 
 HEADINGS = {
     "created": "Created",
@@ -36,10 +36,12 @@ PREDICTIONS = {
 }
 
 
-def tell(task: Task, result: Record, steps_left: Sequence[str], *, refused: bool, predicted: bool) -> str:
+def format_message(
+    request: Request, result: Record, steps_left: Sequence[str], *, refused: bool, predicted: bool
+) -> str:
     if not result["names"] and not result["errors"]:
         return "No names were given, so there is nothing to do."
-    lines = account(result, task.state, refused=refused, predicted=predicted)
+    lines = account(result, request.state, refused=refused, predicted=predicted)
     if steps_left:
         lines.append(f"Left for a rerun: {some_of(list(dict.fromkeys(steps_left)))}.")
     if result["errors"]:
@@ -55,13 +57,13 @@ def headline(result: Record, *, refused: bool) -> str:
     return f"{total - good} of {total} instances {'is' if total - good == 1 else 'are'} not as asked."
 
 
-def account(result: Record, state: State, *, refused: bool, predicted: bool) -> list[str]:
+def account(result: Record, state: Goal, *, refused: bool, predicted: bool) -> list[str]:
     """What went wrong, what became of each name, and what still exists."""
     summary, errors = result["summary"], result["errors"]
-    lines = causes(errors)
+    lines = format_errors(errors)
     headings = {**HEADINGS, **PREDICTIONS} if predicted else HEADINGS
     unchanged = [each for each in result["instances"] if each["outcome"] == "unchanged"]
-    if state is State.ABSENT and all(each["status"] == "absent" for each in unchanged):
+    if state is Goal.ABSENT and all(each["status"] == "absent" for each in unchanged):
         # The place is told, because a teardown in the wrong one succeeds too.
         places = sorted({each["location"] for each in unchanged if each["location"]})
         headings = {**headings, "unchanged": f"Not found in {some_of(places)}" if places else "Not found"}
@@ -73,7 +75,7 @@ def account(result: Record, state: State, *, refused: bool, predicted: bool) -> 
     if drifted:
         differences = [f"{name} ({', '.join(each['option'] for each in drift)})" for name, drift in drifted.items()]
         lines.append(f"Different from the task, and left that way (see drift): {some_of(differences)}.")
-    if state is State.ABSENT:
+    if state is Goal.ABSENT:
         lines += _inventory("Left over, and perhaps billed (see leftovers)", result["leftovers"])
     elif errors:
         lines += _inventory("Created by this run, and perhaps billed", _new_leftovers(result))

@@ -6,8 +6,8 @@ from __future__ import annotations
 
 from enum import Enum
 
-from ..apply.instance_run import Lane
-from ..model.desired import State
+from ..apply.instance_run import InstanceRun
+from ..model.desired import Goal
 from ..model.errors import Stage
 from ..model.observed import Kind, Status
 from ..model.plan import Action, Plan
@@ -29,46 +29,48 @@ class Outcome(str, Enum):
 AS_ASKED = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.DELETED, Outcome.UNCHANGED})
 
 
-def actual_outcome(lane: Lane) -> Outcome:
-    view = lane.view
-    if view is None:
+def actual_outcome(instance_run: InstanceRun) -> Outcome:
+    observed = instance_run.observed
+    if observed is None:
         return Outcome.SKIPPED
-    undone = any(write.step.stage is Stage.ROLLBACK for write in lane.journal)
-    if lane.pending and not undone:
+    undone = any(write.step.stage is Stage.ROLLBACK for write in instance_run.journal)
+    if instance_run.pending and not undone:
         return Outcome.PENDING
-    if lane.reached and not undone:
-        return _success(lane)
-    if not lane.journal.is_accounted_for(view.at) or (lane.cut_short and _is_under_way(lane)):
+    if instance_run.reached and not undone:
+        return _success(instance_run)
+    if not instance_run.journal.is_accounted_for(observed.at) or (
+        instance_run.cut_short and _is_under_way(instance_run)
+    ):
         return Outcome.UNKNOWN
-    if not lane.journal and not (lane.problems and not lane.cut_short):
-        return untouched_outcome(lane)
-    if _something_exists(lane):
+    if not instance_run.journal and not (instance_run.errors and not instance_run.cut_short):
+        return untouched_outcome(instance_run)
+    if _something_exists(instance_run):
         return Outcome.PARTIAL
-    return Outcome.ROLLED_BACK if lane.rolled_back and undone else Outcome.FAILED
+    return Outcome.ROLLED_BACK if instance_run.rolled_back and undone else Outcome.FAILED
 
 
-def untouched_outcome(lane: Lane) -> Outcome:
+def untouched_outcome(instance_run: InstanceRun) -> Outcome:
     """For a name to which nothing was sent, because the task was refused or stopped."""
-    plan = lane.plan
-    if plan is None or (plan.problem and plan.problem.stage is Stage.PREFLIGHT):
+    plan = instance_run.plan
+    if plan is None or (plan.error and plan.error.stage is Stage.PREFLIGHT):
         return Outcome.SKIPPED
-    if not (plan.problem or plan.steps or plan.wait):
+    if not (plan.error or plan.steps or plan.wait):
         return Outcome.UNCHANGED
-    half_made = plan.problem or plan.wait or any(step.action in (Action.CREATE, Action.ATTACH) for step in plan.steps)
-    launching = lane.task.state is not State.ABSENT
-    return Outcome.PARTIAL if launching and half_made and _something_exists(lane) else Outcome.SKIPPED
+    half_made = plan.error or plan.wait or any(step.action in (Action.CREATE, Action.ATTACH) for step in plan.steps)
+    launching = instance_run.request.state is not Goal.ABSENT
+    return Outcome.PARTIAL if launching and half_made and _something_exists(instance_run) else Outcome.SKIPPED
 
 
-def predicted_outcome(lane: Lane, plan: Plan) -> Outcome:
+def predicted_outcome(instance_run: InstanceRun, plan: Plan) -> Outcome:
     """As if every write succeeds."""
-    if plan.problem:
-        return Outcome.PARTIAL if _something_exists(lane) else Outcome.FAILED
+    if plan.error:
+        return Outcome.PARTIAL if _something_exists(instance_run) else Outcome.FAILED
     slow = plan.wait or any(step.action in _SLOW for step in plan.steps)
-    if slow and not lane.task.wait:
+    if slow and not instance_run.request.wait:
         return Outcome.PENDING
     if not plan.steps:
         return Outcome.UNCHANGED
-    if lane.task.state is State.ABSENT:
+    if instance_run.request.state is Goal.ABSENT:
         return Outcome.DELETED
     return Outcome.CREATED if plan.needs(Action.CREATE, Kind.INSTANCE) else Outcome.UPDATED
 
@@ -76,30 +78,30 @@ def predicted_outcome(lane: Lane, plan: Plan) -> Outcome:
 _SLOW = (Action.CREATE, Action.DELETE)
 
 
-def _success(lane: Lane) -> Outcome:
-    if not lane.journal.changed:
+def _success(instance_run: InstanceRun) -> Outcome:
+    if not instance_run.journal.changed:
         return Outcome.UNCHANGED
-    if lane.task.state is State.ABSENT:
+    if instance_run.request.state is Goal.ABSENT:
         return Outcome.DELETED
-    instance = lane.plan.instance if lane.plan else None
-    return Outcome.CREATED if instance and lane.task.made(instance) else Outcome.UPDATED
+    instance = instance_run.plan.instance if instance_run.plan else None
+    return Outcome.CREATED if instance and instance_run.request.made(instance) else Outcome.UPDATED
 
 
-def _is_under_way(lane: Lane) -> bool:
+def _is_under_way(instance_run: InstanceRun) -> bool:
     """Whether the last look may have been overtaken by the cloud's work on our writes."""
-    if not lane.journal.changed or lane.view is None:
+    if not instance_run.journal.changed or instance_run.observed is None:
         return False
-    building = any(each.status is Status.BUILDING for each in lane.view.instances)
-    return bool(lane.journal.perhaps_deleted) or building or not lane.journal.is_idle
+    building = any(each.status is Status.BUILDING for each in instance_run.observed.instances)
+    return bool(instance_run.journal.perhaps_deleted) or building or not instance_run.journal.is_idle
 
 
-def _something_exists(lane: Lane) -> bool:
+def _something_exists(instance_run: InstanceRun) -> bool:
     """A volume that was kept from an earlier life of the name, or someone else's namesake, does not count."""
-    if lane.view is None:
+    if instance_run.observed is None:
         return False
-    task = lane.task
-    if any(each.mark is None or task.owns(each) for each in lane.view.instances):
+    request = instance_run.request
+    if any(each.mark is None or request.owns(each) for each in instance_run.observed.instances):
         return True
-    owned = [each for each in lane.view.attachments if task.owns_for(lane.spec, each)]
-    doomed = task.state is State.ABSENT and (task.purge_volumes or task.undo is not None)
-    return any(doomed or lane.task.made(each) or not lane.spec.keeps(each) for each in owned)
+    owned = [each for each in instance_run.observed.attachments if request.owns_for(instance_run.desired, each)]
+    doomed = request.state is Goal.ABSENT and (request.purge_volumes or request.undo is not None)
+    return any(doomed or instance_run.request.made(each) or not instance_run.desired.keeps(each) for each in owned)

@@ -6,21 +6,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..model.errors import Problem, Record
-from ..model.observed import Instance, Kind, Resource, Status, View
+from ..model.errors import InstanceError, Record
+from ..model.observed import Instance, Kind, ObservedState, Resource, Status
 from ..model.plan import Difference
 from ..provider.fields import displayed
 
 
-def exception_of(problems: Iterable[Problem]) -> Record:
+def exception_of(errors: Iterable[InstanceError]) -> Record:
     """Ansible's `exception` key, if a bug of ours is among the causes."""
-    tracebacks = [problem.fault.traceback for problem in problems if problem.fault.traceback]
+    tracebacks = [error.detail.traceback for error in errors if error.detail.traceback]
     return {"exception": tracebacks[0]} if tracebacks else {}
 
 
-def instance_facts(instance: Instance | None, view: View | None, otherwise: Status = Status.ABSENT) -> Record:
+def instance_facts(
+    instance: Instance | None, observed: ObservedState | None, otherwise: Status = Status.ABSENT
+) -> Record:
     held = (
-        [each.ip for each in view.attachments if each.ip and instance.id in each.holders] if instance and view else []
+        [each.ip for each in observed.attachments if each.ip and instance.id in each.attached_to]
+        if instance and observed
+        else []
     )
     return {
         "id": instance and instance.id,

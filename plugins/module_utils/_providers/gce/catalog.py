@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from ..._engine.model.errors import CloudError, Fault
+from ..._engine.model.errors import CloudError, ErrorDetail
 from ..._engine.provider.lookups import References, not_found
 from .client import Client
 from .errors import is_forbidden
@@ -33,7 +33,7 @@ class Catalog:
         self._references = References()
 
     def load(self, links: Iterable[Link]) -> None:
-        self._references.load(self._client.wire, {link: partial(self._look_up, link) for link in links})
+        self._references.load(self._client.executor, {link: partial(self._look_up, link) for link in links})
 
     def row(self, link: Link | None) -> Row:
         """Empty where there is none, or where the user may not read it."""
@@ -41,21 +41,23 @@ class Catalog:
 
     def is_missing(self, link: Link) -> bool:
         """Whether Compute Engine has said that there is no such thing. The link must have been loaded."""
-        return self._references.get(link) is None and self._references.fault(link) is None
+        return self._references.get(link) is None and self._references.detail(link) is None
 
     def path(self, link: Link) -> str:
         """For a family, that of one image: all the instances of a run get the same."""
         row = self.row(link)
         return path_of(row["selfLink"]) if "selfLink" in row else link.path
 
-    def fault(self, link: Link) -> Fault | None:
+    def detail(self, link: Link) -> ErrorDetail | None:
         """Why the reference is bad. Only now are the choices listed, since a rerun does not ask."""
         if self._references.get(link) == {}:
             what = _LOOKUPS[link.collection][0]
-            self._client.wire.warnings.add(f"The {what} {link.name!r} could not be read, so it was not checked first.")
+            self._client.executor.warnings.add(
+                f"The {what} {link.name!r} could not be read, so it was not checked first."
+            )
         if self._references.get(link) is not None:
             return None
-        return self._references.fault(link) or self._not_found(link)
+        return self._references.detail(link) or self._not_found(link)
 
     def _look_up(self, link: Link) -> Row | None:
         if not NAME_OR_ID.fullmatch(link.name):
@@ -68,19 +70,21 @@ class Catalog:
                 return {}  # Using a thing and reading it are two permissions.
             raise
 
-    def _not_found(self, link: Link) -> Fault:
+    def _not_found(self, link: Link) -> ErrorDetail:
         what, method, _parameter = _LOOKUPS[link.collection]
         key = "family" if link.collection == FAMILIES else "name"
         rows: list[Row] = []
         with suppress(CloudError):
             fields = f"kind,nextPageToken,warning,items({key}{',deprecated' if method.startswith('images') else ''})"
             rows = self._client.rows(method.partition(".")[0], **link.place, fields=fields)
-        fault = not_found(what, link.name[:80], (row[key] for row in rows if key in row and not is_retired(row))).fault
-        hint = fault.hint
+        detail = not_found(
+            what, link.name[:80], (row[key] for row in rows if key in row and not is_retired(row))
+        ).detail
+        hint = detail.hint
         if method.startswith("images") and link.project == self._client.project:
             hint = f"{hint or ''} {_PUBLIC_IMAGES}".strip()
         where = link.project if link.scope == "global" else link.scope.partition("/")[2]
-        return replace(fault, message=f"{fault.message.removesuffix('.')} in {where}.", hint=hint)
+        return replace(detail, message=f"{detail.message.removesuffix('.')} in {where}.", hint=hint)
 
 
 def is_retired(image: Row) -> bool:

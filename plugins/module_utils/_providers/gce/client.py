@@ -12,8 +12,8 @@ from functools import partial
 from typing import Any
 
 from ..._engine.model.errors import CloudError, Effect
-from ..._engine.requests.executor import Wire
-from ..._engine.requests.rate_limits import Gate
+from ..._engine.requests.executor import RequestExecutor
+from ..._engine.requests.rate_limits import RateLimiter
 from .credentials import choose_credential, endpoint, load_credentials, unused_options
 from .errors import garbled, incomplete, is_missing, of_exception
 from .links import Row
@@ -23,14 +23,14 @@ from .transport import Transport
 class Client:
     """Methods are named as in the API, such as "instances.insert". The project is the task's unless one is given."""
 
-    def __init__(self, params: Mapping[str, Any], wire: Wire) -> None:
+    def __init__(self, params: Mapping[str, Any], executor: RequestExecutor) -> None:
         from googleapiclient.discovery import build_from_document
 
-        self.wire = wire
+        self.executor = executor
         self.project: str = params["project"].strip()
         kind = choose_credential(params)["auth_kind"]
-        wire.warnings.update(f"{each} is not used, because auth_kind is {kind}." for each in unused_options(params))
-        self._transport = Transport(load_credentials(params), kind != "accesstoken", wire)
+        executor.warnings.update(f"{each} is not used, because auth_kind is {kind}." for each in unused_options(params))
+        self._transport = Transport(load_credentials(params), kind != "accesstoken", executor)
         # Without `http` the SDK would look for credentials of its own, on the metadata server in the end.
         self._service = build_from_document(
             _lean_document(), http=self._transport.http(), client_options={"api_endpoint": endpoint(params)}
@@ -38,7 +38,7 @@ class Client:
         self._collections: dict[str, Any] = {}
         self._first_requests: dict[str, str] = {}
         self._lock = threading.Lock()
-        self._reads = Gate()
+        self._reads = RateLimiter()
 
     def read(self, method: str, *, optional: bool = False, **arguments: Any) -> Row:
         """The caller of an optional read can do without it, so no rate limit is waited out for one."""
@@ -51,7 +51,7 @@ class Client:
                     error.effect = Effect.REFUSED
                 raise
 
-        return self.wire.read(send, self._reads)
+        return self.executor.read(send, self._reads)
 
     def find(self, method: str, **arguments: Any) -> Row | None:
         try:
@@ -76,7 +76,7 @@ class Client:
         # Under a used id, Google would answer a different request with the old operation, and do nothing.
         is_first = self._first_requests.setdefault(token, request) == request
         request_id = token if is_first else str(uuid.uuid5(uuid.UUID(token), request))
-        return self.wire.write(partial(self._send, method, {**arguments, "requestId": request_id}))
+        return self.executor.write(partial(self._send, method, {**arguments, "requestId": request_id}))
 
     def _send(self, method: str, arguments: Mapping[str, Any], timeout: float) -> Row:
         collection, verb = method.split(".")

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ..._engine.model.observed import Instance, Kind, View
-from ..._engine.model.plan import Difference, Fix
+from ..._engine.model.observed import Instance, Kind, ObservedState
+from ..._engine.model.plan import Difference, Strategy
 from ..._engine.provider.fields import differs, differs_as_set, differs_when_merged
 from . import machines
 from .catalog import Catalog
@@ -17,7 +17,7 @@ from .links import FAMILIES, Link, Row, last, path_of
 from .marks import metadata_of
 from .options import SHIELDING
 from .resources import access_config_of, boot_device_of, interface_of
-from .template import Shape
+from .template import Template
 
 _DEFAULT_ACCOUNT = re.compile(r"[0-9]+-compute@developer\.gserviceaccount\.com")
 
@@ -25,10 +25,10 @@ _DEFAULT_ACCOUNT = re.compile(r"[0-9]+-compute@developer\.gserviceaccount\.com")
 @dataclass
 class Comparison:
     catalog: Catalog
-    shape: Shape
+    template: Template
     instance: Instance
     boot_disk: Row
-    view: View
+    observed: ObservedState
     project: str  # As the task gives it, which may be by number.
     unknown: list[str] = field(default_factory=list)  # The options that could not be compared.
 
@@ -36,31 +36,31 @@ class Comparison:
         return [*self._mendable(), *self._machine(), *self._disks(), *self._network()]
 
     def _mendable(self) -> Iterator[Difference]:
-        options, row = self.shape.options, self.instance.raw
+        options, row = self.template.options, self.instance.raw
         if options.get("public_ip") and not options.get("static_ip") and not access_config_of(row):
-            yield Difference("public_ip", True, False, Fix.ADDRESS)
-        yield from differs_as_set("tags", self.shape.tags, row.get("tags", {}).get("items", ()))
+            yield Difference("public_ip", True, False, Strategy.ADDRESS)
+        yield from differs_as_set("tags", self.template.tags, row.get("tags", {}).get("items", ()))
         yield from differs_when_merged("labels", options.get("labels", {}), row.get("labels", {}))
         yield from differs_when_merged("metadata", options.get("metadata", {}), metadata_of(row))
         protect = options.get("deletion_protection")
         yield from differs(
-            "deletion_protection", protect, self.instance.protected, Fix.LAST if protect else Fix.IN_PLACE
+            "deletion_protection", protect, self.instance.protected, Strategy.LAST if protect else Strategy.IN_PLACE
         )
 
     def _machine(self) -> Iterator[Difference]:
-        shape, row = self.shape, self.instance.raw
-        if not self._is_same_size(shape.machine_type, Link.parse(row["machineType"])):
-            yield from self._named("machine_type", shape.machine_type, row["machineType"])
+        template, row = self.template, self.instance.raw
+        if not self._is_same_size(template.machine_type, Link.parse(row["machineType"])):
+            yield from self._named("machine_type", template.machine_type, row["machineType"])
         scheduling = row.get("scheduling", {})
         is_spot = scheduling.get("provisioningModel") == "SPOT"
-        yield from differs("spot", shape.options.get("spot"), is_spot)
-        if not (is_spot and shape.options.get("spot")):  # A Spot instance reads as preemptible too.
-            yield from differs("preemptible", shape.options.get("preemptible"), scheduling.get("preemptible", False))
-        yield from differs("can_ip_forward", shape.options.get("can_ip_forward"), row.get("canIpForward", False))
-        for option, wanted in shape.shielding.items():
+        yield from differs("spot", template.options.get("spot"), is_spot)
+        if not (is_spot and template.options.get("spot")):  # A Spot instance reads as preemptible too.
+            yield from differs("preemptible", template.options.get("preemptible"), scheduling.get("preemptible", False))
+        yield from differs("can_ip_forward", template.options.get("can_ip_forward"), row.get("canIpForward", False))
+        for option, wanted in template.shielding.items():
             actual = row.get("shieldedInstanceConfig", {}).get(SHIELDING[option], False)
             yield from differs(f"shielded_instance_config.{option}", wanted, actual)
-        by_alias = any(each["email"] == "default" for each in shape.service_accounts or ())
+        by_alias = any(each["email"] == "default" for each in template.service_accounts or ())
         accounts = [
             {
                 "email": "default" if by_alias and _DEFAULT_ACCOUNT.fullmatch(each["email"]) else each["email"],
@@ -68,19 +68,21 @@ class Comparison:
             }
             for each in row.get("serviceAccounts", ())
         ]
-        yield from differs("service_accounts", shape.service_accounts, accounts)
+        yield from differs("service_accounts", template.service_accounts, accounts)
 
     def _disks(self) -> Iterator[Difference]:
-        shape = self.shape
+        template = self.template
         if size := boot_device_of(self.instance.raw).get("diskSizeGb"):
-            yield from differs("disk_size", shape.options.get("disk_size"), int(size))
-        yield from self._named("disk_type", shape.disk_type, self.boot_disk.get("type"))
-        if shape.image:
-            yield from self._family(shape.image) if shape.image.collection == FAMILIES else self._image(shape.image)
-        for each in self.view.attachments:
-            if each.slot and self.instance.id in each.holders:
-                wanted = shape.volume_types.get(each.slot)
-                yield from self._named(f"data_volumes.{each.slot}.type", wanted, each.raw.get("type"))
+            yield from differs("disk_size", template.options.get("disk_size"), int(size))
+        yield from self._named("disk_type", template.disk_type, self.boot_disk.get("type"))
+        if template.image:
+            yield from (
+                self._family(template.image) if template.image.collection == FAMILIES else self._image(template.image)
+            )
+        for each in self.observed.attachments:
+            if each.volume_name and self.instance.id in each.attached_to:
+                wanted = template.volume_types.get(each.volume_name)
+                yield from self._named(f"data_volumes.{each.volume_name}.type", wanted, each.raw.get("type"))
 
     def _image(self, wanted: Link) -> list[Difference]:
         source, source_id = self.boot_disk.get("sourceImage"), self.boot_disk.get("sourceImageId")
@@ -109,16 +111,16 @@ class Comparison:
         return [] if image and project == source.project else self._unknown("image_family")
 
     def _network(self) -> Iterator[Difference]:
-        options, nic = self.shape.options, interface_of(self.instance.raw)
+        options, nic = self.template.options, interface_of(self.instance.raw)
         if "network" in options:
-            yield from self._named("network", self.shape.network, nic.get("network"))
-        yield from self._named("subnetwork", self.shape.subnetwork, nic.get("subnetwork"))
-        if options.get("public_ip") is False and not self.shape.is_public:
+            yield from self._named("network", self.template.network, nic.get("network"))
+        yield from self._named("subnetwork", self.template.subnetwork, nic.get("subnetwork"))
+        if options.get("public_ip") is False and not self.template.is_public:
             is_public = any(each.get("accessConfigs") for each in self.instance.raw.get("networkInterfaces", ()))
             yield from differs("public_ip", False, is_public)
         if options.get("static_ip") is False:
-            addresses = (each for each in self.view.attachments if each.kind is Kind.ADDRESS)
-            yield from differs("static_ip", False, any(self.instance.id in each.holders for each in addresses))
+            addresses = (each for each in self.observed.attachments if each.kind is Kind.ADDRESS)
+            yield from differs("static_ip", False, any(self.instance.id in each.attached_to for each in addresses))
 
     def _is_same_size(self, *types: Link | None) -> bool:
         links = [each for each in types if each]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..._engine.model.errors import CloudError, Code, Fault, invalid_option
+from ..._engine.model.errors import CloudError, Code, ErrorDetail, invalid_option
 from .links import PROJECT
 from .options import AUTH_KINDS
 from .scopes import scope_urls
@@ -57,7 +57,7 @@ def endpoint(params: Mapping[str, Any]) -> str | None:
     return f"{url}/" if urlsplit(url).path else f"{url}/compute/v1/"
 
 
-def connection_faults(params: Mapping[str, Any]) -> Iterator[Fault]:
+def connection_faults(params: Mapping[str, Any]) -> Iterator[ErrorDetail]:
     project, credential = (params.get("project") or "").strip(), choose_credential(params)
     kind = credential["auth_kind"]
     if kind not in AUTH_KINDS:
@@ -96,7 +96,7 @@ def load_credentials(params: Mapping[str, Any]) -> Any:
         return google.auth.default(scopes=scopes)[0]
     except GoogleAuthError as error:
         hint = "Run `gcloud auth application-default login`, or give service_account_file or access_token."
-        raise CloudError(Fault(Code.AUTH, str(error.args[0]), hint)) from error
+        raise CloudError(ErrorDetail(Code.AUTH, str(error.args[0]), hint)) from error
 
 
 def _from_key(params: Mapping[str, Any], scopes: list[str]) -> Any:
@@ -109,8 +109,8 @@ def _from_key(params: Mapping[str, Any], scopes: list[str]) -> Any:
             key if isinstance(key, Mapping) else json.loads(key), scopes=scopes
         )
     except OSError as error:
-        raise CloudError(Fault(Code.AUTH, f"service_account_file cannot be read: {error.strerror}.")) from None
+        raise CloudError(ErrorDetail(Code.AUTH, f"service_account_file cannot be read: {error.strerror}.")) from None
     except (ValueError, TypeError, AttributeError):
         # The library's own words may quote the key.
         message = f"{'service_account_file' if path else 'service_account_contents'} holds no service account's key."
-        raise CloudError(Fault(Code.AUTH, message, "Give the whole JSON file, as Google issued it.")) from None
+        raise CloudError(ErrorDetail(Code.AUTH, message, "Give the whole JSON file, as Google issued it.")) from None

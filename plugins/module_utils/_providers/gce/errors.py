@@ -9,7 +9,15 @@ import re
 import ssl
 from dataclasses import replace
 
-from ..._engine.model.errors import CloudError, Code, Effect, Fault, code_of_status, effect_of_status, seconds_to_wait
+from ..._engine.model.errors import (
+    CloudError,
+    Code,
+    Effect,
+    ErrorDetail,
+    code_of_status,
+    effect_of_status,
+    seconds_to_wait,
+)
 from .links import Row
 
 # A reply says rateLimitExceeded where an operation says RATE_LIMIT_EXCEEDED, so both are folded to bare letters.
@@ -22,7 +30,7 @@ _CAUSES = (
     ("resourcenotready", Code.PROVIDER, Effect.BUSY),
     ("alreadyexists|inuse", Code.CONFLICT, Effect.REFUSED),
     ("notfound", Code.NOT_FOUND, Effect.REFUSED),
-    ("internalerror", Code.PROVIDER, Effect.DOUBTFUL),
+    ("internalerror", Code.PROVIDER, Effect.OUTCOME_UNKNOWN),
 )
 _TAKEN = re.compile(r"already (?:exists|in[ -]use|being used)")
 _FULL_SUBNETWORK = "The subnetwork has no free address. Free some, expand its range, or choose another subnetwork."
@@ -37,13 +45,13 @@ _INCOMPLETE = {
 class ApiError(CloudError):
     """A refusal in Google's own form. A proxy's 404 is none, and so never means "absent"."""
 
-    def __init__(self, status: int, fault: Fault, effect: Effect, retry_after: float | None) -> None:
-        super().__init__(fault, effect, retry_after)
+    def __init__(self, status: int, detail: ErrorDetail, effect: Effect, retry_after: float | None) -> None:
+        super().__init__(detail, effect, retry_after)
         self.status = status
 
 
 def is_forbidden(error: CloudError) -> bool:
-    return isinstance(error, ApiError) and error.status == 403 and error.fault.code is Code.AUTH
+    return isinstance(error, ApiError) and error.status == 403 and error.detail.code is Code.AUTH
 
 
 def is_missing(error: CloudError) -> bool:
@@ -61,10 +69,12 @@ def of_reply(status: int, content: bytes, retry_after: str | None) -> CloudError
         message = str(error["message"])
         reasons = [str(each.get("reason")) for each in (*error.get("errors", ()), *error.get("details", ()))]
     except (ValueError, LookupError, TypeError, AttributeError):
-        fault = Fault(Code.PROVIDER, f"HTTP {status}, with a reply that is not Compute Engine's.", "Check api_url.")
-        return CloudError(fault, effect_of_status(status), pause)
+        detail = ErrorDetail(
+            Code.PROVIDER, f"HTTP {status}, with a reply that is not Compute Engine's.", "Check api_url."
+        )
+        return CloudError(detail, effect_of_status(status), pause)
     code, effect = _classify(reasons, message) or (code_of_status(status), effect_of_status(status))
-    return ApiError(status, Fault(code, message), effect, pause)
+    return ApiError(status, ErrorDetail(code, message), effect, pause)
 
 
 def of_operation(operation: Row, hint: str | None = None) -> CloudError | None:
@@ -78,7 +88,7 @@ def of_operation(operation: Row, hint: str | None = None) -> CloudError | None:
     reasons = [each.get("code", "") for each in causes]
     code, effect = _classify(reasons, message) or otherwise
     own_hint = _FULL_SUBNETWORK if any(each.startswith("IP_SPACE_EXHAUSTED") for each in reasons) else None
-    return with_hint(CloudError(Fault(code, message, own_hint, operation["name"]), effect), hint)
+    return with_hint(CloudError(ErrorDetail(code, message, own_hint, operation["name"]), effect), hint)
 
 
 def incomplete(collection: str, page: Row) -> CloudError | None:
@@ -86,13 +96,13 @@ def incomplete(collection: str, page: Row) -> CloudError | None:
     if warning.get("code") not in _INCOMPLETE:
         return None
     message = f"Compute Engine's list of {collection} is incomplete ({warning['code']}). {warning.get('message', '')}"
-    return CloudError(Fault(Code.PROVIDER, message.strip(), "Try again later."), _INCOMPLETE[warning["code"]])
+    return CloudError(ErrorDetail(Code.PROVIDER, message.strip(), "Try again later."), _INCOMPLETE[warning["code"]])
 
 
 def with_hint(error: CloudError, hint: str | None) -> CloudError:
     """The hint is for a conflict: any other failure has another cause."""
-    if hint and error.fault.code is Code.CONFLICT:
-        error.fault = replace(error.fault, hint=hint)
+    if hint and error.detail.code is Code.CONFLICT:
+        error.detail = replace(error.detail, hint=hint)
     return error
 
 
@@ -105,23 +115,23 @@ def of_exception(error: Exception) -> CloudError:
         return of_reply(error.resp.status, error.content, error.resp.get("retry-after"))
     if isinstance(error, GoogleAuthError):
         passing = error.retryable or isinstance(error, TransportError)
-        fault = Fault(
+        detail = ErrorDetail(
             Code.AUTH, f"No access token could be had: {_without_login(error.args[0] if error.args else error)}"
         )
-        return CloudError(fault, Effect.BUSY if passing else Effect.REFUSED)
+        return CloudError(detail, Effect.BUSY if passing else Effect.REFUSED)
     cause = _root_cause(error)  # The outer errors quote the URL, which would make each instance's error differ.
     if isinstance(cause, ssl.SSLCertVerificationError):
         hint = "Behind a proxy with its own authority, name its certificates in REQUESTS_CA_BUNDLE."
-        return CloudError(Fault(Code.PROVIDER, f"Compute Engine's certificate is not trusted: {cause}", hint))
+        return CloudError(ErrorDetail(Code.PROVIDER, f"Compute Engine's certificate is not trusted: {cause}", hint))
     if isinstance(cause, TimeoutError):
-        fault = Fault(Code.TIMEOUT, "Compute Engine did not answer in time.")
+        detail = ErrorDetail(Code.TIMEOUT, "Compute Engine did not answer in time.")
     else:
-        fault = Fault(
+        detail = ErrorDetail(
             Code.PROVIDER, f"No answer from Compute Engine ({type(cause).__name__}: {_without_login(cause)})."
         )
     if isinstance(error, (ProxyError, InvalidURL, InvalidSchema)):
-        fault = replace(fault, hint="Check https_proxy and no_proxy, and api_url if it is set.")
-    return CloudError(fault, Effect.DOUBTFUL)
+        detail = replace(detail, hint="Check https_proxy and no_proxy, and api_url if it is set.")
+    return CloudError(detail, Effect.OUTCOME_UNKNOWN)
 
 
 def _root_cause(error: BaseException) -> BaseException:
@@ -137,7 +147,9 @@ def _without_login(cause: object) -> str:
 
 
 def garbled() -> CloudError:
-    return CloudError(Fault(Code.PROVIDER, "The reply is not Compute Engine's.", "Check api_url."), Effect.DOUBTFUL)
+    return CloudError(
+        ErrorDetail(Code.PROVIDER, "The reply is not Compute Engine's.", "Check api_url."), Effect.OUTCOME_UNKNOWN
+    )
 
 
 def _classify(reasons: list[str], message: str) -> tuple[Code, Effect] | None:

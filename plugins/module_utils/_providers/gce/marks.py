@@ -34,7 +34,7 @@ def of_instance(instance: Row) -> Mark | None:
 
 def of_attachment(row: Row) -> Mark | None:
     mark = Mark.from_text(row.get("description"))
-    if mark is None or mark.slot is None:
+    if mark is None or mark.volume_name is None:
         return mark
     return replace(mark, keep=row.get("labels", {}).get(KEEP_LABEL) != "no")  # A lost label spares the data.
 

@@ -12,32 +12,35 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..._engine.model.desired import Part, Spec
+from ..._engine.model.desired import DesiredAttachment, DesiredInstance
 from ..._engine.model.observed import Attachment, Kind
 from ..._names.derive import GCE_RESOURCE, NAME_ATTEMPTS, derive_name
 from . import marks
 from .links import Row
 from .reading import Reader
 
-Need = tuple[Spec, Part]
+Need = tuple[DesiredInstance, DesiredAttachment]
 
 
-def boot_disk_name(spec: Spec, token: str) -> str:
+def boot_disk_name(desired: DesiredInstance, token: str) -> str:
     """New with every attempt: the boot disk dies with its instance, so it must never be one that was there."""
-    return derive_name(GCE_RESOURCE, spec.name, "boot", salt=token)
+    return derive_name(GCE_RESOURCE, desired.name, "boot", salt=token)
 
 
-def is_copy(spec: Spec, disk: Attachment, deployment: str) -> bool:
+def is_copy(desired: DesiredInstance, disk: Attachment, deployment: str) -> bool:
     if any(source in disk.raw for source in ("sourceDisk", "sourceSnapshot", "sourceInstantSnapshot")):
         return True
-    if disk.slot is None:  # A boot disk's name ends in a random part.
-        return disk.name.rpartition("-")[0] != boot_disk_name(spec, "").rpartition("-")[0]
-    return all(disk.name != _name(spec, disk.kind, disk.slot, deployment, attempt) for attempt in range(NAME_ATTEMPTS))
+    if disk.volume_name is None:  # A boot disk's name ends in a random part.
+        return disk.name.rpartition("-")[0] != boot_disk_name(desired, "").rpartition("-")[0]
+    return all(
+        disk.name != _name(desired, disk.kind, disk.volume_name, deployment, attempt)
+        for attempt in range(NAME_ATTEMPTS)
+    )
 
 
-def _name(spec: Spec, kind: Kind, slot: str | None, deployment: str, attempt: int) -> str:
+def _name(desired: DesiredInstance, kind: Kind, volume_name: str | None, deployment: str, attempt: int) -> str:
     return derive_name(
-        GCE_RESOURCE, spec.name, slot or "ip", salt=f"{deployment} {spec.location} {kind.value} {attempt}"
+        GCE_RESOURCE, desired.name, volume_name or "ip", salt=f"{deployment} {desired.location} {kind.value} {attempt}"
     )
 
 
@@ -49,31 +52,43 @@ class PartNames:
         self._deployment = deployment
         self._chosen: dict[Need, str] = {}
 
-    def of(self, spec: Spec, part: Part) -> str:
-        self.choose([(spec, part)])
-        return self._chosen[spec, part]
+    def of(self, desired: DesiredInstance, desired_attachment: DesiredAttachment) -> str:
+        self.choose([(desired, desired_attachment)])
+        return self._chosen[desired, desired_attachment]
 
     def choose(self, needs: Iterable[Need]) -> None:
         by_place = defaultdict(list)
-        for spec, part in needs:
-            if (spec, part) not in self._chosen:
-                by_place[part.kind, spec.location].append((spec, part))
+        for desired, desired_attachment in needs:
+            if (desired, desired_attachment) not in self._chosen:
+                by_place[desired_attachment.kind, desired.location].append((desired, desired_attachment))
         for (kind, zone), waiting in by_place.items():
             self._choose_in(kind, zone, waiting)
 
     def _choose_in(self, kind: Kind, zone: str, needs: list[Need]) -> None:
         for attempt in itertools.count():
-            names = {_name(spec, kind, part.slot, self._deployment, attempt): (spec, part) for spec, part in needs}
+            names = {
+                _name(desired, kind, desired_attachment.volume_name, self._deployment, attempt): (
+                    desired,
+                    desired_attachment,
+                )
+                for desired, desired_attachment in needs
+            }
             rows = self._reader.having(kind, zone, "name", names)
-            taken = {row["name"] for row in rows if not self._is_same_part(row, *names[row["name"]])}
-            self._chosen.update({need: name for name, need in names.items() if name not in taken})
-            needs = [names[name] for name in taken]
+            attached_elsewhere = {row["name"] for row in rows if not self._is_same_part(row, *names[row["name"]])}
+            self._chosen.update({need: name for name, need in names.items() if name not in attached_elsewhere})
+            needs = [names[name] for name in attached_elsewhere]
             if not needs:
                 return
 
-    def _is_same_part(self, row: Row, spec: Spec, part: Part) -> bool:
+    def _is_same_part(self, row: Row, desired: DesiredInstance, desired_attachment: DesiredAttachment) -> bool:
         """Whether a rival run has just made it. Another name would then make a twin."""
         mark = marks.of_attachment(row)
-        if mark is None or (mark.deployment, mark.owner, mark.slot) != (self._deployment, spec.owner, part.slot):
+        if mark is None or (mark.deployment, mark.owner, mark.volume_name) != (
+            self._deployment,
+            desired.owner,
+            desired_attachment.volume_name,
+        ):
             return False
-        return all(user.endswith(f"/zones/{spec.location}/instances/{spec.name}") for user in row.get("users", ()))
+        return all(
+            user.endswith(f"/zones/{desired.location}/instances/{desired.name}") for user in row.get("users", ())
+        )

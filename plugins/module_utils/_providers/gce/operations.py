@@ -33,38 +33,46 @@ class Operations:
         self._last_seen: dict[Job, float] = {}
         self._misses: dict[Job, list[float]] = defaultdict(list)  # When each could not be read.
 
-    def poll(self, jobs: Sequence[Job]) -> dict[Job, CloudError | None]:
-        wire, now = self._client.wire, self._client.wire.runtime.now()
+    def poll(self, operations: Sequence[Job]) -> dict[Job, CloudError | None]:
+        executor, now = self._client.executor, self._client.executor.runtime.now()
         by_place = defaultdict(list)
-        for job in jobs:
-            by_place[job.place].append(job)
-            self._last_seen.setdefault(job, now)
-        listings = wire.map(self._list, by_place.values())
+        for operation in operations:
+            by_place[operation.place].append(operation)
+            self._last_seen.setdefault(operation, now)
+        listings = executor.map(self._list, by_place.values())
         found: dict[Job, Row] = {}
         unlisted = []
         for group, listing in zip(by_place.values(), listings, strict=True):
-            for job in group:
-                if listing and job.name in listing:
-                    found[job] = listing[job.name]
-                elif listing is None or now > self._last_seen[job] + LIST_LAG:
-                    unlisted.append(job)
+            for operation in group:
+                if listing and operation.name in listing:
+                    found[operation] = listing[operation.name]
+                elif listing is None or now > self._last_seen[operation] + LIST_LAG:
+                    unlisted.append(operation)
         asked = sorted(unlisted, key=self._last_seen.__getitem__)[:MOST_READS_A_ROUND]
-        found.update(zip(asked, wire.map(self._get, asked), strict=True))
+        found.update(zip(asked, executor.map(self._get, asked), strict=True))
         self._last_seen.update(dict.fromkeys(found, now))
-        return {job: of_operation(row, job.conflict_hint) for job, row in found.items() if row["status"] == "DONE"}
+        return {
+            operation: of_operation(row, operation.conflict_hint)
+            for operation, row in found.items()
+            if row["status"] == "DONE"
+        }
 
     def being_deleted(self, zone: str) -> set[str]:
         """The ids of what is on its way out, as far as the user may know."""
         rows = self._rows(("zone", zone), '(operationType = "delete") AND (status != "DONE")')
         if rows is None:
-            self._client.wire.warnings.add(
+            self._client.executor.warnings.add(
                 "The operations could not be listed, so an instance that is being deleted may be reported as stopped."
             )
         return {row["targetId"] for row in rows or () if "targetId" in row}
 
-    def _list(self, jobs: Sequence[Job]) -> dict[str, Row] | None:
+    def _list(self, operations: Sequence[Job]) -> dict[str, Row] | None:
         """None where each must be read by name. For a single one that costs no more, and never lags."""
-        rows = self._rows(jobs[0].place, one_of("name", [job.name for job in jobs])) if len(jobs) > 1 else None
+        rows = (
+            self._rows(operations[0].place, one_of("name", [operation.name for operation in operations]))
+            if len(operations) > 1
+            else None
+        )
         return None if rows is None else {row["name"]: row for row in rows}
 
     def _rows(self, place: tuple[str, str], text: str) -> list[Row] | None:
@@ -78,22 +86,22 @@ class Operations:
             self._unlistable.add(sort)
             return None
 
-    def _get(self, job: Job) -> Row:
+    def _get(self, operation: Job) -> Row:
         """An operation that can never be read counts as done, with a warning. The engine then checks the resource."""
-        (sort, name), wire, patience = job.place, self._client.wire, LIST_LAG
+        (sort, name), executor, patience = operation.place, self._client.executor, LIST_LAG
         try:
-            if row := self._client.find(f"{sort}Operations.get", **{sort: name}, operation=job.name):
-                self._misses.pop(job, None)
+            if row := self._client.find(f"{sort}Operations.get", **{sort: name}, operation=operation.name):
+                self._misses.pop(operation, None)
                 return row
         except CloudError as error:
             if not is_forbidden(error):
                 raise
             patience = 0
-        misses = self._misses[job]
-        misses.append(wire.runtime.now())
+        misses = self._misses[operation]
+        misses.append(executor.runtime.now())
         if len(misses) < MOST_MISSES or misses[-1] < misses[0] + patience:
             return {"status": "RUNNING"}
-        wire.warnings.add(
+        executor.warnings.add(
             f"The outcome of an operation in {name} could not be read. If a write failed there, its cause is unknown."
         )
         return {"status": "DONE"}

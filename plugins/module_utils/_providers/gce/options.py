@@ -36,7 +36,7 @@ SHIELDING = {
     "enable_integrity_monitoring": "enableIntegrityMonitoring",
 }
 
-SHAPE: ArgumentSpec = {
+TEMPLATE_OPTIONS: ArgumentSpec = {
     **LOCATION,
     "machine_type": {"type": "str"},
     "image": {"type": "str"},
@@ -65,5 +65,5 @@ SHAPE: ArgumentSpec = {
     "deletion_protection": {"type": "bool"},
 }
 
-INSTANCE_SPEC = instance_spec(CONNECTION, SHAPE, ("instance_names",))
+INSTANCE_SPEC = instance_spec(CONNECTION, TEMPLATE_OPTIONS, ("instance_names",))
 INFO_SPEC = info_spec(CONNECTION, LOCATION, ("instance_names",))

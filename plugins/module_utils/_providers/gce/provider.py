@@ -7,14 +7,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..._engine.model.capabilities import Timing, Traits
-from ..._engine.model.desired import Part, Spec
-from ..._engine.model.errors import CloudError, Problem
+from ..._engine.model.capabilities import Capabilities, Timing
+from ..._engine.model.desired import DesiredAttachment, DesiredInstance
+from ..._engine.model.errors import CloudError, InstanceError
 from ..._engine.model.marks import Mark
-from ..._engine.model.observed import Attachment, Instance, Kind, Resource, Status, View
-from ..._engine.model.plan import Difference, Fitting, Plan
-from ..._engine.provider.interface import Complain, Group, Receipt, Scope
-from ..._engine.requests.executor import Wire
+from ..._engine.model.observed import Attachment, Instance, Kind, ObservedState, Resource, Status
+from ..._engine.model.plan import Difference, IncludedAttachment, Plan
+from ..._engine.provider.interface import AddError, Group, Scope, WriteResult
+from ..._engine.requests.executor import RequestExecutor
 from ..._names.rules import GCE
 from . import machines, marks
 from .bodies import Bodies, attachable_type
@@ -26,22 +26,22 @@ from .errors import is_forbidden
 from .links import FAMILIES, Link
 from .naming import PartNames, is_copy
 from .operations import Operations
-from .options import SHAPE
+from .options import TEMPLATE_OPTIONS
 from .preflight import Preflight
 from .reading import COLLECTIONS, Reader
 from .resources import without_secrets
-from .template import Shape, read_shape, read_zone
+from .template import Template, read_template, read_zone
 from .writes import Writer
 
 
 class Gce:
-    traits = Traits(
+    capabilities = Capabilities(
         rule=GCE,
         id_pattern=r"[0-9]{1,20}",
         library="google-api-python-client",
-        shape_options=frozenset(SHAPE),
+        template_options=frozenset(TEMPLATE_OPTIONS),
         text_mappings=frozenset({"labels", "metadata"}),
-        rivals=(frozenset({"image", "image_family"}),),
+        exclusive_options=(frozenset({"image", "image_family"}),),
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.WITH},
     )
 
@@ -51,16 +51,16 @@ class Gce:
         self._compares_families = self._compares_custom_types = False
         self._run: str | None = None  # Known once this run has sent a create.
 
-    def read_location(self, options: Mapping[str, Any], complain: Complain) -> str:
-        for fault in connection_faults(self._params):
-            complain(fault)
-        return read_zone(options, complain)
+    def read_location(self, options: Mapping[str, Any], add_error: AddError) -> str:
+        for detail in connection_faults(self._params):
+            add_error(detail)
+        return read_zone(options, add_error)
 
-    def read_shape(self, group: Group, complain: Complain) -> Shape:
-        return read_shape(group, (self._params.get("project") or "").strip(), complain)
+    def read_template(self, group: Group, add_error: AddError) -> Template:
+        return read_template(group, (self._params.get("project") or "").strip(), add_error)
 
-    def connect(self, wire: Wire) -> str:
-        client = self._client = Client(self._params, wire)
+    def connect(self, executor: RequestExecutor) -> str:
+        client = self._client = Client(self._params, executor)
         self._catalog = Catalog(client)
         self._operations = Operations(client)
         self._reader = Reader(client, self._operations)
@@ -83,7 +83,7 @@ class Gce:
         except CloudError as error:
             if kind in self._unasked_kinds and is_forbidden(error):
                 # A launch needs no permission for what it does not ask for.
-                self._client.wire.warnings.add(
+                self._client.executor.warnings.add(
                     f"The {COLLECTIONS[kind][0]} could not be listed, so resources and drift leave them out."
                 )
                 return []
@@ -96,64 +96,86 @@ class Gce:
     def get(self, kind: Kind, location: str, resource_id: str) -> Resource | None:
         return self._reader.get(kind, location, resource_id)
 
-    def poll(self, jobs: Sequence[Any]) -> Mapping[Any, CloudError | None]:
-        return self._operations.poll(jobs)
+    def poll(self, operations: Sequence[Any]) -> Mapping[Any, CloudError | None]:
+        return self._operations.poll(operations)
 
-    def resolve(self, specs: Sequence[Spec]) -> None:
-        shapes: set[Shape] = {spec.shape for spec in specs}
-        self._unasked_kinds = set(self.traits.timing) - {part.kind for spec in specs for part in spec.parts}
-        self._compares_families = any(shape.image and shape.image.collection == FAMILIES for shape in shapes)
-        types = (shape.machine_type.name for shape in shapes if shape.machine_type)
+    def resolve(self, desired_instances: Sequence[DesiredInstance]) -> None:
+        templates: set[Template] = {desired.template for desired in desired_instances}
+        self._unasked_kinds = set(self.capabilities.timing) - {
+            desired_attachment.kind for desired in desired_instances for desired_attachment in desired.attachments
+        }
+        self._compares_families = any(
+            template.image and template.image.collection == FAMILIES for template in templates
+        )
+        types = (template.machine_type.name for template in templates if template.machine_type)
         self._compares_custom_types = any(map(machines.is_custom, types))
-        self._catalog.load(link for shape in shapes for link in (*shape.instance_links, *shape.volume_types.values()))
+        self._catalog.load(
+            link for template in templates for link in (*template.instance_links, *template.volume_types.values())
+        )
 
-    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[Problem]:
-        return self._preflight.problems(plans, predict)
+    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[InstanceError]:
+        return self._preflight.errors(plans, predict)
 
-    def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
+    def compare(self, desired: DesiredInstance, instance: Instance, observed: ObservedState) -> Iterable[Difference]:
         boot_disk = self._reader.boot_disk(instance)
-        comparison = Comparison(self._catalog, spec.shape, instance, boot_disk, view, self._client.project)
+        comparison = Comparison(self._catalog, desired.template, instance, boot_disk, observed, self._client.project)
         differences = comparison.differences()
         # One that is still being built has no boot disk to read yet, and one that this run made is as it was asked for.
         if instance.status is not Status.BUILDING and not marks.is_of_run(instance, self._run):
-            self._client.wire.warnings.update(
+            self._client.executor.warnings.update(
                 f"{option} could not be compared, because the resource that it refers to could not be read."
                 for option in comparison.unknown
             )
         return differences
 
-    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
-        return is_copy(spec, volume, self._params["deployment"])
+    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
+        return is_copy(desired, volume, self._params["deployment"])
 
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return without_secrets(instance.raw)
 
-    def create_instance(self, spec: Spec, mark: Mark, fittings: Sequence[Fitting], token: str) -> Receipt:
-        body = self._bodies.instance(spec, mark, fittings, token)
-        return self._writer.insert(Kind.INSTANCE, spec.location, body, token)
+    def create_instance(
+        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], token: str
+    ) -> WriteResult:
+        body = self._bodies.instance(desired, mark, included, token)
+        return self._writer.insert(Kind.INSTANCE, desired.location, body, token)
 
-    def create_part(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None, token: str) -> Receipt:
-        if part.kind is Kind.ADDRESS:
-            body = self._bodies.address(spec, part, mark, instance)
+    def create_attachment(
+        self,
+        desired: DesiredInstance,
+        desired_attachment: DesiredAttachment,
+        mark: Mark,
+        instance: Instance | None,
+        token: str,
+    ) -> WriteResult:
+        if desired_attachment.kind is Kind.ADDRESS:
+            body = self._bodies.address(desired, desired_attachment, mark, instance)
         else:
             usual_type = attachable_type(instance, self._reader.boot_disk(instance)) if instance else None
-            body = self._bodies.disk(spec, part, mark, usual_type)
-        return self._writer.insert(part.kind, spec.location, body, token)
+            body = self._bodies.disk(desired, desired_attachment, mark, usual_type)
+        return self._writer.insert(desired_attachment.kind, desired.location, body, token)
 
-    def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:
-        return self._writer.attach(part, attachment, instance, token)
+    def attach(
+        self,
+        desired: DesiredInstance,
+        desired_attachment: DesiredAttachment,
+        attachment: Attachment,
+        instance: Instance,
+        token: str,
+    ) -> WriteResult:
+        return self._writer.attach(desired_attachment, attachment, instance, token)
 
-    def detach(self, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+    def detach(self, attachment: Attachment, instance: Instance, token: str) -> WriteResult:
         return self._writer.detach(attachment, instance, token)
 
-    def delete(self, resource: Resource, token: str) -> Receipt:
+    def delete(self, resource: Resource, token: str) -> WriteResult:
         return self._writer.delete(resource, token)
 
-    def set_mark(self, resource: Resource, mark: Mark, token: str) -> Receipt:
+    def set_mark(self, resource: Resource, mark: Mark, token: str) -> WriteResult:
         return self._writer.set_mark(resource, mark, token)
 
-    def set_power(self, instance: Instance, running: bool, token: str) -> Receipt:
+    def set_power(self, instance: Instance, running: bool, token: str) -> WriteResult:
         return self._writer.set_power(instance, running, token)
 
-    def update(self, spec: Spec, instance: Instance, difference: Difference, token: str) -> Receipt:
-        return self._writer.update(spec, instance, difference, token)
+    def update(self, desired: DesiredInstance, instance: Instance, difference: Difference, token: str) -> WriteResult:
+        return self._writer.update(desired, instance, difference, token)

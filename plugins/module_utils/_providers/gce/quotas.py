@@ -8,31 +8,31 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..._engine.model.errors import CloudError, Problem
+from ..._engine.model.errors import CloudError, InstanceError
 from ..._engine.model.observed import Kind
 from ..._engine.model.plan import Action, Plan
 from ..._engine.provider.lookups import over_quota
 from .catalog import Catalog
 from .client import Client
 from .links import Link, Row, region_of
-from .template import Shape
+from .template import Template
 
 _COMMON_POOL = ("e2", "n1", "f1", "g1", "custom")  # Any other series has a metric of its own.
 _DISK_METRICS = {"pd-standard": "DISKS_TOTAL_GB", "pd-balanced": "SSD_TOTAL_GB", "pd-ssd": "SSD_TOTAL_GB"}
 _ALL_CPUS = "CPUS_ALL_REGIONS"
 
 
-def shortfalls(client: Client, catalog: Catalog, project: Row, plans: Sequence[Plan]) -> Iterator[Problem]:
+def shortfalls(client: Client, catalog: Catalog, project: Row, plans: Sequence[Plan]) -> Iterator[InstanceError]:
     by_region = defaultdict(list)
     for plan in plans:
         # One that waits for its old instance to go will get that one's share.
         if plan.wait is None and any(step.action is Action.CREATE for step in plan.steps):
-            by_region[region_of(plan.spec.location)].append(plan)
+            by_region[region_of(plan.desired.location)].append(plan)
     everywhere: Counter[str] = Counter()
     for region, here in by_region.items():
         quotas = _by_metric(read_if_possible(client, "regions.get", region=region))
         if not quotas:
-            client.wire.warnings.add(f"The quotas of {region} could not be read, so they were not checked first.")
+            client.executor.warnings.add(f"The quotas of {region} could not be read, so they were not checked first.")
         needs: Counter[str] = Counter()
         for plan in here:
             for metric, amount in _needs(catalog, plan, quotas):
@@ -52,34 +52,34 @@ def _by_metric(row: Row) -> dict[str, Row]:
     return {quota["metric"]: quota for quota in row.get("quotas", ())}
 
 
-def _compare(needs: Mapping[str, int], quotas: Mapping[str, Row], where: str) -> Iterator[Problem]:
+def _compare(needs: Mapping[str, int], quotas: Mapping[str, Row], where: str) -> Iterator[InstanceError]:
     for metric, amount in needs.items():
         if quota := quotas.get(metric):
             yield from over_quota(metric + where, amount, quota.get("usage", 0), quota.get("limit", -1))
 
 
 def _needs(catalog: Catalog, plan: Plan, quotas: Mapping[str, Row]) -> Iterator[tuple[str, int]]:
-    shape: Shape = plan.spec.shape
-    yield "STATIC_ADDRESSES", len(plan.parts_to_create(Kind.ADDRESS))
-    for part in plan.parts_to_create(Kind.VOLUME):
-        yield _disk_metric(shape.volume_types.get(part.slot)), part.size
+    template: Template = plan.desired.template
+    yield "STATIC_ADDRESSES", len(plan.attachments_to_create(Kind.ADDRESS))
+    for desired_attachment in plan.attachments_to_create(Kind.VOLUME):
+        yield _disk_metric(template.volume_types.get(desired_attachment.volume_name)), desired_attachment.size
     if not plan.needs(Action.CREATE, Kind.INSTANCE):
         return
     yield "INSTANCES", 1
-    yield "IN_USE_ADDRESSES", int(shape.is_public)
-    image_size = int(catalog.row(shape.image).get("diskSizeGb", 0))
-    yield _disk_metric(shape.disk_type), shape.options.get("disk_size", image_size)
-    machine = catalog.row(shape.machine_type)
+    yield "IN_USE_ADDRESSES", int(template.is_public)
+    image_size = int(catalog.row(template.image).get("diskSizeGb", 0))
+    yield _disk_metric(template.disk_type), template.options.get("disk_size", image_size)
+    machine = catalog.row(template.machine_type)
     if machine.get("accelerators"):
         return  # These series count against quotas for GPUs instead.
     # A shared-core E2 shows its guest two CPUs but gets one at most, and Google does not say which of these counts.
     cpus = 1 if machine.get("isSharedCpu") else machine.get("guestCpus", 0)
     series = machine.get("name", "").partition("-")[0]
-    if shape.is_preemptible and quotas.get("PREEMPTIBLE_CPUS", {}).get("limit"):
+    if template.is_preemptible and quotas.get("PREEMPTIBLE_CPUS", {}).get("limit"):
         yield "PREEMPTIBLE_CPUS", cpus
     else:
         yield "CPUS" if series in _COMMON_POOL else f"{series.upper()}_CPUS", cpus
-    if not shape.is_preemptible:
+    if not template.is_preemptible:
         yield _ALL_CPUS, cpus
 
 

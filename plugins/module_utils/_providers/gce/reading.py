@@ -53,13 +53,13 @@ class Reader:
             raise (self._unknown_zone(zone) if error.status in (400, 403, 404) else None) or error from None
         self._instance_ids.update({(zone, row["name"]): row["id"] for row in rows})
         halted = any(status_of(row) is Status.STOPPED for row in rows)
-        leaving = self._operations.being_deleted(zone) if halted else set()
-        return [instance_of(row, zone, row["id"] in leaving) for row in rows]
+        deleting = self._operations.being_deleted(zone) if halted else set()
+        return [instance_of(row, zone, row["id"] in deleting) for row in rows]
 
     def attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
         zone = scope.location
         rows = self._marked(scope, kind)
-        built = [each for each in instances if each.status is not Status.BUILDING and not each.leaving]
+        built = [each for each in instances if each.status is not Status.BUILDING and not each.deleting]
         if kind is Kind.ADDRESS:
             held = {each.public_ip for each in built if each.public_ip} - {row.get("address") for row in rows}
             rows += self.having(kind, zone, "address", held)
@@ -119,14 +119,14 @@ class Reader:
         # A boot disk is read only to be compared, which one that this run has made does not need.
         older = names([boot_device_of(each.raw) for each in unknown if not marks.is_of_run(each, scope.run)])
         unlisted = (data | older) - {row["name"] for row in rows}
-        return rows + [row for row in self._client.wire.map(partial(self.row, Kind.VOLUME, zone), unlisted) if row]
+        return rows + [row for row in self._client.executor.map(partial(self.row, Kind.VOLUME, zone), unlisted) if row]
 
     def _attachments(self, kind: Kind, zone: str, rows: list[Row]) -> list[Attachment]:
         """The API names a holder, where the engine needs its id."""
         rows = [row for row in rows if kind is Kind.ADDRESS or not _is_boot_disk_in_use(row)]
         users = [[_instance_name(row, user, zone) for user in row.get("users", ())] for row in rows]
         unseen = {name for names in users for name in names if name and (zone, name) not in self._instance_ids}
-        for instance in filter(None, self._client.wire.map(partial(self.row, Kind.INSTANCE, zone), unseen)):
+        for instance in filter(None, self._client.executor.map(partial(self.row, Kind.INSTANCE, zone), unseen)):
             self._instance_ids[zone, instance["name"]] = instance["id"]
 
         def holder(name: str | None) -> str:
@@ -148,7 +148,7 @@ class Reader:
 def _is_boot_disk_in_use(disk: Row) -> bool:
     """A boot disk is a part of its instance, and counts on its own only once it is left behind."""
     mark = marks.of_attachment(disk)
-    return mark is not None and mark.slot is None and bool(disk.get("users"))
+    return mark is not None and mark.volume_name is None and bool(disk.get("users"))
 
 
 def _instance_name(row: Row, user: str, zone: str) -> str | None:

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..._engine.model.errors import Code, Fault
+from ..._engine.model.errors import Code, ErrorDetail
 from ..._engine.model.observed import Attachment, Instance, Kind, Status
 from . import marks
 from .links import Row
@@ -19,10 +19,12 @@ _STATUSES = {
     "RUNNING": Status.RUNNING,
     "REPAIRING": Status.ERROR,
 }
-_REPAIRING = Fault(Code.PROVIDER, "Compute Engine is repairing the instance.", "That often ends by itself.")
-_DISK_FAULTS: dict[str | None, Fault] = {
-    "FAILED": Fault(Code.PROVIDER, "Compute Engine could not create the disk."),
-    "UNAVAILABLE": Fault(Code.PROVIDER, "Compute Engine cannot reach the disk at the moment.", "Try again later."),
+_REPAIRING = ErrorDetail(Code.PROVIDER, "Compute Engine is repairing the instance.", "That often ends by itself.")
+_DISK_FAULTS: dict[str | None, ErrorDetail] = {
+    "FAILED": ErrorDetail(Code.PROVIDER, "Compute Engine could not create the disk."),
+    "UNAVAILABLE": ErrorDetail(
+        Code.PROVIDER, "Compute Engine cannot reach the disk at the moment.", "Try again later."
+    ),
 }
 
 
@@ -30,7 +32,7 @@ def status_of(row: Row) -> Status:
     return _STATUSES.get(row["status"], Status.UNKNOWN)
 
 
-def instance_of(row: Row, zone: str, leaving: bool = False) -> Instance:
+def instance_of(row: Row, zone: str, deleting: bool = False) -> Instance:
     status, nic = status_of(row), interface_of(row)
     external_ipv6 = next((each.get("externalIpv6") for each in nic.get("ipv6AccessConfigs", ())), None)
     return Instance(
@@ -40,8 +42,8 @@ def instance_of(row: Row, zone: str, leaving: bool = False) -> Instance:
         mark=marks.of_instance(row),
         status=status,
         busy=status is Status.BUILDING or row["status"] in _HALTING,
-        leaving=leaving,
-        fault=_REPAIRING if status is Status.ERROR else None,
+        deleting=deleting,
+        health_error=_REPAIRING if status is Status.ERROR else None,
         public_ip=access_config_of(row).get("natIP"),
         private_ip=nic.get("networkIP"),
         ipv6=external_ipv6,
@@ -50,7 +52,7 @@ def instance_of(row: Row, zone: str, leaving: bool = False) -> Instance:
     )
 
 
-def attachment_of(kind: Kind, row: Row, zone: str, holders: tuple[str, ...]) -> Attachment:
+def attachment_of(kind: Kind, row: Row, zone: str, attached_to: tuple[str, ...]) -> Attachment:
     status = row.get("status")
     return Attachment(
         kind=kind,
@@ -59,9 +61,9 @@ def attachment_of(kind: Kind, row: Row, zone: str, holders: tuple[str, ...]) -> 
         location=zone,
         mark=marks.of_attachment(row),
         busy=status in ("CREATING", "RESTORING", "RESERVING"),
-        leaving=status == "DELETING",
-        fault=_DISK_FAULTS.get(status),
-        holders=holders,
+        deleting=status == "DELETING",
+        health_error=_DISK_FAULTS.get(status),
+        attached_to=attached_to,
         size=int(row.get("sizeGb", 0)),
         raw=row,
     )

@@ -8,8 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..._engine.model.desired import Part
-from ..._engine.model.errors import Fault, invalid_option
+from ..._engine.model.desired import DesiredAttachment
+from ..._engine.model.errors import ErrorDetail, invalid_option
 from ..._names.rules import GCE
 from .marks import KEY
 
@@ -21,16 +21,16 @@ BOOT_DEVICE = "persistent-disk-0"
 _METADATA_KEY = re.compile(r"[A-Za-z0-9_-]{1,128}")
 
 
-def tag_faults(tags: Sequence[str]) -> Iterator[Fault]:
+def tag_faults(tags: Sequence[str]) -> Iterator[ErrorDetail]:
     if len(tags) > MOST_TAGS:
         yield invalid_option(f"An instance can have {MOST_TAGS} tags, not {len(tags)}.")
         return
     for tag in tags:
-        if problem := GCE.problem(tag):
-            yield invalid_option(f"The tag {tag[:80]!r} {problem}.", f"Try {GCE.nearest(tag)!r}.")
+        if error := GCE.problem(tag):
+            yield invalid_option(f"The tag {tag[:80]!r} {error}.", f"Try {GCE.nearest(tag)!r}.")
 
 
-def label_faults(labels: Mapping[str, str | None]) -> Iterator[Fault]:
+def label_faults(labels: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
     yield from _reserved("labels", labels)
     given = {key: value for key, value in labels.items() if value is not None}
     if len(given) > MOST_LABELS:
@@ -44,7 +44,7 @@ def label_faults(labels: Mapping[str, str | None]) -> Iterator[Fault]:
             yield invalid_option(f"{value[:80]!r} is not a valid value for the label {key[:80]!r}.", hint)
 
 
-def metadata_faults(metadata: Mapping[str, str | None]) -> Iterator[Fault]:
+def metadata_faults(metadata: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
     yield from _reserved("metadata", metadata)
     sizes = {key: len(value.encode(errors="replace")) for key, value in metadata.items() if value is not None}
     for key, size in sizes.items():
@@ -57,25 +57,27 @@ def metadata_faults(metadata: Mapping[str, str | None]) -> Iterator[Fault]:
         yield invalid_option("metadata and user_data together must stay under 512 KiB.")
 
 
-def disk_faults(boot_size: int | None, volumes: Sequence[Part]) -> Iterator[Fault]:
+def disk_faults(boot_size: int | None, volumes: Sequence[DesiredAttachment]) -> Iterator[ErrorDetail]:
     if boot_size is not None and boot_size < SMALLEST_DISK:
         yield invalid_option(f"disk_size must be at least {SMALLEST_DISK} GB.")
     for volume in volumes:
-        name = volume.slot or ""
+        name = volume.volume_name or ""
         if name == BOOT_DEVICE or " " in name:
-            problem = "is the boot disk's" if name == BOOT_DEVICE else "has a blank"
-            message = f"A data volume's name is its device name, and {name[:80]!r} {problem}."
+            error = "is the boot disk's" if name == BOOT_DEVICE else "has a blank"
+            message = f"A data volume's name is its device name, and {name[:80]!r} {error}."
             yield invalid_option(message, f"Try {GCE.suggest(name, [BOOT_DEVICE])!r}.")
 
 
-def first_volume_faults(volumes: Iterable[Part]) -> Iterator[Fault]:
+def first_volume_faults(volumes: Iterable[DesiredAttachment]) -> Iterator[ErrorDetail]:
     for volume in volumes:
         if volume.size < SMALLEST_DISK:
-            message = f"The size of data volume {volume.slot!r} must be at least {SMALLEST_DISK} GB on a new instance."
+            message = (
+                f"The size of data volume {volume.volume_name!r} must be at least {SMALLEST_DISK} GB on a new instance."
+            )
             yield invalid_option(message, "A smaller one can be added to an instance that exists.")
 
 
-def _reserved(option: str, mapping: Mapping[str, object]) -> Iterator[Fault]:
+def _reserved(option: str, mapping: Mapping[str, object]) -> Iterator[ErrorDetail]:
     for key in mapping:
         if key == KEY or key.startswith(f"{KEY}-"):
             yield invalid_option(f"The key {key[:80]!r} in {option} is kept for the ownership mark.", "Use another.")

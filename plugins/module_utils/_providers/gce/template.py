@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._engine.input.template_options import read_words
-from ..._engine.model.desired import Part
+from ..._engine.model.desired import DesiredAttachment
 from ..._engine.model.errors import invalid_option
 from ..._engine.model.observed import Kind
-from ..._engine.provider.interface import Complain, Group
+from ..._engine.provider.interface import AddError, Group
 from ..._names.rules import GCE
 from . import rules
 from .links import FAMILIES, PROJECT, Link, Row, last, region_of
@@ -23,7 +23,7 @@ USER_DATA_KEY = "user-data"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Shape:
+class Template:
     """None stands for an omitted option."""
 
     options: Mapping[str, Any]  # For those that need no reading.
@@ -38,8 +38,8 @@ class Shape:
     shielding: Mapping[str, bool]  # By suboption.
     first_metadata: Mapping[str, str | None]  # What a new instance gets: with the user data.
 
-    def address_for(self, name: str) -> Part | None:
-        return Part(Kind.ADDRESS) if self.options.get("static_ip") else None
+    def address_for(self, name: str) -> DesiredAttachment | None:
+        return DesiredAttachment(Kind.ADDRESS) if self.options.get("static_ip") else None
 
     def claims_of(self, name: str) -> Iterable[str]:
         return ()
@@ -58,49 +58,51 @@ class Shape:
         return [each for each in (self.machine_type, self.image, self.disk_type, self.network, self.subnetwork) if each]
 
 
-def read_zone(options: Mapping[str, Any], complain: Complain) -> str:
+def read_zone(options: Mapping[str, Any], add_error: AddError) -> str:
     zone = last(options.get("zone", "").strip()).lower()
     if not zone:
-        complain(invalid_option("zone is needed, in every state.", "Set it for the task, or for each group."))
+        add_error(invalid_option("zone is needed, in every state.", "Set it for the task, or for each group."))
     elif GCE.problem(zone) or "-" not in zone:
-        complain(invalid_option(f"{zone[:80]!r} is not a zone.", "A zone is written like us-central1-a."))
+        add_error(invalid_option(f"{zone[:80]!r} is not a zone.", "A zone is written like us-central1-a."))
     return zone
 
 
-def read_shape(group: Group, project: str, complain: Complain) -> Shape:
+def read_template(group: Group, project: str, add_error: AddError) -> Template:
     options = group.options
-    links = _LinkReader(project, group.location, complain)
+    links = _LinkReader(project, group.location, add_error)
     network, subnetwork = links.network(options)
-    volume_types = {each.slot: links.zonal("data_volumes.type", each.type, "diskTypes") for each in group.volumes}
+    volume_types = {
+        each.volume_name: links.zonal("data_volumes.type", each.type, "diskTypes") for each in group.volumes
+    }
     shielding = options.get("shielded_instance_config", {})
-    shape = Shape(
+    template = Template(
         options=options,
         machine_type=links.zonal("machine_type", options.get("machine_type"), "machineTypes"),
         image=links.image(options),
         disk_type=links.zonal("disk_type", options.get("disk_type"), "diskTypes"),
-        volume_types={slot: link for slot, link in volume_types.items() if link},
+        volume_types={volume_name: link for volume_name, link in volume_types.items() if link},
         network=network,
         subnetwork=subnetwork,
-        tags=_tags(options.get("tags"), complain),
-        service_accounts=_service_accounts(options.get("service_accounts"), complain),
+        tags=_tags(options.get("tags"), add_error),
+        service_accounts=_service_accounts(options.get("service_accounts"), add_error),
         shielding={option: shielding[option] for option in SHIELDING if shielding.get(option) is not None},
-        first_metadata=_first_metadata(options, complain),
+        first_metadata=_first_metadata(options, add_error),
     )
-    for fault in (
-        *rules.tag_faults(shape.tags or ()),
+    for detail in (
+        *rules.tag_faults(template.tags or ()),
         *rules.label_faults(options.get("labels", {})),
-        *rules.metadata_faults(shape.first_metadata),
+        *rules.metadata_faults(template.first_metadata),
         *rules.disk_faults(options.get("disk_size"), group.volumes),
     ):
-        complain(fault)
-    return shape
+        add_error(detail)
+    return template
 
 
 @dataclass
 class _LinkReader:
     project: str
     zone: str
-    complain: Complain
+    add_error: AddError
 
     def zonal(self, option: str, text: str | None, collection: str) -> Link | None:
         """Every zone has the same types under the same names, so a group in another zone can inherit a URL."""
@@ -111,7 +113,7 @@ class _LinkReader:
     def image(self, options: Mapping[str, Any]) -> Link | None:
         given = [option for option in ("image", "image_family") if option in options]
         if len(given) > 1:
-            self.complain(invalid_option("image and image_family cannot both be given."))
+            self.add_error(invalid_option("image and image_family cannot both be given."))
         if len(given) != 1:
             return None
         project = options.get("image_project", self.project).strip()
@@ -124,7 +126,7 @@ class _LinkReader:
         home = Link(network.project if network else self.project, f"regions/{region_of(self.zone)}", "subnetworks", "")
         subnetwork = self._read("subnetwork", options.get("subnetwork"), home)
         if subnetwork and self.zone and subnetwork.scope != home.scope:
-            self.complain(invalid_option(f"The subnetwork {subnetwork.path} is not in the region of {self.zone}."))
+            self.add_error(invalid_option(f"The subnetwork {subnetwork.path} is not in the region of {self.zone}."))
         return network, subnetwork
 
     def _read(self, option: str, text: str | None, home: Link) -> Link | None:
@@ -134,10 +136,10 @@ class _LinkReader:
         link = Link.parse(text, home.project) if "/" in text else replace(home, name=text)
         if link is None or _sort_of(link) != _sort_of(home) or len(text) > 512:
             hint = f"Give a name, an id, a URL or a path such as {replace(home, name='NAME').path}."
-            self.complain(invalid_option(f"{text[:200]!r} is not a valid {option}.", hint))
+            self.add_error(invalid_option(f"{text[:200]!r} is not a valid {option}.", hint))
             return None
         if link.project != self.project and not PROJECT.fullmatch(link.project):
-            self.complain(invalid_option(f"{link.project[:80]!r}, the project of {option}, is not a project's id."))
+            self.add_error(invalid_option(f"{link.project[:80]!r}, the project of {option}, is not a project's id."))
         return link
 
 
@@ -145,31 +147,33 @@ def _sort_of(link: Link) -> tuple[str, str]:
     return link.scope.partition("/")[0], link.collection.partition("/")[0]
 
 
-def _tags(value: object, complain: Complain) -> tuple[str, ...] | None:
+def _tags(value: object, add_error: AddError) -> tuple[str, ...] | None:
     # As google.cloud takes them. The last key counts, which after a merge is the group's.
     if isinstance(value, Mapping) and (keys := [key for key in value if key in ("tag_values", "items")]):
         value = value[keys[-1]]
-    return None if value is None else read_words("tags", value, complain)
+    return None if value is None else read_words("tags", value, add_error)
 
 
-def _service_accounts(given: list[Mapping[str, Any]] | None, complain: Complain) -> list[Row] | None:
+def _service_accounts(given: list[Mapping[str, Any]] | None, add_error: AddError) -> list[Row] | None:
     if given is None:
         return None
     if len(given) > 1:
-        complain(invalid_option("An instance can have only one of service_accounts."))
+        add_error(invalid_option("An instance can have only one of service_accounts."))
     emails = [(each.get("email") or "default").strip() for each in given]
     for email in emails:
         if email != "default" and "@" not in email:
-            complain(invalid_option(f"{email[:80]!r} is not a service account.", "Give its email address, or default."))
+            add_error(
+                invalid_option(f"{email[:80]!r} is not a service account.", "Give its email address, or default.")
+            )
     return [
         {"email": email, "scopes": scope_urls(each.get("scopes"))} for email, each in zip(emails, given, strict=True)
     ]
 
 
-def _first_metadata(options: Mapping[str, Any], complain: Complain) -> dict[str, str | None]:
+def _first_metadata(options: Mapping[str, Any], add_error: AddError) -> dict[str, str | None]:
     metadata = dict(options.get("metadata", {}))
     if "user_data" in options:
         if USER_DATA_KEY in metadata:
-            complain(invalid_option(f"user_data and the key {USER_DATA_KEY!r} in metadata cannot both be given."))
+            add_error(invalid_option(f"user_data and the key {USER_DATA_KEY!r} in metadata cannot both be given."))
         metadata[USER_DATA_KEY] = options["user_data"]
     return metadata

@@ -11,13 +11,13 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from ..._engine.requests.executor import Wire
+from ..._engine.requests.executor import RequestExecutor
 
 
 class Transport:
     """Holds the connections and the access token. All threads share one."""
 
-    def __init__(self, credentials: Any, is_renewable: bool, wire: Wire) -> None:
+    def __init__(self, credentials: Any, is_renewable: bool, executor: RequestExecutor) -> None:
         import requests
         from google.auth import compute_engine
         from google.auth.transport.requests import AuthorizedSession, Request
@@ -35,9 +35,9 @@ class Transport:
         # Trying to renew a bare token would hide Google's 401.
         self._session = AuthorizedSession(credentials, (401,) if is_renewable else (), auth_request=self._login)
         for scheme in ("http://", "https://"):
-            self._session.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=wire.concurrency))
-        wire.log.attach_to(login)
-        wire.log.attach_to(self._session)
+            self._session.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=executor.concurrency))
+        executor.log.attach_to(login)
+        executor.log.attach_to(self._session)
         login.auth = self._session.auth = lambda request: request  # Or a password in ~/.netrc replaces the token.
 
     def http(self, timeout: float | None = None) -> Any:

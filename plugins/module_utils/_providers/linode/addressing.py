@@ -48,7 +48,7 @@ class AddressBook:
         if self._may_list and (len(new) > FEW or vpc_ips is not None):
             with self._unless_closed():
                 self._read_together(new, vpc_ips)
-        self._lister.client.wire.map(self._read_alone, [row for row in new if _key(row) not in self._known])
+        self._lister.client.executor.map(self._read_alone, [row for row in new if _key(row) not in self._known])
         return [self._known[_key(row)] for row in rows]
 
     @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
-from ..._engine.model.errors import Code, Fault
+from ..._engine.model.errors import Code, ErrorDetail
 from ..._engine.model.marks import owner_key
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Status
 from ..._engine.provider.interface import Scope
@@ -34,16 +34,16 @@ class Attachments:
 
     def listed(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
         self._running.update({each.id: each.status is Status.RUNNING for each in instances})
-        wire = self._lister.client.wire
+        executor = self._lister.client.executor
         try:
             rows = self._volumes(scope, instances) if kind is Kind.VOLUME else self._reserved_ips(scope)
         except Denied:
             # A token needs no scope for a kind that the task does not use.
             if kind in self._readable | (self.wanted or set()):
                 raise
-            if self.wanted is None and any(wire.map(partial(self._holds_marked, kind), instances)):
+            if self.wanted is None and any(executor.map(partial(self._holds_marked, kind), instances)):
                 raise
-            wire.warnings.add(f"The token may not list any {kind.value}, so the task cannot see or report one.")
+            executor.warnings.add(f"The token may not list any {kind.value}, so the task cannot see or report one.")
             return []
         self._readable.add(kind)
         ids = {each.id for each in instances}
@@ -74,7 +74,7 @@ class Attachments:
         rows = self._lister.every_within(VOLUMES, 1 + len(unsearched)) if unsearched else None
         if rows is None:
             labels = [{"label": label} for each in instances for label in self._held_labels.get(each.id, ())]
-            held = self._lister.client.wire.map(self._held_by, unsearched)
+            held = self._lister.client.executor.map(self._held_by, unsearched)
             rows = [*self._lister.tagged(VOLUMES, tag), *self._lister.matching(VOLUMES, labels), *chain(*held)]
         for row in rows:
             if str(row["linode_id"]) in unsearched and tag not in map(str.lower, row["tags"]):
@@ -108,14 +108,14 @@ class Attachments:
 
     def _volume(self, row: Row) -> Attachment:
         events = self._events.of(row["id"])
-        fault = None
+        detail = None
         if row["status"] == "contact_support":
-            fault = Fault(Code.PROVIDER, "The volume's status is contact_support.", "Open a ticket with Linode.")
+            detail = ErrorDetail(Code.PROVIDER, "The volume's status is contact_support.", "Open a ticket with Linode.")
         elif self._is_unready(row) and events and has_failed(events[-1]):
-            fault = fault_of(events[-1])
+            detail = fault_of(events[-1])
         elif row["status"] not in ("active", "deleting", *_CHANGING):
             warning = f"The volume {row['label']!r} has the unknown status {row['status']!r}, and may not be usable."
-            self._lister.client.wire.warnings.add(warning)
+            self._lister.client.executor.warnings.add(warning)
         return Attachment(
             kind=Kind.VOLUME,
             id=str(row["id"]),
@@ -123,10 +123,10 @@ class Attachments:
             location=row["region"],
             mark=mark_in(row["tags"]),
             created_at=row["created"],
-            busy=self._is_unready(row) and fault is None,
-            leaving=row["status"] == "deleting",
-            fault=fault,
-            holders=holders_of(row),
+            busy=self._is_unready(row) and detail is None,
+            deleting=row["status"] == "deleting",
+            health_error=detail,
+            attached_to=holders_of(row),
             size=row["size"],
         )
 
@@ -147,5 +147,5 @@ def _address(row: Row) -> Attachment:
         name=row["address"],
         location=row["region"],
         mark=mark_in(row["tags"]),
-        holders=holders_of(row),
+        attached_to=holders_of(row),
     )

@@ -7,11 +7,11 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from ..._engine.requests.rate_limits import Gate
+from ..._engine.requests.rate_limits import RateLimiter
 from .errors import seconds_until_reset
 
 
-class Budget(Gate):
+class Budget(RateLimiter):
     """Lets a quarter of the limit through at once, and the rest at a steady pace."""
 
     def __init__(self, per_minute: int) -> None:

@@ -11,11 +11,11 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from ..._engine.model.errors import CloudError, Code, Fault
+from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.provider.lookups import References, not_found, pick
 from .client import FIREWALLS, IMAGES, Row
 from .listing import Lister
-from .template import NO_FIREWALL, Shape
+from .template import NO_FIREWALL, Template
 
 _WORD = r"[A-Za-z0-9][\w.@-]*"
 _NUMBER = r"[0-9]{1,18}"
@@ -54,69 +54,69 @@ class Catalog:
         self._client = lister.client
         self._references = References()
 
-    def load(self, shapes: Iterable[Shape], options: Iterable[str], documents: Iterable[str] = ()) -> None:
+    def load(self, templates: Iterable[Template], options: Iterable[str], documents: Iterable[str] = ()) -> None:
         lookups: dict[Any, Callable[[], Any]] = {path: partial(self._client.get, path) for path in documents}
-        for shape in shapes:
-            lookups.update({key: partial(self._look_up, *key) for option in options for key in _keys(shape, option)})
-        self._references.load(self._client.wire, lookups)
+        for template in templates:
+            lookups.update({key: partial(self._look_up, *key) for option in options for key in _keys(template, option)})
+        self._references.load(self._client.executor, lookups)
 
     def document(self, path: str) -> Any:
         """None if it could not be read."""
         return self._references.get(path)
 
-    def row(self, shape: Shape, option: str) -> Row | None:
-        return next((self._references.get(key) for key in _keys(shape, option)), None)
+    def row(self, template: Template, option: str) -> Row | None:
+        return next((self._references.get(key) for key in _keys(template, option)), None)
 
-    def id(self, shape: Shape, option: str) -> str | None:
+    def id(self, template: Template, option: str) -> str | None:
         """None if the option is omitted. What could not be looked up stays as it was given."""
-        row = self.row(shape, option)
-        return str(row["id"]) if row else getattr(shape, option)
+        row = self.row(template, option)
+        return str(row["id"]) if row else getattr(template, option)
 
-    def number(self, shape: Shape, option: str) -> int | None:
+    def number(self, template: Template, option: str) -> int | None:
         """The id that a write needs."""
-        for fault in self.faults(shape, option):
-            raise CloudError(fault)
-        text = self.id(shape, option)
+        for detail in self.faults(template, option):
+            raise CloudError(detail)
+        text = self.id(template, option)
         return None if text is None else int(text)
 
-    def faults(self, shape: Shape, option: str) -> Iterable[Fault]:
+    def faults(self, template: Template, option: str) -> Iterable[ErrorDetail]:
         """An id that could not be looked up is left for Linode to judge."""
         shelf = _SHELVES[option]
-        for key in _keys(shape, option):
-            fault = self._references.fault(key)
-            if fault and fault.code in (Code.NOT_FOUND, Code.AMBIGUOUS):
-                yield fault
-            elif fault and not re.fullmatch(shelf.id_pattern, key[1]):
-                message = f"The {shelf.noun} {key[1]!r} could not be looked up: {fault.message}"
-                yield Fault(fault.code, message, "Give its id, which needs no lookup.")
+        for key in _keys(template, option):
+            detail = self._references.detail(key)
+            if detail and detail.code in (Code.NOT_FOUND, Code.AMBIGUOUS):
+                yield detail
+            elif detail and not re.fullmatch(shelf.id_pattern, key[1]):
+                message = f"The {shelf.noun} {key[1]!r} could not be looked up: {detail.message}"
+                yield ErrorDetail(detail.code, message, "Give its id, which needs no lookup.")
 
-    def comparable_id(self, shape: Shape, option: str) -> str | None:
+    def comparable_id(self, template: Template, option: str) -> str | None:
         """As `id`, but None, with a warning, for a label that could not be looked up."""
-        value = getattr(shape, option)
+        value = getattr(template, option)
         is_label = value is not None and not re.fullmatch(_SHELVES[option].id_pattern, value)
-        if is_label and self.warn_if_unread(shape, option, f"{option} was not compared"):
+        if is_label and self.warn_if_unread(template, option, f"{option} was not compared"):
             return None
-        return self.id(shape, option)
+        return self.id(template, option)
 
-    def warn_if_unread(self, shape: Shape, option: str, consequence: str) -> bool:
+    def warn_if_unread(self, template: Template, option: str, consequence: str) -> bool:
         """Returns whether the lookup failed, which is not the same as finding nothing."""
-        for key in _keys(shape, option):
-            fault = self._references.fault(key)
-            if fault and fault.code not in (Code.NOT_FOUND, Code.AMBIGUOUS):
+        for key in _keys(template, option):
+            detail = self._references.detail(key)
+            if detail and detail.code not in (Code.NOT_FOUND, Code.AMBIGUOUS):
                 subject = f"The {_SHELVES[option].noun} {key[1]!r}"
-                self.warn(f"{subject} could not be looked up, so {consequence}. Linode said: {fault.message}")
+                self.warn(f"{subject} could not be looked up, so {consequence}. Linode said: {detail.message}")
                 return True
         return False
 
     def warn(self, warning: str) -> None:
-        self._client.wire.warnings.add(warning)
+        self._client.executor.warnings.add(warning)
 
     def require_region(self, region: str) -> None:
-        shape = Shape(region)
-        self.load([shape], ["region"])
-        self.warn_if_unread(shape, "region", "it may be empty only because it is mistyped")
-        for fault in self.faults(shape, "region"):
-            raise CloudError(fault)
+        template = Template(region)
+        self.load([template], ["region"])
+        self.warn_if_unread(template, "region", "it may be empty only because it is mistyped")
+        for detail in self.faults(template, "region"):
+            raise CloudError(detail)
 
     def _look_up(self, option: str, wanted: str, region: str) -> Any:
         if option == "vpc_subnet":
@@ -151,9 +151,9 @@ class Catalog:
         return pick(f"{region} VPC subnet", wanted, subnets, "label")
 
 
-def _keys(shape: Shape, option: str) -> list[Key]:
-    value = getattr(shape, option)
+def _keys(template: Template, option: str) -> list[Key]:
+    value = getattr(template, option)
     if value is None or (option, value) == ("firewall", NO_FIREWALL):
         return []
-    region = shape.region if option == "vpc_subnet" else ""
+    region = template.region if option == "vpc_subnet" else ""
     return [(option, str(each), region) for each in (value if isinstance(value, tuple) else [value])]

@@ -11,8 +11,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
-from ..._engine.model.errors import CloudError, Code, Effect, Fault, invalid_option
-from ..._engine.requests.executor import Wire
+from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, invalid_option
+from ..._engine.requests.executor import RequestExecutor
 from .budget import Budget
 from .errors import BadToken, error_of_reply, error_of_transport
 from .options import CONNECTION
@@ -30,11 +30,11 @@ TAGS = "/tags"
 
 
 class Client:
-    def __init__(self, params: Mapping[str, Any], wire: Wire) -> None:
+    def __init__(self, params: Mapping[str, Any], executor: RequestExecutor) -> None:
         from linode_api4 import LinodeClient
         from requests.adapters import HTTPAdapter
 
-        self.wire = wire
+        self.executor = executor
         root, self._version = _endpoint(params)
         # The SDK's retries would send a create twice.
         self._sdk = LinodeClient(
@@ -50,8 +50,8 @@ class Client:
 
         session = self._sdk.session
         for scheme in ("http://", "https://"):
-            session.mount(scheme, TimeoutAdapter(pool_maxsize=wire.concurrency))
-        wire.log.attach_to(session)
+            session.mount(scheme, TimeoutAdapter(pool_maxsize=executor.concurrency))
+        executor.log.attach_to(session)
         session.hooks["response"].append(self._keep_response)
         session.auth = lambda request: request  # Otherwise a login in ~/.netrc replaces the token.
         self._token_doubted = False
@@ -65,16 +65,16 @@ class Client:
         try:
             return dict(self.get(path))
         except CloudError as error:
-            if error.fault.code is Code.NOT_FOUND:
+            if error.detail.code is Code.NOT_FOUND:
                 return None
             raise
 
-    def unless_deleted(self, instance_id: int | str, read: Callable[[str], T], part: str) -> T | None:
+    def unless_deleted(self, instance_id: int | str, read: Callable[[str], T], desired_attachment: str) -> T | None:
         """Read a part of an instance, such as `ips`. Returns None only if the instance itself no longer exists."""
         try:
-            return read(f"{INSTANCES}/{instance_id}/{part}")
+            return read(f"{INSTANCES}/{instance_id}/{desired_attachment}")
         except CloudError as error:
-            if error.fault.code is Code.NOT_FOUND and self.find(f"{INSTANCES}/{instance_id}") is None:
+            if error.detail.code is Code.NOT_FOUND and self.find(f"{INSTANCES}/{instance_id}") is None:
                 return None
             raise
 
@@ -83,15 +83,15 @@ class Client:
         return dict(self._read(f"{path}?page={number}&page_size={size}", budget, where))
 
     def write(self, method: str, path: str, body: Row | None = None) -> Any:
-        return self.wire.write(partial(self._send, method, path, data=body))
+        return self.executor.write(partial(self._send, method, path, data=body))
 
     def _read(self, path: str, budget: Budget, where: Row | None) -> Any:
         def send(timeout: float) -> Any:
             document = self._send("get", path, timeout, filters=where)
-            budget.heed(self.wire.runtime.now(), self._call.response.headers)
+            budget.heed(self.executor.runtime.now(), self._call.response.headers)
             return document
 
-        return self.wire.read(send, budget)
+        return self.executor.read(send, budget)
 
     def _send(self, method: str, path: str, timeout: float, **arguments: Any) -> Any:
         # Every recording of reserved addresses is of the beta, which serves all that v4 does.
@@ -122,9 +122,9 @@ class Client:
 def _token(params: Mapping[str, Any]) -> str:
     token = (params.get("api_token") or "").strip()
     if not token:
-        raise CloudError(Fault(Code.AUTH, "No Linode token was given.", "Set api_token, or LINODE_API_TOKEN."))
+        raise CloudError(ErrorDetail(Code.AUTH, "No Linode token was given.", "Set api_token, or LINODE_API_TOKEN."))
     if not re.fullmatch(r"[!-~]+", token):  # `requests` would quote it in its error, in a form that is not masked.
-        raise CloudError(Fault(Code.AUTH, "api_token holds a blank or a character that no token has."))
+        raise CloudError(ErrorDetail(Code.AUTH, "api_token holds a blank or a character that no token has."))
     return token
 
 

@@ -6,42 +6,42 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._engine.model.plan import Difference, Fix
+from ..._engine.model.plan import Difference, Strategy
 from ..._engine.provider.fields import differs
 from .catalog import Catalog
 from .instances import Facts
 from .marks import user_tags
-from .template import NO_FIREWALL, Shape
+from .template import NO_FIREWALL, Template
 
 
-def compare(catalog: Catalog, shape: Shape, facts: Facts, has_reserved_ip: bool) -> Iterator[Difference]:
+def compare(catalog: Catalog, template: Template, facts: Facts, has_reserved_ip: bool) -> Iterator[Difference]:
     row, subnet_id = facts.row, facts.addresses.subnet_id
     if gap := facts.firewall_gap:
-        fix = Fix.NEVER if shape.firewall == NO_FIREWALL else Fix.IN_PLACE
+        strategy = Strategy.REPORT if template.firewall == NO_FIREWALL else Strategy.IN_PLACE
         actual = gap.firewall and gap.firewall["label"]
-        yield Difference("firewall", shape.firewall, actual, fix, str(gap.interface_id), gap)
+        yield Difference("firewall", template.firewall, actual, strategy, str(gap.interface_id), gap)
     tags = user_tags(row["tags"])
-    if shape.tags is not None and set(map(str.lower, shape.tags)) != set(map(str.lower, tags)):
-        yield Difference("tags", sorted(shape.tags), sorted(tags), Fix.IN_PLACE)
+    if template.tags is not None and set(map(str.lower, template.tags)) != set(map(str.lower, tags)):
+        yield Difference("tags", sorted(template.tags), sorted(tags), Strategy.IN_PLACE)
     # These three are added in place, and never taken away. The engine adds a reserved address.
-    fix = Fix.ADDRESS if shape.private_ip else Fix.NEVER
-    yield from differs("private_ip", shape.private_ip, bool(facts.addresses.private), fix)
-    fix = Fix.IN_PLACE if shape.backups_enabled else Fix.NEVER
-    yield from differs("backups_enabled", shape.backups_enabled, row["backups"]["enabled"], fix)
+    strategy = Strategy.ADDRESS if template.private_ip else Strategy.REPORT
+    yield from differs("private_ip", template.private_ip, bool(facts.addresses.private), strategy)
+    strategy = Strategy.IN_PLACE if template.backups_enabled else Strategy.REPORT
+    yield from differs("backups_enabled", template.backups_enabled, row["backups"]["enabled"], strategy)
     if has_reserved_ip:
-        yield from differs("reserved_ip", shape.reserved_ip, True)
-    yield from differs("type", catalog.comparable_id(shape, "type"), row["type"])
-    if row["image"] or catalog.row(shape, "image"):
-        yield from differs("image", catalog.comparable_id(shape, "image"), row["image"])
-    elif shape.image:  # An instance forgets an image that is deleted, so this may be the right one.
+        yield from differs("reserved_ip", template.reserved_ip, True)
+    yield from differs("type", catalog.comparable_id(template, "type"), row["type"])
+    if row["image"] or catalog.row(template, "image"):
+        yield from differs("image", catalog.comparable_id(template, "image"), row["image"])
+    elif template.image:  # An instance forgets an image that is deleted, so this may be the right one.
         catalog.warn(
-            f"The image {shape.image!r} does not exist or cannot be read, and at least one instance no longer "
+            f"The image {template.image!r} does not exist or cannot be read, and at least one instance no longer "
             "names its image. So image was not compared."
         )
-    yield from differs("disk_encryption", shape.disk_encryption, row.get("disk_encryption"))
+    yield from differs("disk_encryption", template.disk_encryption, row.get("disk_encryption"))
     group = row.get("placement_group") or {}
-    if catalog.comparable_id(shape, "placement_group") not in (None, str(group.get("id"))):
-        actual = str(group["id"]) if group and str(shape.placement_group).isdecimal() else group.get("label")
-        yield Difference("placement_group", shape.placement_group, actual)
-    if row["status"] != "provisioning" and catalog.comparable_id(shape, "vpc_subnet") not in (None, str(subnet_id)):
-        yield Difference("vpc_subnet", shape.vpc_subnet, subnet_id and str(subnet_id))
+    if catalog.comparable_id(template, "placement_group") not in (None, str(group.get("id"))):
+        actual = str(group["id"]) if group and str(template.placement_group).isdecimal() else group.get("label")
+        yield Difference("placement_group", template.placement_group, actual)
+    if row["status"] != "provisioning" and catalog.comparable_id(template, "vpc_subnet") not in (None, str(subnet_id)):
+        yield Difference("vpc_subnet", template.vpc_subnet, subnet_id and str(subnet_id))

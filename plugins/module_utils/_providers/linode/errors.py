@@ -10,7 +10,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from ..._engine.model.errors import CloudError, Code, Effect, Fault, code_of_status, effect_of_status, seconds_to_wait
+from ..._engine.model.errors import (
+    CloudError,
+    Code,
+    Effect,
+    ErrorDetail,
+    code_of_status,
+    effect_of_status,
+    seconds_to_wait,
+)
 
 _SOLD_OUT = r"not (currently )?available in the selected|not have any availability|sold out"
 _CODES = (
@@ -37,34 +45,34 @@ def error_of_reply(response: Any) -> CloudError:
     words = _reasons(response)
     if words is None:
         # Not the API's own answer, so not even a 404 says anything of what exists. nginx's 400 is a passing fault.
-        fault = Fault(Code.PROVIDER, f"HTTP {status}, with a reply that is not the Linode API's.")
-        return CloudError(fault, Effect.DOUBTFUL if status < 401 else effect, retry_after)
+        detail = ErrorDetail(Code.PROVIDER, f"HTTP {status}, with a reply that is not the Linode API's.")
+        return CloudError(detail, Effect.OUTCOME_UNKNOWN if status < 401 else effect, retry_after)
     if status == 401 and "invalid token" in words.lower():
-        return BadToken(Fault(Code.AUTH, words, "Check api_token: it may have expired or been revoked."))
+        return BadToken(ErrorDetail(Code.AUTH, words, "Check api_token: it may have expired or been revoked."))
     if status in (400, 403) and re.search(_SOLD_OUT, words, re.IGNORECASE):
-        return CloudError(Fault(Code.CAPACITY, words))
+        return CloudError(ErrorDetail(Code.CAPACITY, words))
     if status in (401, 403):
-        return Denied(Fault(Code.AUTH, words, _SCOPE_HINT))
+        return Denied(ErrorDetail(Code.AUTH, words, _SCOPE_HINT))
     if status != 400:
-        return CloudError(Fault(code_of_status(status), words), effect, retry_after)
+        return CloudError(ErrorDetail(code_of_status(status), words), effect, retry_after)
     if "linode busy" in words.lower():
-        return CloudError(Fault(Code.PROVIDER, words), Effect.BUSY)
+        return CloudError(ErrorDetail(Code.PROVIDER, words), Effect.BUSY)
     code = next((code for code, wording in _CODES if re.search(wording, words, re.IGNORECASE)), Code.PROVIDER)
-    return CloudError(Fault(code, words))
+    return CloudError(ErrorDetail(code, words))
 
 
 def error_of_transport(error: Exception) -> CloudError:
     """The class of the exception does not prove that nothing was sent: a read timeout can be a ConnectionError."""
     message = f"No answer from the Linode API: {re.sub(r' at 0x[0-9a-f]+', '', str(error))}"
     if "CERTIFICATE_VERIFY_FAILED" in message:
-        return CloudError(Fault(Code.PROVIDER, message, "Set ca_path to the certificate's authority."))
+        return CloudError(ErrorDetail(Code.PROVIDER, message, "Set ca_path to the certificate's authority."))
     code = Code.TIMEOUT if "timed out" in message else Code.PROVIDER
-    return CloudError(Fault(code, message, "Check api_url, and the way to it."), Effect.DOUBTFUL)
+    return CloudError(ErrorDetail(code, message, "Check api_url, and the way to it."), Effect.OUTCOME_UNKNOWN)
 
 
 def is_closed(error: CloudError) -> bool:
     """Whether the API will not answer this read, though it would others. Asking again cannot help."""
-    return isinstance(error, Denied) or (error.effect is Effect.REFUSED and error.fault.code in _REFUSALS)
+    return isinstance(error, Denied) or (error.effect is Effect.REFUSED and error.detail.code in _REFUSALS)
 
 
 @contextmanager
@@ -73,7 +81,7 @@ def before_writing() -> Iterator[None]:
     try:
         yield
     except CloudError as error:
-        if error.effect is Effect.DOUBTFUL:
+        if error.effect is Effect.OUTCOME_UNKNOWN:
             error.effect = Effect.BUSY
         raise
 

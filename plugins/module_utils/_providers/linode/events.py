@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from ..._engine.model.errors import CloudError, Code, Fault
+from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from .client import Row
 from .errors import Denied, is_closed
 from .listing import LARGEST_PAGE, Lister
@@ -35,7 +35,7 @@ class Events:
         return self._known.get(entity_id, [])
 
     def refresh(self, urgent: Collection[int] = (), routine: Collection[int] = ()) -> None:
-        now = self._lister.client.wire.runtime.now()
+        now = self._lister.client.executor.runtime.now()
         is_due = routine and now >= self._read_at + SECONDS_BETWEEN_ROUTINE_READS
         if not (urgent or (is_due and not self._denied)):
             return
@@ -49,9 +49,9 @@ class Events:
             self._denied, self._read_at = error if isinstance(error, Denied) else None, now
             if urgent:
                 self._known = {key: events for key, events in self._known.items() if key not in urgent}
-                self._lister.client.wire.warnings.add(
+                self._lister.client.executor.warnings.add(
                     "The account's events could not be read, so an instance that counts as stopped may have failed "
-                    f"to boot. Linode said: {error.fault.message}"
+                    f"to boot. Linode said: {error.detail.message}"
                 )
             return
         found = self._by_entity(rows)
@@ -74,7 +74,7 @@ class Events:
         newest = self._lister.client.page(EVENTS, 1, LARGEST_PAGE, {"+order_by": "created", "+order": "desc"})
         found = self._by_entity(newest["data"])
         whole = {each for each, events in found.items() if events[0]["action"] == f"{self._entity}_create"}
-        histories = self._lister.client.wire.map(
+        histories = self._lister.client.executor.map(
             lambda each: self._lister.every(EVENTS, {"entity.type": self._entity, "entity.id": each}),
             set(urgent) - whole if newest["pages"] > 1 else (),
         )
@@ -100,6 +100,6 @@ def has_failed(event: Row) -> bool:
     return bool(event["status"] == "failed")
 
 
-def fault_of(event: Row) -> Fault:
+def fault_of(event: Row) -> ErrorDetail:
     words = event.get("message") or "Linode gives no reason."
-    return Fault(Code.PROVIDER, f"The {event['action']} job failed (event {event['id']}): {words}")
+    return ErrorDetail(Code.PROVIDER, f"The {event['action']} job failed (event {event['id']}): {words}")

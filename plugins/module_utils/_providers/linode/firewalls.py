@@ -48,7 +48,7 @@ class Guards:
     def warn_if_disabled(self, firewall: Row) -> None:
         if firewall["status"] == "disabled":
             warning = f"The firewall {firewall['label']!r} is disabled, and filters nothing until it is enabled."
-            self._lister.client.wire.warnings.add(warning)
+            self._lister.client.executor.warnings.add(warning)
 
     def read(self, questions: Sequence[Question]) -> None:
         by_firewall = defaultdict(list)
@@ -59,7 +59,7 @@ class Guards:
         doubtful = [
             each for firewall, asked in by_firewall.items() for each in self._not_among_devices(firewall, asked)
         ]
-        self._lister.client.wire.map(self._inspect, doubtful)
+        self._lister.client.executor.map(self._inspect, doubtful)
 
     def device_path(self, firewall_id: int, interface_id: int) -> str | None:
         for device in self._devices(firewall_id):
@@ -86,7 +86,7 @@ class Guards:
         try:
             return self._lister.every(f"{FIREWALLS}/{firewall}/devices")
         except CloudError as error:
-            if error.fault.code is Code.NOT_FOUND:
+            if error.detail.code is Code.NOT_FOUND:
                 return []
             raise
 
@@ -95,9 +95,9 @@ class Guards:
             self._record(question.row, self._first_gap(question))
         except Denied as error:
             self._gaps[question.row["id"]] = None
-            self._lister.client.wire.warnings.add(
+            self._lister.client.executor.warnings.add(
                 "The firewalls of at least one instance could not be read, so firewall was not compared there. "
-                f"Linode said: {error.fault.message}"
+                f"Linode said: {error.detail.message}"
             )
 
     def _first_gap(self, question: Question) -> Gap | None:
@@ -108,8 +108,8 @@ class Guards:
             ids = [each["id"] for each in reply["interfaces"] if not each.get("vlan")]
             parts = {each: f"interfaces/{each}/firewalls" for each in ids}
         key = "id" if question.firewall.isdecimal() else "label"
-        for interface_id, part in parts.items():
-            found = client.unless_deleted(number, self._lister.every, part)
+        for interface_id, desired_attachment in parts.items():
+            found = client.unless_deleted(number, self._lister.every, desired_attachment)
             if found is None or (not found and question.firewall == NO_FIREWALL):
                 continue
             wanted = next((row for row in found if str(row[key]) == question.firewall), None)
@@ -121,7 +121,7 @@ class Guards:
     def _record(self, row: Row, gap: Gap | None) -> None:
         self._gaps[row["id"]] = gap
         if gap is None:
-            self._lister.client.wire.warnings.discard(exposure_warning(row["label"]))
+            self._lister.client.executor.warnings.discard(exposure_warning(row["label"]))
 
 
 def exposure_warning(label: str) -> str:

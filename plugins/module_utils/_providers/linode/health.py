@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
-from ..._engine.model.errors import Code, Fault
+from ..._engine.model.errors import Code, ErrorDetail
 from ..._engine.model.observed import Status
 from .client import INSTANCES, Row
 from .events import Events, fault_of, has_failed, has_succeeded, is_under_way
@@ -27,7 +27,7 @@ YOUTH = timedelta(minutes=15)
 class Health:
     status: Status
     busy: bool = False
-    fault: Fault | None = None
+    detail: ErrorDetail | None = None
     never_booted: bool = False
 
 
@@ -42,9 +42,11 @@ _PLAIN = {
     "shutting_down": Health(Status.RUNNING, busy=True),
     "offline": _STOPPED,
     "stopped": _STOPPED,
-    "billing_suspension": Health(Status.ERROR, fault=Fault(Code.PROVIDER, "The instance is suspended over billing.")),
+    "billing_suspension": Health(
+        Status.ERROR, detail=ErrorDetail(Code.PROVIDER, "The instance is suspended over billing.")
+    ),
 }
-_NEVER_CAME_UP = Fault(
+_NEVER_CAME_UP = ErrorDetail(
     Code.PROVIDER,
     "The instance went offline and did not boot, and no event that the token can read says why.",
     "See its activity feed in Cloud Manager.",
@@ -74,7 +76,7 @@ class Examiner:
         create = next((event for event in events if event["action"] == CREATE), None)
         is_repaired = has_booted or any(event["action"] in LATER_BOOTS and is_under_way(event) for event in events)
         if row["status"] in ("offline", "provisioning") and create and has_failed(create) and not is_repaired:
-            return Health(Status.ERROR, fault=fault_of(create), never_booted=True)
+            return Health(Status.ERROR, detail=fault_of(create), never_booted=True)
         if row["status"] != "offline":
             return _PLAIN.get(row["status"], _OTHER_WORK)
         last = events[-1] if events else None
@@ -87,7 +89,7 @@ class Examiner:
             return self._without_a_boot_event(row, run)
         # An instance that has worked before may be started again, so only a failure during this run is an error.
         if has_failed(last) and ((create and not has_booted) or last["id"] > old_news):
-            return Health(Status.ERROR, fault=fault_of(last))
+            return Health(Status.ERROR, detail=fault_of(last))
         return self._after_boot(row, last) if has_succeeded(last) else _STOPPED
 
     def _after_boot(self, row: Row, boot: Row) -> Health:
@@ -107,7 +109,7 @@ class Examiner:
         age = datetime.now(timezone.utc) - datetime.fromisoformat(row["created"]).replace(tzinfo=timezone.utc)
         if mark.run != run and age > YOUTH:
             return _STOPPED
-        now = self._client.wire.runtime.now()
+        now = self._client.executor.runtime.now()
         if now < self._offline_since.setdefault(row["id"], now) + LONGEST_PAUSE:
             return _BUILDING
-        return Health(Status.ERROR, fault=_NEVER_CAME_UP) if mark.run == run else _STOPPED
+        return Health(Status.ERROR, detail=_NEVER_CAME_UP) if mark.run == run else _STOPPED

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ..._engine.model.desired import Spec
+from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.marks import owner_key
 from ..._engine.model.observed import Instance, Status
 from ..._engine.provider.interface import Scope
@@ -41,9 +41,9 @@ class Instances:
         self._unsighted: set[str] = set()  # Owner keys to search by mark, until a list shows the right label.
         self.wanted_firewalls: dict[tuple[str, str], str] = {}  # By region and label.
 
-    def search_by_mark(self, spec: Spec) -> None:
+    def search_by_mark(self, desired: DesiredInstance) -> None:
         """Call when a create may have made an instance with another label than was asked for."""
-        self._unsighted.add(spec.owner)
+        self._unsighted.add(desired.owner)
 
     def listed(self, scope: Scope) -> list[Instance]:
         self._run = scope.run or self._run
@@ -58,7 +58,7 @@ class Instances:
             partial(self._rows, scope),
             partial(self._address_book.vpc_ips_of_region, scope.location),
         ]
-        rows, vpc_ips = self._lister.client.wire.map(lambda read: read(), reads)
+        rows, vpc_ips = self._lister.client.executor.map(lambda read: read(), reads)
         return self._described(rows or [], vpc_ips)
 
     def get(self, instance_id: str) -> Instance | None:
@@ -128,8 +128,8 @@ def _instance(facts: Facts, health: Health) -> Instance:
         created_at=row["created"],
         status=health.status,
         busy=health.busy,
-        leaving=row["status"] == "deleting",
-        fault=health.fault,
+        deleting=row["status"] == "deleting",
+        health_error=health.detail,
         never_booted=health.never_booted,
         protected=any(lock.startswith("cannot_delete") for lock in row.get("locks") or ()),
         public_ip=facts.addresses.public,

@@ -40,7 +40,7 @@ class Lister:
     def matching(self, path: str, terms: Sequence[Row], also: Sequence[Row] = ()) -> list[Row]:
         """The rows that meet any of the terms, and all of `also`."""
         filters = [{"+and": [{"+or": batch}, *also]} if also else {"+or": batch} for batch in batches(terms)]
-        listings = self.client.wire.map(lambda where: self.every(path, where), filters)
+        listings = self.client.executor.map(lambda where: self.every(path, where), filters)
         return _distinct([row for listing in listings for row in listing])
 
     def search(self, path: str, terms: Sequence[Row]) -> list[Row]:

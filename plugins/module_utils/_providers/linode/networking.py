@@ -8,10 +8,10 @@ import itertools
 import re
 from dataclasses import dataclass
 
-from ..._engine.model.errors import Fault
+from ..._engine.model.errors import ErrorDetail
 from .catalog import ACCOUNT_SETTINGS, DEFAULT_FIREWALLS, Catalog
 from .client import Row
-from .template import NO_FIREWALL, Shape
+from .template import NO_FIREWALL, Template
 
 
 @dataclass(frozen=True)
@@ -22,27 +22,27 @@ class Layout:
     # A Linode interface must say that it has no firewall, unless the account has a default one for its kind.
     unguarded: frozenset[str] = frozenset()
 
-    def is_ruled_out_by(self, refusal: Fault) -> bool:
+    def is_ruled_out_by(self, refusal: ErrorDetail) -> bool:
         wording = r"interface_generation|legacy" if self.legacy else r"firewall"
         return re.search(wording, refusal.message, re.IGNORECASE) is not None
 
 
-def layouts(catalog: Catalog, shape: Shape) -> list[Layout]:
+def layouts(catalog: Catalog, template: Template) -> list[Layout]:
     """Just one if the account's settings can be read. Otherwise all that may suit it, in the order to try them."""
     setting = (catalog.document(ACCOUNT_SETTINGS) or {}).get("interfaces_for_new_linodes")
     if setting is None:
-        return [Layout(legacy=True), *_with_own_interfaces(catalog, shape)]
-    region = catalog.row(shape, "region")
-    needs_legacy = shape.private_ip or (region is not None and "Linode Interfaces" not in region["capabilities"])
+        return [Layout(legacy=True), *_with_own_interfaces(catalog, template)]
+    region = catalog.row(template, "region")
+    needs_legacy = template.private_ip or (region is not None and "Linode Interfaces" not in region["capabilities"])
     if setting == "linode_only" or (setting.startswith("linode_default") and not needs_legacy):
-        return _with_own_interfaces(catalog, shape)
+        return _with_own_interfaces(catalog, template)
     return [Layout(legacy=True)]
 
 
-def _with_own_interfaces(catalog: Catalog, shape: Shape) -> list[Layout]:
-    if shape.firewall:
+def _with_own_interfaces(catalog: Catalog, template: Template) -> list[Layout]:
+    if template.firewall:
         return [Layout(legacy=False)]
-    kinds = ("vpc", "public") if shape.vpc_subnet else ("public",)
+    kinds = ("vpc", "public") if template.vpc_subnet else ("public",)
     if settings := catalog.document(DEFAULT_FIREWALLS):
         defaults = settings["default_firewall_ids"]
         return [Layout(False, frozenset(kind for kind in kinds if not defaults.get(f"{kind}_interface")))]

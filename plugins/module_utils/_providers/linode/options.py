@@ -24,7 +24,7 @@ CONNECTION: ArgumentSpec = {
 
 LOCATION: ArgumentSpec = {"region": {"type": "str"}}
 
-SHAPE: ArgumentSpec = {
+TEMPLATE_OPTIONS: ArgumentSpec = {
     **LOCATION,
     "type": {"type": "str"},
     "image": {"type": "str"},
@@ -46,5 +46,5 @@ SHAPE: ArgumentSpec = {
     "data_volumes": data_volumes(typed=False),
 }
 
-INSTANCE_SPEC = instance_spec(CONNECTION, SHAPE, ("label",))
+INSTANCE_SPEC = instance_spec(CONNECTION, TEMPLATE_OPTIONS, ("label",))
 INFO_SPEC = info_spec(CONNECTION, LOCATION, ("label",))

@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..._engine.model.capabilities import Rate, Timing, Traits
-from ..._engine.model.desired import Part, Spec
-from ..._engine.model.errors import CloudError, Problem
+from ..._engine.model.capabilities import Capabilities, Rate, Timing
+from ..._engine.model.desired import DesiredAttachment, DesiredInstance
+from ..._engine.model.errors import CloudError, InstanceError
 from ..._engine.model.marks import Mark
-from ..._engine.model.observed import Attachment, Instance, Kind, Resource, View
-from ..._engine.model.plan import Action, Difference, Fitting, Plan
-from ..._engine.provider.interface import Complain, Group, Receipt, Scope
-from ..._engine.requests.executor import Wire
+from ..._engine.model.observed import Attachment, Instance, Kind, ObservedState, Resource
+from ..._engine.model.plan import Action, Difference, IncludedAttachment, Plan
+from ..._engine.provider.interface import AddError, Group, Scope, WriteResult
+from ..._engine.requests.executor import RequestExecutor
 from ..._names.rules import LINODE
 from .attachments import Attachments
 from .catalog import COMPARED, Catalog
@@ -26,24 +26,24 @@ from .creates import Creator, volume_labels
 from .firewalls import Guards
 from .instances import Instances
 from .listing import Lister
-from .options import SHAPE
+from .options import TEMPLATE_OPTIONS
 from .preflight import check
-from .template import Shape, read_region, read_shape
+from .template import Template, read_region, read_template
 
 _ID = re.compile(r"[0-9]+(?:\.[0-9]+)*")
 
 
 class Linode:
-    traits = Traits(
+    capabilities = Capabilities(
         rule=LINODE,
         id_pattern=r"[0-9]{1,18}",
         library="linode-api4",
-        shape_options=frozenset(SHAPE),
+        template_options=frozenset(TEMPLATE_OPTIONS),
         word_options=frozenset({"tags", "authorized_users"}),
         text_mappings=frozenset({"stackscript_data"}),
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.BESIDE},
         # An address has no label, and nothing promises that a volume's is unique.
-        twinnable=frozenset({Kind.ADDRESS, Kind.VOLUME}),
+        duplicable=frozenset({Kind.ADDRESS, Kind.VOLUME}),
         # Linode's windows are 15, 60 and 30 seconds. The rest allows for requests that travel at different speeds.
         rates={
             (Action.CREATE, Kind.INSTANCE): Rate(20, 15.5),
@@ -57,14 +57,14 @@ class Linode:
         self._is_launch = False
         self._real_regions: set[str] = set()
 
-    def read_location(self, options: Mapping[str, Any], complain: Complain) -> str:
-        return read_region(options, complain)
+    def read_location(self, options: Mapping[str, Any], add_error: AddError) -> str:
+        return read_region(options, add_error)
 
-    def read_shape(self, group: Group, complain: Complain) -> Shape:
-        return read_shape(group, complain)
+    def read_template(self, group: Group, add_error: AddError) -> Template:
+        return read_template(group, add_error)
 
-    def connect(self, wire: Wire) -> str:
-        client = Client(self._params, wire)
+    def connect(self, executor: RequestExecutor) -> str:
+        client = Client(self._params, executor)
         lister = Lister(client)
         self._guards = Guards(lister)
         self._catalog = Catalog(lister)
@@ -91,60 +91,80 @@ class Linode:
         found = self._instances.get(resource_id) if kind is Kind.INSTANCE else self._attachments.get(kind, resource_id)
         return found if found and found.location == location else None
 
-    def poll(self, jobs: Sequence[Any]) -> Mapping[Any, CloudError | None]:
+    def poll(self, operations: Sequence[Any]) -> Mapping[Any, CloudError | None]:
         """No reply of Linode's names a job. Failures are read from the events, with the resource."""
         return {}
 
-    def resolve(self, specs: Sequence[Spec]) -> None:
+    def resolve(self, desired_instances: Sequence[DesiredInstance]) -> None:
         self._is_launch = True
-        shapes = {spec.shape for spec in specs}
-        self._catalog.load(shapes, COMPARED)
-        for shape in shapes:
-            self._catalog.warn_if_unread(shape, "firewall", "it is not known whether it is enabled")
-            if row := self._catalog.row(shape, "firewall"):
+        templates = {desired.template for desired in desired_instances}
+        self._catalog.load(templates, COMPARED)
+        for template in templates:
+            self._catalog.warn_if_unread(template, "firewall", "it is not known whether it is enabled")
+            if row := self._catalog.row(template, "firewall"):
                 self._guards.warn_if_disabled(row)
-        self._attachments.wanted = {part.kind for spec in specs for part in spec.parts}
+        self._attachments.wanted = {
+            desired_attachment.kind for desired in desired_instances for desired_attachment in desired.attachments
+        }
         self._instances.wanted_firewalls = {
-            (spec.location, spec.name): firewall
-            for spec in specs
-            if (firewall := self._catalog.id(spec.shape, "firewall"))
+            (desired.location, desired.name): firewall
+            for desired in desired_instances
+            if (firewall := self._catalog.id(desired.template, "firewall"))
         }
 
-    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[Problem]:
+    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[InstanceError]:
         return check(self._catalog, self._instances, plans, predict)
 
-    def compare(self, spec: Spec, instance: Instance, view: View) -> Iterable[Difference]:
-        has_reserved_ip = any(each.kind is Kind.ADDRESS and instance.id in each.holders for each in view.attachments)
-        return compare(self._catalog, spec.shape, instance.raw, has_reserved_ip)
+    def compare(self, desired: DesiredInstance, instance: Instance, observed: ObservedState) -> Iterable[Difference]:
+        has_reserved_ip = any(
+            each.kind is Kind.ADDRESS and instance.id in each.attached_to for each in observed.attachments
+        )
+        return compare(self._catalog, desired.template, instance.raw, has_reserved_ip)
 
-    def is_copy(self, spec: Spec, volume: Attachment) -> bool:
-        return volume.mark is not None and volume.name not in volume_labels(spec, volume.mark)
+    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
+        return volume.mark is not None and volume.name not in volume_labels(desired, volume.mark)
 
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return dict(instance.raw.row)
 
-    def create_instance(self, spec: Spec, mark: Mark, fittings: Sequence[Fitting], token: str) -> Receipt:
-        return self._creator.instance(spec, mark, fittings)
+    def create_instance(
+        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], token: str
+    ) -> WriteResult:
+        return self._creator.instance(desired, mark, included)
 
-    def create_part(self, spec: Spec, part: Part, mark: Mark, instance: Instance | None, token: str) -> Receipt:
-        if part.kind is Kind.ADDRESS:
-            return self._creator.address(spec, mark)
-        return self._creator.volume(spec, part, mark, instance)
+    def create_attachment(
+        self,
+        desired: DesiredInstance,
+        desired_attachment: DesiredAttachment,
+        mark: Mark,
+        instance: Instance | None,
+        token: str,
+    ) -> WriteResult:
+        if desired_attachment.kind is Kind.ADDRESS:
+            return self._creator.address(desired, mark)
+        return self._creator.volume(desired, desired_attachment, mark, instance)
 
-    def attach(self, spec: Spec, part: Part, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+    def attach(
+        self,
+        desired: DesiredInstance,
+        desired_attachment: DesiredAttachment,
+        attachment: Attachment,
+        instance: Instance,
+        token: str,
+    ) -> WriteResult:
         return self._changer.attach(attachment, instance)
 
-    def detach(self, attachment: Attachment, instance: Instance, token: str) -> Receipt:
+    def detach(self, attachment: Attachment, instance: Instance, token: str) -> WriteResult:
         return self._changer.detach(attachment, instance)
 
-    def delete(self, resource: Resource, token: str) -> Receipt:
+    def delete(self, resource: Resource, token: str) -> WriteResult:
         return self._changer.delete(resource)
 
-    def set_mark(self, resource: Resource, mark: Mark, token: str) -> Receipt:
+    def set_mark(self, resource: Resource, mark: Mark, token: str) -> WriteResult:
         return self._changer.set_mark(resource, mark)
 
-    def set_power(self, instance: Instance, running: bool, token: str) -> Receipt:
+    def set_power(self, instance: Instance, running: bool, token: str) -> WriteResult:
         return self._changer.set_power(instance, running)
 
-    def update(self, spec: Spec, instance: Instance, difference: Difference, token: str) -> Receipt:
-        return self._changer.update(spec.shape, instance, difference)
+    def update(self, desired: DesiredInstance, instance: Instance, difference: Difference, token: str) -> WriteResult:
+        return self._changer.update(desired.template, instance, difference)

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._engine.model.desired import Part
+from ..._engine.model.desired import DesiredAttachment
 from ..._engine.model.errors import invalid_option
 from ..._engine.model.observed import Kind
-from ..._engine.provider.interface import Complain, Group
+from ..._engine.provider.interface import AddError, Group
 from .marks import LONGEST_TAG, SHORTEST_TAG, is_mark_tag
 
 NO_FIREWALL = "-1"
@@ -24,7 +24,7 @@ _REFERENCES = ("type", "image", "firewall", "vpc_subnet", "placement_group")
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Template:
     region: str
     type: str | None = None
     image: str | None = None
@@ -42,66 +42,66 @@ class Shape:
     backups_enabled: bool | None = None
     disk_encryption: str | None = None
     placement_group: str | None = None
-    data_volumes: tuple[Part, ...] = ()
+    data_volumes: tuple[DesiredAttachment, ...] = ()
 
-    def address_for(self, name: str) -> Part | None:
-        return Part(Kind.ADDRESS) if self.reserved_ip else None
+    def address_for(self, name: str) -> DesiredAttachment | None:
+        return DesiredAttachment(Kind.ADDRESS) if self.reserved_ip else None
 
     def claims_of(self, name: str) -> Iterable[str]:
         return ()
 
 
-def read_region(options: Mapping[str, Any], complain: Complain) -> str:
+def read_region(options: Mapping[str, Any], add_error: AddError) -> str:
     region: str = options.get("region", "").strip().lower()
     if not region:
-        complain(invalid_option("region is needed in every state.", "Give a region's id, such as us-east."))
+        add_error(invalid_option("region is needed in every state.", "Give a region's id, such as us-east."))
     return region
 
 
-def read_shape(group: Group, complain: Complain) -> Shape:
+def read_template(group: Group, add_error: AddError) -> Template:
     options = group.options
     tidied = {
         **{option: options[option].strip() for option in _REFERENCES if option in options},
         "region": group.location,
-        "authorized_keys": _keys(options.get("authorized_keys", []), complain),
+        "authorized_keys": _keys(options.get("authorized_keys", []), add_error),
         "stackscript_data": {
             key: text for key, text in options.get("stackscript_data", {}).items() if text is not None
         },
         "data_volumes": group.volumes,
     }
-    shape = Shape(**{**options, **tidied})
-    _check_tags(shape.tags or (), complain)
-    _check_limits(shape, complain)
-    return shape
+    template = Template(**{**options, **tidied})
+    _check_tags(template.tags or (), add_error)
+    _check_limits(template, add_error)
+    return template
 
 
-def _keys(value: object, complain: Complain) -> tuple[str, ...]:
+def _keys(value: object, add_error: AddError) -> tuple[str, ...]:
     """One key a line, as in an authorized_keys file. A bad one is never quoted: it may be a private key."""
     items = value if isinstance(value, list) else [value]
     lines = (line.strip() for item in items if item is not None for line in str(item).lstrip("\ufeff").splitlines())
     keys = tuple(dict.fromkeys(line for line in lines if line and not line.startswith("#")))
     if not all(_PUBLIC_KEY.search(key) for key in keys):
         message = "authorized_keys holds something that is not a public SSH key."
-        complain(invalid_option(message, "Give each key's text, not its path: lookup('file', 'id_ed25519.pub')."))
+        add_error(invalid_option(message, "Give each key's text, not its path: lookup('file', 'id_ed25519.pub')."))
     return keys
 
 
-def _check_tags(tags: Iterable[str], complain: Complain) -> None:
+def _check_tags(tags: Iterable[str], add_error: AddError) -> None:
     for tag in tags:
         if not SHORTEST_TAG <= len(tag) <= LONGEST_TAG:
-            complain(invalid_option(f"The tag {tag[:80]!r} must be {SHORTEST_TAG} to {LONGEST_TAG} characters long."))
+            add_error(invalid_option(f"The tag {tag[:80]!r} must be {SHORTEST_TAG} to {LONGEST_TAG} characters long."))
         elif is_mark_tag(tag):
-            complain(invalid_option(f"The tag {tag!r} is spelt like the ownership mark.", "Leave it out of tags."))
+            add_error(invalid_option(f"The tag {tag!r} is spelt like the ownership mark.", "Leave it out of tags."))
 
 
-def _check_limits(shape: Shape, complain: Complain) -> None:
-    if shape.root_pass and not SHORTEST_PASSWORD <= len(shape.root_pass) <= LONGEST_PASSWORD:
-        complain(invalid_option(f"root_pass must be {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters long."))
-    if shape.user_data and len(shape.user_data.encode()) > MOST_USER_DATA:
-        complain(invalid_option(f"user_data must be at most {MOST_USER_DATA} bytes long."))
-    if shape.stackscript_data and shape.stackscript_id is None:
-        complain(invalid_option("stackscript_data is given, but no stackscript_id."))
-    for volume in shape.data_volumes:
+def _check_limits(template: Template, add_error: AddError) -> None:
+    if template.root_pass and not SHORTEST_PASSWORD <= len(template.root_pass) <= LONGEST_PASSWORD:
+        add_error(invalid_option(f"root_pass must be {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters long."))
+    if template.user_data and len(template.user_data.encode()) > MOST_USER_DATA:
+        add_error(invalid_option(f"user_data must be at most {MOST_USER_DATA} bytes long."))
+    if template.stackscript_data and template.stackscript_id is None:
+        add_error(invalid_option("stackscript_data is given, but no stackscript_id."))
+    for volume in template.data_volumes:
         if not SMALLEST_VOLUME <= volume.size <= LARGEST_VOLUME:
             limits = f"{SMALLEST_VOLUME} to {LARGEST_VOLUME} GB"
-            complain(invalid_option(f"The size of data volume {volume.slot!r} must be {limits} on Linode."))
+            add_error(invalid_option(f"The size of data volume {volume.volume_name!r} must be {limits} on Linode."))

@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from ..._engine.model.desired import Spec
-from ..._engine.model.errors import CloudError, Code, Fault
+from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.observed import Kind
 from ..._engine.provider.lookups import References, not_found, pick
 from .client import COMPUTE, IMAGE, NETWORK, VOLUME, Client, Row
-from .template import ServerShape
+from .template import ServerTemplate
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 Key = tuple[str, ...]
@@ -35,12 +35,12 @@ class Catalog:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._found = References()
-        self.warn = client.wire.warnings.add
+        self.warn = client.executor.warnings.add
         # An administrator's lists hold every project's resources.
         self.own = {"project_id": client.project} if client.project else {}
 
-    def load(self, specs: Sequence[Spec]) -> None:
-        self._load({NETWORKS, *(key for spec in specs for key in _keys(spec))})
+    def load(self, desired_instances: Sequence[DesiredInstance]) -> None:
+        self._load({NETWORKS, *(key for desired in desired_instances for key in _keys(desired))})
 
     def load_subnets(self) -> None:
         self._load([("subnets",)])
@@ -55,9 +55,9 @@ class Catalog:
         return self._found.get(key) or []
 
     def warn_if_unread(self, key: Key, consequence: str) -> bool:
-        if fault := self._found.fault(key):
-            self.warn(unread_warning(key[0], consequence, fault))
-        return fault is not None
+        if detail := self._found.detail(key):
+            self.warn(unread_warning(key[0], consequence, detail))
+        return detail is not None
 
     def matches(self, key: Key, wanted: str) -> list[Row]:
         """Every row that this name or id could mean. The project's own hide others of their name."""
@@ -88,7 +88,7 @@ class Catalog:
         return (is_global or bool(network.get("router:external"))) and not references & internal
 
     def may_give_public_address(self, network: Row) -> bool:
-        if self._found.fault(("subnets",)) and network.get("shared"):
+        if self._found.detail(("subnets",)) and network.get("shared"):
             return True
         ranges = [row["cidr"] for row in self.rows(("subnets",)) if row["network_id"] == network["id"]]
         return self.is_public(network, ranges)
@@ -133,9 +133,9 @@ class Catalog:
     def has_extension(self, alias: str) -> bool:
         return any(row["alias"] == alias for row in self._found.require(("extensions",)))
 
-    def pools(self, shape: ServerShape) -> list[Row]:
+    def pools(self, template: ServerTemplate) -> list[Row]:
         """The external networks to allocate from, in order of preference."""
-        wanted = shape.get("floating_ip_pools") or tuple(filter(None, [self._client.config.get_nat_source()]))
+        wanted = template.get("floating_ip_pools") or tuple(filter(None, [self._client.config.get_nat_source()]))
         if wanted and self._is_forbidden(NETWORKS):
             return [self.network(each) for each in wanted]
         self._found.require(NETWORKS)
@@ -145,7 +145,7 @@ class Catalog:
         if not pools:
             message = "The project sees no external network, so there is no pool to take a floating IP from."
             hint = "Ask the cloud's operator for one, or launch without auto_ip."
-            raise CloudError(Fault(Code.UNREACHABLE_NETWORK, message, hint))
+            raise CloudError(ErrorDetail(Code.UNREACHABLE_NETWORK, message, hint))
         return pools
 
     def only_network(self) -> Row | None:
@@ -158,14 +158,14 @@ class Catalog:
         if len(usable) > 1:
             names = ", ".join(sorted(row["name"] or row["id"] for row in usable)[:10])
             message = f"network was omitted, but the project has {len(usable)} networks to choose from: {names}."
-            raise CloudError(Fault(Code.AMBIGUOUS, message, "Set network to one of them."))
+            raise CloudError(ErrorDetail(Code.AMBIGUOUS, message, "Set network to one of them."))
         return usable[0] if usable else None
 
     def is_own(self, row: Row) -> bool:
         return self._client.project is not None and row.get("project_id", row.get("tenant_id")) == self._client.project
 
     def _load(self, keys: Iterable[Key]) -> None:
-        self._found.load(self._client.wire, {key: partial(self._look_up, *key) for key in keys})
+        self._found.load(self._client.executor, {key: partial(self._look_up, *key) for key in keys})
 
     def _pick(self, what: str, wanted: str, key: Key, takes_name: bool = False) -> Row:
         if self._is_forbidden(key) and (takes_name or UUID.fullmatch(wanted)):
@@ -173,8 +173,8 @@ class Catalog:
         return dict(pick(what, wanted, self.matches(key, wanted) or self._found.require(key)))
 
     def _is_forbidden(self, key: Key) -> bool:
-        fault = self._found.fault(key)
-        return fault is not None and fault.code is Code.AUTH
+        detail = self._found.detail(key)
+        return detail is not None and detail.code is Code.AUTH
 
     def _look_up(self, what: str, wanted: str = "") -> Any:
         rows, get = self._client.rows, self._client.get
@@ -217,8 +217,8 @@ class Catalog:
         ]
 
 
-def unread_warning(what: str, consequence: str, fault: Fault) -> str:
-    return f"The {what} could not be read, so {consequence}. The cloud said: {fault.message}"
+def unread_warning(what: str, consequence: str, detail: ErrorDetail) -> str:
+    return f"The {what} could not be read, so {consequence}. The cloud said: {detail.message}"
 
 
 def known(look_up: Callable[[str], Row], wanted: str | None) -> Row | None:
@@ -229,22 +229,23 @@ def known(look_up: Callable[[str], Row], wanted: str | None) -> Row | None:
         return None
 
 
-def _keys(spec: Spec) -> Iterator[Key]:
-    shape: ServerShape = spec.shape
-    kinds = {part.kind for part in spec.parts}
+def _keys(desired: DesiredInstance) -> Iterator[Key]:
+    template: ServerTemplate = desired.template
+    kinds = {desired_attachment.kind for desired_attachment in desired.attachments}
     needs = {
-        "flavors": shape.get("flavor"),
-        "security groups": shape.get("security_groups"),
-        "server groups": shape.get("server_group"),
-        "key pairs": shape.get("key_name"),
-        "zones": shape.get("availability_zone"),
+        "flavors": template.get("flavor"),
+        "security groups": template.get("security_groups"),
+        "server groups": template.get("server_group"),
+        "key pairs": template.get("key_name"),
+        "zones": template.get("availability_zone"),
         "volume zones": Kind.VOLUME in kinds,
-        "volume types": shape.get("volume_type") or any(part.type for part in spec.parts),
-        "extensions": shape.get("reuse_ips") and Kind.ADDRESS in kinds,
+        "volume types": template.get("volume_type")
+        or any(desired_attachment.type for desired_attachment in desired.attachments),
+        "extensions": template.get("reuse_ips") and Kind.ADDRESS in kinds,
     }
     yield from ((what,) for what, needed in needs.items() if needed)
-    yield from (("ports", nic.port) for nic in shape.nics if nic.port)
-    if shape.get("image"):
-        yield "images", shape.get("image")
-    if spec.name in shape.floating_ips:
-        yield "floating IPs", shape.floating_ips[spec.name]
+    yield from (("ports", nic.port) for nic in template.nics if nic.port)
+    if template.get("image"):
+        yield "images", template.get("image")
+    if desired.name in template.floating_ips:
+        yield "floating IPs", template.floating_ips[desired.name]

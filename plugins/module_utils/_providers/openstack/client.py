@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from ..._engine.model.errors import HINTS, CloudError, Code, Effect, Fault
-from ..._engine.requests.executor import Wire
+from ..._engine.model.errors import HINTS, CloudError, Code, Effect, ErrorDetail
+from ..._engine.requests.executor import RequestExecutor
 from .credentials import check_login, load_config
 from .errors import error_of, request_id
 
@@ -32,8 +32,8 @@ MAX_PAGE_RETRIES = 5
 
 
 class Client:
-    def __init__(self, params: Mapping[str, Any], wire: Wire) -> None:
-        self.wire = wire
+    def __init__(self, params: Mapping[str, Any], executor: RequestExecutor) -> None:
+        self.executor = executor
         self.microversion = 1  # The x of compute API 2.x.
         try:
             self.config, self._named = load_config(params)
@@ -44,9 +44,9 @@ class Client:
             hint = "Give cloud or auth, or set OS_CLOUD or the other OS_ variables."
             # A YAML error quotes the offending line, which may hold a password.
             cause = str(error).split("\n", 1)[0]
-            raise CloudError(Fault(Code.AUTH, f"The cloud's settings cannot be used: {cause}", hint)) from error
-        wire.log.attach_to(self._session.session)
-        self.project, self.region, self._urls = wire.read(self._log_in)
+            raise CloudError(ErrorDetail(Code.AUTH, f"The cloud's settings cannot be used: {cause}", hint)) from error
+        executor.log.attach_to(self._session.session)
+        self.project, self.region, self._urls = executor.read(self._log_in)
         self.newest_microversion = self._negotiate()
         self.microversion = min(self.newest_microversion, HIGHEST_MICROVERSION)
 
@@ -57,14 +57,14 @@ class Client:
         url = self._url(service) + path
         headers = {MICROVERSION_HEADER: f"2.{microversion}"} if microversion else {}
         try:
-            return self.wire.read(lambda timeout: self._send(service, "GET", url, timeout, headers, params=query))
+            return self.executor.read(lambda timeout: self._send(service, "GET", url, timeout, headers, params=query))
         except CloudError as error:
             # Name the request, because the cloud may only say "The resource could not be found."
-            fault = error.fault
-            if fault.code is not Code.INTERRUPTED:
-                advice = fault.hint or HINTS.get(fault.code, "")
-                error.fault = replace(
-                    fault, hint=f"The request was GET {path}, to the {service} service. {advice}".strip()
+            detail = error.detail
+            if detail.code is not Code.INTERRUPTED:
+                advice = detail.hint or HINTS.get(detail.code, "")
+                error.detail = replace(
+                    detail, hint=f"The request was GET {path}, to the {service} service. {advice}".strip()
                 )
             raise
 
@@ -72,7 +72,7 @@ class Client:
         try:
             document = self.get(service, path)
         except CloudError as error:
-            if error.fault.code is Code.NOT_FOUND:
+            if error.detail.code is Code.NOT_FOUND:
                 return None
             raise
         return document[key] if key else document
@@ -85,13 +85,13 @@ class Client:
             try:
                 page = self.get(service, path, **query)
             except CloudError as error:
-                if "marker" not in query or error.effect is not Effect.REFUSED or error.fault.code is Code.AUTH:
+                if "marker" not in query or error.effect is not Effect.REFUSED or error.detail.code is Code.AUTH:
                     raise
                 # The marker's row was just deleted, which is common in a teardown. Continue from the row before it.
                 rows.pop()
                 retries += 1
                 if not rows or retries > MAX_PAGE_RETRIES:
-                    raise CloudError(error.fault, Effect.BUSY) from error
+                    raise CloudError(error.detail, Effect.BUSY) from error
                 query["marker"] = rows[-1]["id"]
                 continue
             rows += page[key]
@@ -104,14 +104,14 @@ class Client:
         """With a revision, Neutron refuses if the resource has changed since it was read."""
         url = self._url(service) + path
         headers = {} if revision is None else {"If-Match": f"revision_number={revision}"}
-        return self.wire.write(lambda timeout: self._send(service, method, url, timeout, headers, json=body))
+        return self.executor.write(lambda timeout: self._send(service, method, url, timeout, headers, json=body))
 
     def _url(self, service: str) -> str:
         if service not in self._urls:
             hint = "Check region_name and interface." if self.project else "Name a project in the credentials."
             where = f" in the region {self.region!r}" if self.region else ""
             raise CloudError(
-                Fault(Code.INVALID_OPTION, f"The cloud's catalog lists no {service} service{where}.", hint)
+                ErrorDetail(Code.INVALID_OPTION, f"The cloud's catalog lists no {service} service{where}.", hint)
             )
         return self._urls[service]
 
@@ -124,7 +124,7 @@ class Client:
                 check_login(self._session.auth.get_access(self._session), self._named, self.config.config["auth_type"])
             region = self.config.get_region_name(COMPUTE) or self._region_in_catalog()
             urls = {service: self._endpoint(service, project, region) for service in API_PATHS}
-        self._session.timeout = self.wire.api_timeout
+        self._session.timeout = self.executor.api_timeout
         return project, region, {service: url for service, url in urls.items() if url}
 
     def _reach_keystone(self) -> None:
@@ -167,9 +167,9 @@ class Client:
     def _negotiate(self) -> int:
         root = VERSIONED_URL.sub(r"\1/", self._url(COMPUTE))
         try:
-            document = self.wire.read(lambda timeout: self._send(COMPUTE, "GET", root, timeout))
+            document = self.executor.read(lambda timeout: self._send(COMPUTE, "GET", root, timeout))
         except CloudError as error:
-            if error.fault.code in (Code.NOT_FOUND, Code.AUTH):  # Some proxies hide the version document.
+            if error.detail.code in (Code.NOT_FOUND, Code.AUTH):  # Some proxies hide the version document.
                 return 1
             raise
         highest = document["version"].get("version")
@@ -194,8 +194,10 @@ class Client:
         try:
             return dict(response.json()) if response.content or method == "GET" else {}
         except (TypeError, ValueError) as error:
-            fault = Fault(Code.PROVIDER, f"The {service} service's reply is not JSON.", None, request_id(response))
-            raise CloudError(fault, Effect.DOUBTFUL) from error
+            detail = ErrorDetail(
+                Code.PROVIDER, f"The {service} service's reply is not JSON.", None, request_id(response)
+            )
+            raise CloudError(detail, Effect.OUTCOME_UNKNOWN) from error
 
 
 @contextmanager
@@ -207,16 +209,18 @@ def _translated_errors() -> Iterator[None]:
     except exceptions.HttpError as error:  # Only the login raises these.
         translated = error_of(error.response)
         if translated.effect is Effect.REFUSED:
-            translated.fault = Fault(Code.AUTH, f"The login was refused: {translated}", None, error.request_id)
+            translated.detail = ErrorDetail(Code.AUTH, f"The login was refused: {translated}", None, error.request_id)
         raise translated from error
     except exceptions.SSLError as error:
-        raise CloudError(Fault(Code.PROVIDER, str(error), "Check ca_cert."), Effect.DOUBTFUL) from error
+        raise CloudError(ErrorDetail(Code.PROVIDER, str(error), "Check ca_cert."), Effect.OUTCOME_UNKNOWN) from error
     except (exceptions.ConnectionError, exceptions.DiscoveryFailure, exceptions.InvalidResponse, ValueError) as error:
         code = Code.TIMEOUT if isinstance(error, exceptions.ConnectTimeout) else Code.PROVIDER
-        raise CloudError(Fault(code, f"The cloud gave no usable answer: {error}"), Effect.DOUBTFUL) from error
+        raise CloudError(
+            ErrorDetail(code, f"The cloud gave no usable answer: {error}"), Effect.OUTCOME_UNKNOWN
+        ) from error
     except exceptions.ClientException as error:
-        raise CloudError(Fault(Code.AUTH, str(error))) from error
+        raise CloudError(ErrorDetail(Code.AUTH, str(error))) from error
     except OSError as error:  # requests raises this if a certificate file is missing.
         raise CloudError(
-            Fault(Code.INVALID_OPTION, str(error), "Check ca_cert, client_cert and client_key.")
+            ErrorDetail(Code.INVALID_OPTION, str(error), "Check ca_cert, client_cert and client_key.")
         ) from error

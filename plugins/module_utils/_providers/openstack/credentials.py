@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..._engine.model.errors import CloudError, Code, Fault
+from ..._engine.model.errors import CloudError, Code, ErrorDetail
 
 Settings = dict[str, Any]
 
@@ -84,7 +84,7 @@ def check_login(access: Any, named: Settings, auth_type: str) -> None:
                 "Correct the task, or give it other credentials. An application credential works only for the user "
                 "and the project that it was created for."
             )
-            raise CloudError(Fault(Code.AUTH, message, hint))
+            raise CloudError(ErrorDetail(Code.AUTH, message, hint))
 
 
 def _override(config: Settings, layer: Settings) -> None:

@@ -7,7 +7,15 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ..._engine.model.errors import CloudError, Code, Effect, Fault, code_of_status, effect_of_status, seconds_to_wait
+from ..._engine.model.errors import (
+    CloudError,
+    Code,
+    Effect,
+    ErrorDetail,
+    code_of_status,
+    effect_of_status,
+    seconds_to_wait,
+)
 
 NO_ROUTE_HINT = "Attach the network's subnet to a router whose gateway is on the external network."
 HINTS_BY_WORDS = {
@@ -45,8 +53,10 @@ def error_of(response: Any) -> CloudError:
         effect = Effect.THROTTLED  # How older clouds limit rates.
     message = _message(response)
     hint = next((hint for pattern, hint in HINTS_BY_WORDS.items() if re.search(pattern, message)), None)
-    fault = Fault(code, message, NO_ROUTE_HINT if code is Code.UNREACHABLE_NETWORK else hint, request_id(response))
-    return CloudError(fault, effect, seconds_to_wait(response.headers.get("Retry-After")))
+    detail = ErrorDetail(
+        code, message, NO_ROUTE_HINT if code is Code.UNREACHABLE_NETWORK else hint, request_id(response)
+    )
+    return CloudError(detail, effect, seconds_to_wait(response.headers.get("Retry-After")))
 
 
 def cause_of(text: str) -> tuple[Code, Effect] | None:

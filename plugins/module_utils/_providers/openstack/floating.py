@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ..._engine.model.desired import Spec
-from ..._engine.model.errors import CloudError, Code, Effect, Fault
+from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail
 from ..._engine.model.formatting import some_of
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Instance
-from ..._engine.provider.interface import Receipt
+from ..._engine.provider.interface import WriteResult
 from .catalog import NETWORKS, Catalog
 from .client import NETWORK, Client, Row
 from .marks import address_description
@@ -22,7 +22,9 @@ from .ports import ports_by_nic, ports_of, require_port
 from .reading import Reading
 from .routes import Routes
 
-TAKEN = Fault(Code.CONFLICT, "The floating IP is attached to something else.", "Detach it by hand, or give another.")
+TAKEN = ErrorDetail(
+    Code.CONFLICT, "The floating IP is attached to something else.", "Detach it by hand, or give another."
+)
 
 
 class Way(NamedTuple):
@@ -44,12 +46,16 @@ class FloatingIps:
         self._claims: dict[str, str] = {}  # The free address that each name is about to take.
         self._dead_ends: defaultdict[str, set[Way]] = defaultdict(set)
 
-    def expect(self, specs: Sequence[Spec]) -> None:
-        given = [shape.get("floating_ips") for shape in {spec.shape for spec in specs}]
+    def expect(self, desired_instances: Sequence[DesiredInstance]) -> None:
+        given = [template.get("floating_ips") for template in {desired.template for desired in desired_instances}]
         keys = {str(key) for each in given if isinstance(each, Mapping) for key in each}
-        if unknown := sorted(keys - {spec.name for spec in specs}):
-            self._client.wire.warnings.add(f"floating_ips has names that this task does not: {some_of(unknown)}")
-        self._reserved = {spec.shape.floating_ips[spec.name] for spec in specs if spec.name in spec.shape.floating_ips}
+        if unknown := sorted(keys - {desired.name for desired in desired_instances}):
+            self._client.executor.warnings.add(f"floating_ips has names that this task does not: {some_of(unknown)}")
+        self._reserved = {
+            desired.template.floating_ips[desired.name]
+            for desired in desired_instances
+            if desired.name in desired.template.floating_ips
+        }
 
     def reusable(self, pool_ids: Collection[str]) -> list[Row]:
         """A marked address is waiting for an instance of its own."""
@@ -61,17 +67,17 @@ class FloatingIps:
             and Mark.from_text(row.get("description")) is None
         ]
 
-    def provide(self, spec: Spec, mark: Mark, instance: Instance) -> Receipt:
-        if spec.name in spec.shape.floating_ips:
-            known = self._catalog.floating_ip(spec.shape.floating_ips[spec.name])
+    def provide(self, desired: DesiredInstance, mark: Mark, instance: Instance) -> WriteResult:
+        if desired.name in desired.template.floating_ips:
+            known = self._catalog.floating_ip(desired.template.floating_ips[desired.name])
             own = self._client.get(NETWORK, f"/floatingips/{known['id']}")["floatingip"]
             if own["port_id"]:
                 raise CloudError(TAKEN)
-            return self.bind(spec, own, instance)
-        ways = self._ways(spec, instance, [pool["id"] for pool in self._catalog.pools(spec.shape)])
+            return self.bind(desired, own, instance)
+        ways = self._ways(desired, instance, [pool["id"] for pool in self._catalog.pools(desired.template)])
         way = ways[0]
         try:
-            if spec.shape.get("reuse_ips") and (free := self._claim(spec.name, way.pool_id)):
+            if desired.template.get("reuse_ips") and (free := self._claim(desired.name, way.pool_id)):
                 return self._put(free, _binding(way))
             # Bound in the request that allocates it, so that it never lies free for a rival to take.
             fields = {"floating_network_id": way.pool_id, **_binding(way, mark)}
@@ -80,33 +86,35 @@ class FloatingIps:
             raise self._after_failure(error, instance, ways) from error
         if address.get("description") != fields["description"]:
             self._reading.lost_marks.add(address, fields["description"])
-        return Receipt(address["id"])
+        return WriteResult(address["id"])
 
-    def bind(self, spec: Spec, address: Row, instance: Instance, mark: Mark | None = None) -> Receipt:
-        ways = self._ways(spec, instance, [address["floating_network_id"]])
+    def bind(self, desired: DesiredInstance, address: Row, instance: Instance, mark: Mark | None = None) -> WriteResult:
+        ways = self._ways(desired, instance, [address["floating_network_id"]])
         try:
             return self._put(address, _binding(ways[0], mark))
         except CloudError as error:
             raise self._after_failure(error, instance, ways) from error
 
-    def unbind(self, address: Row) -> Receipt:
+    def unbind(self, address: Row) -> WriteResult:
         return self._put(address, {"port_id": None})
 
-    def _put(self, address: Row, fields: Row) -> Receipt:
+    def _put(self, address: Row, fields: Row) -> WriteResult:
         # Without the revision, Neutron would move an address that someone has bound since we looked.
         body = {"floatingip": fields}
         self._client.write(NETWORK, "PUT", f"/floatingips/{address['id']}", body, address.get("revision_number"))
-        return Receipt()
+        return WriteResult()
 
-    def _ways(self, spec: Spec, instance: Instance, pool_ids: Sequence[str]) -> list[Way]:
+    def _ways(self, desired: DesiredInstance, instance: Instance, pool_ids: Sequence[str]) -> list[Way]:
         """Best first: by the order of the interfaces, but those that are known to have no route come last."""
-        nics, ports = spec.shape.nics, ports_of(instance)
+        nics, ports = desired.template.nics, ports_of(instance)
         if not ports:
             given = [self._catalog.port(nic.port)["id"] for nic in nics if nic.port]
             for port_id in given:
                 require_port(self._client, port_id, instance.id)
-            fault = Fault(Code.UNREACHABLE_NETWORK, "Neutron shows no port of the server, to bind a floating IP to.")
-            raise CloudError(fault, Effect.BUSY if given or instance.raw.get("addresses") else Effect.REFUSED)
+            detail = ErrorDetail(
+                Code.UNREACHABLE_NETWORK, "Neutron shows no port of the server, to bind a floating IP to."
+            )
+            raise CloudError(detail, Effect.BUSY if given or instance.raw.get("addresses") else Effect.REFUSED)
         asked = ports_by_nic(nics, ports, self._catalog)
         preferred = self._catalog.ids(NETWORKS, self._client.config.get_nat_destination() or "")
         ports.sort(key=lambda port: (port["network_id"] not in preferred, [*asked, port].index(port)))
@@ -121,20 +129,20 @@ class FloatingIps:
         }
         if not is_cut_off:
             raise CloudError(
-                Fault(Code.UNREACHABLE_NETWORK, "The server has no IPv4 address to bind a floating IP to.")
+                ErrorDetail(Code.UNREACHABLE_NETWORK, "The server has no IPv4 address to bind a floating IP to.")
             )
         ways = [way for way in is_cut_off if way not in self._dead_ends[instance.id]] or list(is_cut_off)
-        if spec.shape.get("floating_ip_pools"):  # The order of these is the user's own.
+        if desired.template.get("floating_ip_pools"):  # The order of these is the user's own.
             ways.sort(key=lambda way: pool_ids.index(way.pool_id))
         return sorted(ways, key=is_cut_off.__getitem__)
 
     def _after_failure(self, error: CloudError, instance: Instance, ways: list[Way]) -> CloudError:
-        if error.fault.code is Code.NOT_FOUND:
+        if error.detail.code is Code.NOT_FOUND:
             self._reading.watch_ports(instance.id)
-        if error.fault.code not in (Code.UNREACHABLE_NETWORK, Code.CAPACITY) or len(ways) == 1:
+        if error.detail.code not in (Code.UNREACHABLE_NETWORK, Code.CAPACITY) or len(ways) == 1:
             return error
         self._dead_ends[instance.id].add(ways[0])
-        return CloudError(error.fault, Effect.BUSY)
+        return CloudError(error.detail, Effect.BUSY)
 
     def _claim(self, name: str, pool_id: str) -> Row | None:
         with self._lock:

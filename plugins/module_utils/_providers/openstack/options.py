@@ -18,7 +18,7 @@ CONNECTION: ArgumentSpec = {
     "client_key": {"type": "path", "aliases": ["key"], "no_log": False},  # A file's name, not its contents.
 }
 
-SHAPE: ArgumentSpec = {
+TEMPLATE_OPTIONS: ArgumentSpec = {
     "image": {"type": "str"},
     "flavor": {"type": "str"},
     "key_name": {"type": "str"},
@@ -43,5 +43,5 @@ SHAPE: ArgumentSpec = {
     "data_volumes": data_volumes(typed=True),
 }
 
-INSTANCE_SPEC = instance_spec(CONNECTION, SHAPE)
+INSTANCE_SPEC = instance_spec(CONNECTION, TEMPLATE_OPTIONS)
 INFO_SPEC = info_spec(CONNECTION, {})

@@ -6,12 +6,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..._engine.model.errors import CloudError, Code, Fault
+from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.observed import Instance
-from ..._engine.model.plan import Difference, Fix
+from ..._engine.model.plan import Difference, Strategy
 from .catalog import NETWORKS, Catalog, Key, known
 from .client import NETWORK, Client, Row
-from .template import Nic, ServerShape
+from .template import Nic, ServerTemplate
 
 PORTS = "hardened.cloud:ports"  # Where a server's record holds them, once they have been read.
 PORT_FIELDS = (
@@ -41,25 +41,25 @@ def ports_by_nic(nics: Sequence[Nic], ports: Sequence[Row], catalog: Catalog) ->
     chosen: list[Row | None] = [None] * len(nics)
     for index, nic in sorted(enumerate(nics), key=lambda each: (not each[1].port, not each[1].fixed_ip)):
         ids, field = catalog.ids(_key(nic), nic.port or nic.network or ""), "id" if nic.port else "network_id"
-        fitting = (port for port in ports if port[field] in ids and nic.fixed_ip in (None, *_addresses(port)))
-        chosen[index] = next((port for port in fitting if port not in chosen), None)
+        inclusion = (port for port in ports if port[field] in ids and nic.fixed_ip in (None, *_addresses(port)))
+        chosen[index] = next((port for port in inclusion if port not in chosen), None)
     return chosen
 
 
 def interface_differences(
-    shape: ServerShape, instance: Instance, is_new: bool, catalog: Catalog
+    template: ServerTemplate, instance: Instance, is_new: bool, catalog: Catalog
 ) -> Iterator[Difference]:
     ports = ports_of(instance)
-    option = "network" if "network" in shape.options else "nics"
-    wanted = [_label(nic) for nic in shape.nics]
+    option = "network" if "network" in template.options else "nics"
+    wanted = [_label(nic) for nic in template.nics]
     actual = [catalog.label(NETWORKS, port["network_id"]) for port in ports]
-    for nic, port in zip(shape.nics, ports_by_nic(shape.nics, ports, catalog), strict=True):
+    for nic, port in zip(template.nics, ports_by_nic(template.nics, ports, catalog), strict=True):
         if port or catalog.warn_if_unread(_key(nic), f"{option} was not compared"):
             continue
         given = known(catalog.port, nic.port)
         if given and (is_new or not ports or set(_addresses(given)) & set(_addresses_in_nova(instance))):
             # The server was made with this port and has lost it. As a step, this fails in `require_port`.
-            yield Difference(option, wanted, actual, Fix.IN_PLACE, detail=given["id"])
+            yield Difference(option, wanted, actual, Strategy.IN_PLACE, detail=given["id"])
         elif option == "network":
             yield Difference(option, wanted[0], ", ".join(actual))
         else:
@@ -74,7 +74,9 @@ def require_port(client: Client, port_id: str, server_id: str) -> None:
             f"The port {port['name'] or port_id!r} is not attached to the server. "
             "Nova takes a port away from a server when a second create asks for it at the same time."
         )
-        raise CloudError(Fault(Code.CONFLICT, message, "To get a server that has the port, create the server anew."))
+        raise CloudError(
+            ErrorDetail(Code.CONFLICT, message, "To get a server that has the port, create the server anew.")
+        )
 
 
 def group_differences(groups: Sequence[str], instance: Instance, catalog: Catalog) -> Iterator[Difference]:
@@ -95,7 +97,7 @@ def group_differences(groups: Sequence[str], instance: Instance, catalog: Catalo
             yield Difference("security_groups", labels[0], f"none on port {port['id']}, which has no port security")
         else:
             payload = {**port, "security_groups": sorted(wanted)}
-            yield Difference("security_groups", labels[0], labels[1], Fix.IN_PLACE, port["id"], payload)
+            yield Difference("security_groups", labels[0], labels[1], Strategy.IN_PLACE, port["id"], payload)
 
 
 def _id(catalog: Catalog, group: str) -> str:

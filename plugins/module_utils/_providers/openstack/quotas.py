@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..._engine.model.errors import CloudError, Problem
+from ..._engine.model.errors import CloudError, InstanceError
 from ..._engine.provider.lookups import over_quota
 from .client import COMPUTE, NETWORK, VOLUME, Client, Row
 
@@ -33,19 +33,19 @@ class Demand:
         self.gigabytes += size
 
 
-def quota_problems(client: Client, demand: Demand) -> list[Problem]:
-    def ask(service: Callable[[Client, Demand], list[Problem]]) -> list[Problem]:
+def quota_problems(client: Client, demand: Demand) -> list[InstanceError]:
+    def ask(service: Callable[[Client, Demand], list[InstanceError]]) -> list[InstanceError]:
         try:
             return service(client, demand)
         except (CloudError, KeyError):
             return []  # A quota that cannot be read blocks nothing.
 
     needs = ((_compute, demand.servers), (_network, demand.ports + demand.floating_ips), (_storage, demand.volumes))
-    answers = client.wire.map(ask, [service for service, needed in needs if needed])
-    return [problem for answer in answers for problem in answer]
+    answers = client.executor.map(ask, [service for service, needed in needs if needed])
+    return [error for answer in answers for error in answer]
 
 
-def _compute(client: Client, demand: Demand) -> list[Problem]:
+def _compute(client: Client, demand: Demand) -> list[InstanceError]:
     limits = client.get(COMPUTE, "/limits")["limits"]["absolute"]
     # Unified limits show one that was never set as 0, and by default enforce that only for servers.
     return [
@@ -55,7 +55,7 @@ def _compute(client: Client, demand: Demand) -> list[Problem]:
     ]
 
 
-def _network(client: Client, demand: Demand) -> list[Problem]:
+def _network(client: Client, demand: Demand) -> list[InstanceError]:
     quota = client.get(NETWORK, f"/quotas/{client.project}/details")["quota"]
     return [
         *over_quota("floating IPs", demand.floating_ips, quota["floatingip"]["used"], quota["floatingip"]["limit"]),
@@ -63,7 +63,7 @@ def _network(client: Client, demand: Demand) -> list[Problem]:
     ]
 
 
-def _storage(client: Client, demand: Demand) -> list[Problem]:
+def _storage(client: Client, demand: Demand) -> list[InstanceError]:
     limits = client.get(VOLUME, "/limits")["limits"]["absolute"]
     return [
         *over_quota("volumes", demand.volumes, limits["totalVolumesUsed"], limits["maxTotalVolumes"]),

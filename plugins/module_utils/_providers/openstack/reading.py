@@ -11,8 +11,8 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from ..._engine.model.desired import Spec
-from ..._engine.model.errors import CloudError, Code, Fault
+from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.formatting import some_of
 from ..._engine.model.marks import owner_key
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Status
@@ -34,7 +34,7 @@ class Reading:
     def __init__(self, client: Client, catalog: Catalog) -> None:
         self._client = client
         self._catalog = catalog
-        self._wanted: dict[str, Spec] = {}  # Empty unless the task launches.
+        self._wanted: dict[str, DesiredInstance] = {}  # Empty unless the task launches.
         self._ports: dict[str, list[Row]] = {}  # By server.
         self._changing: set[str] = set()  # The servers whose ports are read again at every look.
         self._has_listed_servers = self._has_listed_volumes = self._has_listed_all_addresses = False
@@ -42,10 +42,10 @@ class Reading:
         self.boot_volumes: dict[str, Row] = {}  # Theirs, by server.
         self.unbound_addresses: list[Row] = []  # As of the last full list.
         self.has_floating_ips = client.has(NETWORK)  # Until a list says otherwise.
-        self.lost_marks = LostMarks(client.wire.warnings)
+        self.lost_marks = LostMarks(client.executor.warnings)
 
-    def expect(self, specs: Sequence[Spec]) -> None:
-        self._wanted = {spec.name: spec for spec in specs}
+    def expect(self, desired_instances: Sequence[DesiredInstance]) -> None:
+        self._wanted = {desired.name: desired for desired in desired_instances}
 
     def instances(self, scope: Scope) -> list[Instance]:
         query: Row = {"name": name_filter(scope.names)} if scope.names else {}
@@ -66,17 +66,17 @@ class Reading:
             rows = self._address_rows(scope, instances)
         except CloudError as error:
             # A 404 alone might be a proxy's, and would let a teardown pass over what it should delete.
-            if error.fault.code is not Code.NOT_FOUND or not self._catalog.lacks_router_plugin():
+            if error.detail.code is not Code.NOT_FOUND or not self._catalog.lacks_router_plugin():
                 raise
             self.has_floating_ips = False
             return []
         addresses = self._addresses_of(rows, instances)
         # A launch has no concern with free addresses, but a teardown or a listing must name all that may be ours.
         ids = {each.id for each in instances}
-        brought = {spec.shape.floating_ips.get(name) for name, spec in self._wanted.items()}
+        user_supplied = {desired.template.floating_ips.get(name) for name, desired in self._wanted.items()}
         for each in addresses:
-            is_of_concern = ids.intersection(each.holders) if each.holders else not self._wanted
-            if "description" not in each.raw and is_of_concern and each.ip not in brought:
+            is_of_concern = ids.intersection(each.attached_to) if each.attached_to else not self._wanted
+            if "description" not in each.raw and is_of_concern and each.ip not in user_supplied:
                 self.lost_marks.add(each.raw)
         return self._minding_soft_deletes(addresses, scope, instances)
 
@@ -94,11 +94,11 @@ class Reading:
         try:
             rows = self._client.rows(VOLUME, "/volumes/detail", "volumes", **query)
         except CloudError as error:
-            if not self._wanted or self._names_that_want(Kind.VOLUME) or error.fault.code is Code.INTERRUPTED:
+            if not self._wanted or self._names_that_want(Kind.VOLUME) or error.detail.code is Code.INTERRUPTED:
                 raise
             # A launch that asks for no data volume can do without Cinder.
             consequence = "the result leaves out any data volumes, and no boot volume was compared"
-            self._catalog.warn(unread_warning("volumes", consequence, error.fault))
+            self._catalog.warn(unread_warning("volumes", consequence, error.detail))
             return []
         self._has_listed_volumes = True
         for row in rows if needs_all else ():
@@ -129,7 +129,11 @@ class Reading:
         self._changing.add(server_id)
 
     def _names_that_want(self, kind: Kind) -> set[str]:
-        return {name for name, spec in self._wanted.items() if any(part.kind is kind for part in spec.parts)}
+        return {
+            name
+            for name, desired in self._wanted.items()
+            if any(desired_attachment.kind is kind for desired_attachment in desired.attachments)
+        }
 
     def _refuse_if_a_cell_is_down(self) -> None:
         """Only a list with no filter and no limit shows the servers of such a cell. They come first, without names."""
@@ -139,14 +143,14 @@ class Reading:
             servers = self._client.get(COMPUTE, "/servers", microversion=DOWN_CELLS_SINCE)["servers"]
         except CloudError as error:
             consequence = "a server in a cell that is down would count as absent"
-            self._catalog.warn(unread_warning("full list of servers", consequence, error.fault))
+            self._catalog.warn(unread_warning("full list of servers", consequence, error.detail))
             return
         if unknown := [row["id"] for row in servers if "name" not in row]:
             message = (
                 "One of Nova's cells is down, so it is not known which servers exist. "
                 f"Nova cannot tell the names of these: {some_of(unknown)}."
             )
-            raise CloudError(Fault(Code.PROVIDER, message, "Run the task again when the cell is back."))
+            raise CloudError(ErrorDetail(Code.PROVIDER, message, "Run the task again when the cell is back."))
 
     def _instances(self, servers: Sequence[Row]) -> list[Instance]:
         due = [row["id"] for row in servers if self._needs_ports(row)]
@@ -160,11 +164,15 @@ class Reading:
     def _needs_ports(self, server: Row) -> bool:
         if server["status"] == "BUILD" or not self._client.has(NETWORK):
             return False
-        spec = self._wanted.get(server["name"])
+        desired = self._wanted.get(server["name"])
         if self._ports.get(server["id"]):
             # A rival's create can take a given port away at any time.
-            return server["id"] in self._changing or (spec is not None and any(nic.port for nic in spec.shape.nics))
-        return spec is not None or any(len(self._networks_called(name)) > 1 for name in server.get("addresses") or ())
+            return server["id"] in self._changing or (
+                desired is not None and any(nic.port for nic in desired.template.nics)
+            )
+        return desired is not None or any(
+            len(self._networks_called(name)) > 1 for name in server.get("addresses") or ()
+        )
 
     def _networks_called(self, name: str) -> list[Row]:
         return [row for row in self._catalog.rows(NETWORKS) if row["name"] == name]
@@ -186,11 +194,17 @@ class Reading:
             for each in parts
             if each.mark and each.mark.deployment == scope.deployment and (not owners or each.mark.owner in owners)
         ]
-        unlisted = {holder for each in ours for holder in each.holders} - {NOT_AN_INSTANCE, *(i.id for i in instances)}
-        servers = self._client.wire.map(lambda key: self._client.find(COMPUTE, f"/servers/{key}", "server"), unlisted)
+        unlisted = {holder for each in ours for holder in each.attached_to} - {
+            NOT_AN_INSTANCE,
+            *(i.id for i in instances),
+        }
+        servers = self._client.executor.map(
+            lambda key: self._client.find(COMPUTE, f"/servers/{key}", "server"), unlisted
+        )
         deleted = {row["id"] for row in servers if row and row["status"] == SOFT_DELETED}
         return [
-            after_soft_delete(each) if each.holders and deleted.issuperset(each.holders) else each for each in parts
+            after_soft_delete(each) if each.attached_to and deleted.issuperset(each.attached_to) else each
+            for each in parts
         ]
 
     def _address_rows(self, scope: Scope, instances: Sequence[Instance]) -> list[Row]:
@@ -221,7 +235,7 @@ class Reading:
         return [address_of(row, _holder(row, ports.get(row["port_id"]))) for row in map(self.lost_marks.restore, rows)]
 
     def _rows_by(self, key: str, field: str, ids: Sequence[str], **query: Any) -> list[Row]:
-        pages = self._client.wire.map(
+        pages = self._client.executor.map(
             lambda some: self._client.rows(NETWORK, f"/{key}", key, **{field: some}, **query),
             [ids[start : start + IDS_PER_REQUEST] for start in range(0, len(ids), IDS_PER_REQUEST)],
         )

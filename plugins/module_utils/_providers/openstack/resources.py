@@ -8,7 +8,7 @@ import ipaddress
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..._engine.model.errors import Code, Fault
+from ..._engine.model.errors import Code, ErrorDetail
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Status
 from .client import Row
@@ -57,8 +57,8 @@ def instance_of(server: Row, is_public: Callable[[str, str], bool]) -> Instance:
         # A snapshot can take hours, and changes nothing that we read.
         busy=status is Status.BUILDING or (bool(task) and not task.startswith("image_")),
         # One that shows as DELETED still counts against the quota, and can yet fall into ERROR.
-        leaving=task in ("deleting", "soft-deleting") or server["status"] == "DELETED",
-        fault=_server_fault(server) if status is Status.ERROR else None,
+        deleting=task in ("deleting", "soft-deleting") or server["status"] == "DELETED",
+        health_error=_server_fault(server) if status is Status.ERROR else None,
         raw=server,
         status=status,
         public_ip=next((ip for public, ip in ipv4 if public), None),
@@ -66,14 +66,14 @@ def instance_of(server: Row, is_public: Callable[[str, str], bool]) -> Instance:
         ipv6=next((str(ip) for ip in sorted(ipv6, key=lambda ip: not ip.is_global)), None),
         never_booted=status is Status.ERROR and LAUNCHED_AT in server and not server[LAUNCHED_AT],
         protected=bool(server.get("locked")),
-        dormant=status is Status.STOPPED and server["status"] != "SHUTOFF",
+        suspended=status is Status.STOPPED and server["status"] != "SHUTOFF",
     )
 
 
-def _server_fault(server: Row) -> Fault:
+def _server_fault(server: Row) -> ErrorDetail:
     message = (server.get("fault") or {}).get("message") or "Nova shows the server in ERROR, and gives no fault."
     cause = cause_of(message)
-    return Fault(cause[0] if cause and cause[0] in (Code.CAPACITY, Code.QUOTA) else Code.PROVIDER, message)
+    return ErrorDetail(cause[0] if cause and cause[0] in (Code.CAPACITY, Code.QUOTA) else Code.PROVIDER, message)
 
 
 def address_of(row: Row, holder: str | None) -> Attachment:
@@ -84,17 +84,17 @@ def address_of(row: Row, holder: str | None) -> Attachment:
         mark=Mark.from_text(row.get("description")),
         created_at=row.get("created_at") or "",
         raw=row,
-        holders=(holder,) if holder else (),
+        attached_to=(holder,) if holder else (),
         ip=row["floating_ip_address"],
     )
 
 
 def volume_of(row: Row, shelved_server: str | None = None) -> Attachment:
     status = row["status"]
-    holders = tuple(each["server_id"] or NOT_AN_INSTANCE for each in row.get("attachments", ()))
+    attached_to = tuple(each["server_id"] or NOT_AN_INSTANCE for each in row.get("attachments", ()))
     if status == "reserved" and shelved_server:
         # Cinder shows no more than this until the server is woken: only Nova knows whose the volume is.
-        status, holders = "in-use", (shelved_server,)
+        status, attached_to = "in-use", (shelved_server,)
     broken = status.startswith("error")
     return Attachment(
         kind=Kind.VOLUME,
@@ -103,20 +103,22 @@ def volume_of(row: Row, shelved_server: str | None = None) -> Attachment:
         mark=volume_mark(row.get("metadata") or {}),
         created_at=row.get("created_at") or "",
         busy=not broken and status not in ("available", "in-use", "backing-up", "uploading"),
-        leaving=status == "deleting",
-        fault=Fault(Code.PROVIDER, f"Cinder shows volume {row['id']} in status {status}.") if broken else None,
+        deleting=status == "deleting",
+        health_error=ErrorDetail(Code.PROVIDER, f"Cinder shows volume {row['id']} in status {status}.")
+        if broken
+        else None,
         raw=row,
-        holders=holders or ((NOT_AN_INSTANCE,) if status == "in-use" else ()),
+        attached_to=attached_to or ((NOT_AN_INSTANCE,) if status == "in-use" else ()),
         size=row["size"],
     )
 
 
-def after_soft_delete(part: Attachment) -> Attachment:
+def after_soft_delete(attachment: Attachment) -> Attachment:
     """The part of a server that can still be restored. An address is free to go, but a volume must stay with it."""
-    if part.kind is Kind.ADDRESS:
-        return replace(part, holders=())
-    message = f"Volume {part.id} is still attached to the soft-deleted server {part.holders[0]}."
+    if attachment.kind is Kind.ADDRESS:
+        return replace(attachment, attached_to=())
+    message = f"Volume {attachment.id} is still attached to the soft-deleted server {attachment.attached_to[0]}."
     hint = (
         "Run again once the cloud has reclaimed the server. 'openstack server delete --force ID' does so now, for good."
     )
-    return replace(part, holders=(), busy=False, fault=Fault(Code.CONFLICT, message, hint))
+    return replace(attachment, attached_to=(), busy=False, health_error=ErrorDetail(Code.CONFLICT, message, hint))

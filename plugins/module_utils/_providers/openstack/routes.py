@@ -28,7 +28,9 @@ class Routes:
         fields = ("id", "network_id", "device_id", "fixed_ips")
         queries: dict[str, Row] = {"routers": {}, "ports": {"device_owner": ROUTER_PORTS, "fields": fields}}
         try:
-            routers, ports = client.wire.map(lambda key: client.rows(NETWORK, f"/{key}", key, **queries[key]), queries)
+            routers, ports = client.executor.map(
+                lambda key: client.rows(NETWORK, f"/{key}", key, **queries[key]), queries
+            )
         except CloudError:
             return cls()
         if not routers and not _has_no_router(client):

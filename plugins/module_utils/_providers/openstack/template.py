@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._engine.input.template_options import read_words
-from ..._engine.model.desired import Part
-from ..._engine.model.errors import Fault, invalid_option
+from ..._engine.model.desired import DesiredAttachment
+from ..._engine.model.errors import ErrorDetail, invalid_option
 from ..._engine.model.observed import Kind
-from ..._engine.provider.interface import Complain, Group
+from ..._engine.provider.interface import AddError, Group
 from ..._names.parse import NamesError, parse_words
 from .marks import SERVER_KEY
 
@@ -48,7 +48,7 @@ class Nic:
 
 
 @dataclass(frozen=True, eq=False)
-class ServerShape:
+class ServerTemplate:
     options: Mapping[str, Any]
     nics: tuple[Nic, ...]  # Empty if the project's one network is meant.
     floating_ips: Mapping[str, str]
@@ -68,12 +68,12 @@ class ServerShape:
         makes_a_port = not self.nics or any(nic.network for nic in self.nics)
         return self.options.get("security_groups", ()) if makes_a_port else ()
 
-    def address_for(self, name: str) -> Part | None:
+    def address_for(self, name: str) -> DesiredAttachment | None:
         if name in self.floating_ips:
-            return Part(Kind.ADDRESS, brought=True)
+            return DesiredAttachment(Kind.ADDRESS, user_supplied=True)
         if self.get("floating_ip_pools"):
-            return Part(Kind.ADDRESS)
-        return Part(Kind.ADDRESS, any_public=True) if self.get("auto_ip") else None
+            return DesiredAttachment(Kind.ADDRESS)
+        return DesiredAttachment(Kind.ADDRESS, any_public=True) if self.get("auto_ip") else None
 
     def claims_of(self, name: str) -> Iterator[str]:
         if name in self.floating_ips:
@@ -89,31 +89,31 @@ def without_declined_pools(group: Group, task: Mapping[str, Any]) -> Group:
     """A group that turns auto_ip off wants no address, though it inherits the task's pools."""
     options = dict(group.options)
     turns_off = options.get("auto_ip") is False and task.get("auto_ip") is not False
-    inherited = read_words("floating_ip_pools", task.get("floating_ip_pools"), lambda fault: None)
+    inherited = read_words("floating_ip_pools", task.get("floating_ip_pools"), lambda detail: None)
     if turns_off and options.get("floating_ip_pools") == inherited:
         options.pop("floating_ip_pools", None)
     return replace(group, options=options)
 
 
-def read_shape(group: Group, complain: Complain) -> ServerShape:
+def read_template(group: Group, add_error: AddError) -> ServerTemplate:
     options = group.options
     user_data = base64.b64encode(options["user_data"].encode()).decode() if "user_data" in options else None
-    for fault in _faults(options, user_data):
-        complain(fault)
+    for detail in _faults(options, user_data):
+        add_error(detail)
     try:
         nics = tuple(_nics(options))
     except ValueError as error:
-        complain(invalid_option(f"nics: {error}", "Give each net-name, net-id, port-name or port-id."))
+        add_error(invalid_option(f"nics: {error}", "Give each net-name, net-id, port-name or port-id."))
         nics = ()
     try:
         floating_ips = _floating_ips(options.get("floating_ips"), group.names)
     except (ValueError, NamesError) as error:
-        complain(invalid_option(f"floating_ips: {error}", "Give a mapping of name to address."))
+        add_error(invalid_option(f"floating_ips: {error}", "Give a mapping of name to address."))
         floating_ips = {}
-    return ServerShape(options, nics, floating_ips, user_data)
+    return ServerTemplate(options, nics, floating_ips, user_data)
 
 
-def _faults(options: Mapping[str, Any], user_data: str | None) -> Iterator[Fault]:
+def _faults(options: Mapping[str, Any], user_data: str | None) -> Iterator[ErrorDetail]:
     tags = options.get("tags", ())
     if len(tags) > MOST_TAGS:
         yield invalid_option(f"A server takes at most {MOST_TAGS} tags.")

@@ -6,47 +6,55 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._engine.model.desired import Spec
-from ..._engine.model.observed import Attachment, Instance, Kind, Status, View
-from ..._engine.model.plan import Difference, Fix
+from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.observed import Attachment, Instance, Kind, ObservedState, Status
+from ..._engine.model.plan import Difference, Strategy
 from ..._engine.provider.fields import differs, differs_as_set, differs_when_merged, merged
 from .catalog import NETWORKS, UUID, Catalog, Key
 from .client import COMPUTE, NETWORK, Client, Row
 from .ports import PORTS, group_differences, interface_differences, require_port
 from .reading import Reading
-from .template import ServerShape
+from .template import ServerTemplate
 
 FLAVORS: Key = ("flavors",)
 
 
-def compare(spec: Spec, instance: Instance, view: View, catalog: Catalog, reading: Reading) -> Iterator[Difference]:
-    shape: ServerShape = spec.shape
+def compare(
+    desired: DesiredInstance, instance: Instance, observed: ObservedState, catalog: Catalog, reading: Reading
+) -> Iterator[Difference]:
+    template: ServerTemplate = desired.template
     server = instance.raw
     if instance.status is Status.BUILDING:  # Its record is not whole yet.
         return
     if PORTS in server:
-        yield from interface_differences(shape, instance, instance.id not in reading.existing, catalog)
-    if shape.get("security_groups") is not None:
-        yield from group_differences(shape.get("security_groups"), instance, catalog)
-    yield from differs_when_merged("metadata", shape.get("metadata") or {}, server.get("metadata") or {})
-    yield from differs_as_set("tags", shape.get("tags"), server.get("tags") or ())
-    yield from differs("description", shape.get("description"), server.get("description"), Fix.IN_PLACE)
-    yield from _flavor(shape.get("flavor"), server["flavor"], catalog)
-    yield from _boot_disk(shape, server, reading.boot_volumes.get(instance.id), catalog)
-    yield from differs("key_name", shape.get("key_name"), server.get("key_name"))
+        yield from interface_differences(template, instance, instance.id not in reading.existing, catalog)
+    if template.get("security_groups") is not None:
+        yield from group_differences(template.get("security_groups"), instance, catalog)
+    yield from differs_when_merged("metadata", template.get("metadata") or {}, server.get("metadata") or {})
+    yield from differs_as_set("tags", template.get("tags"), server.get("tags") or ())
+    yield from differs("description", template.get("description"), server.get("description"), Strategy.IN_PLACE)
+    yield from _flavor(template.get("flavor"), server["flavor"], catalog)
+    yield from _boot_disk(template, server, reading.boot_volumes.get(instance.id), catalog)
+    yield from differs("key_name", template.get("key_name"), server.get("key_name"))
     if zone := server.get("OS-EXT-AZ:availability_zone"):
-        yield from differs("availability_zone", (shape.get("availability_zone") or "").split(":")[0] or None, zone)
-    if shape.get("config_drive") and not server.get("config_drive", True):  # A cloud may force one on.
+        yield from differs("availability_zone", (template.get("availability_zone") or "").split(":")[0] or None, zone)
+    if template.get("config_drive") and not server.get("config_drive", True):  # A cloud may force one on.
         yield Difference("config_drive", True, False)
     if instance.id in reading.existing:  # The groups' members were read before any other server was made.
-        yield from _server_group(shape.get("server_group"), instance.id, catalog)
-    held = [each for each in view.attachments if instance.id in each.holders]
+        yield from _server_group(template.get("server_group"), instance.id, catalog)
+    held = [each for each in observed.attachments if instance.id in each.attached_to]
     if addresses := [each for each in held if each.kind is Kind.ADDRESS]:
-        yield from _address(spec, addresses, catalog)
-    types = {part.slot.lower(): part for part in spec.parts if part.slot}
+        yield from _address(desired, addresses, catalog)
+    types = {
+        desired_attachment.volume_name.lower(): desired_attachment
+        for desired_attachment in desired.attachments
+        if desired_attachment.volume_name
+    }
     for volume in held:
-        if part := types.get((volume.slot or "").lower()):
-            yield from _volume_type(f"data_volumes.{part.slot}.type", part.type, volume.raw, catalog)
+        if desired_attachment := types.get((volume.volume_name or "").lower()):
+            yield from _volume_type(
+                f"data_volumes.{desired_attachment.volume_name}.type", desired_attachment.type, volume.raw, catalog
+            )
 
 
 def update(client: Client, server_id: str, difference: Difference) -> None:
@@ -96,15 +104,15 @@ def _flavor(wanted: str | None, actual: Row, catalog: Catalog) -> Iterator[Diffe
         yield Difference("flavor", wanted, f"an earlier {name}, with {sizes}")
 
 
-def _boot_disk(shape: ServerShape, server: Row, volume: Row | None, catalog: Catalog) -> Iterator[Difference]:
+def _boot_disk(template: ServerTemplate, server: Row, volume: Row | None, catalog: Catalog) -> Iterator[Difference]:
     source = (volume or {}).get("volume_image_metadata") or {}
     if image_id := server["image"]["id"] if server["image"] else source.get("image_id"):
-        yield from _reference("image", ("images", shape.get("image")), shape.get("image"), image_id, catalog)
-    from_volume = shape.boots_from_volume or shape.get("boot_from_volume")
+        yield from _reference("image", ("images", template.get("image")), template.get("image"), image_id, catalog)
+    from_volume = template.boots_from_volume or template.get("boot_from_volume")
     yield from differs("boot_from_volume", from_volume, not server["image"])
-    if volume and shape.boots_from_volume:
-        yield from differs("volume_size", shape.get("volume_size"), volume["size"])
-        yield from _volume_type("volume_type", shape.get("volume_type"), volume, catalog)
+    if volume and template.boots_from_volume:
+        yield from differs("volume_size", template.get("volume_size"), volume["size"])
+        yield from _volume_type("volume_type", template.get("volume_type"), volume, catalog)
 
 
 def _volume_type(option: str, wanted: str | None, volume: Row, catalog: Catalog) -> Iterator[Difference]:
@@ -124,8 +132,8 @@ def _server_group(wanted: str | None, server_id: str, catalog: Catalog) -> Itera
             yield Difference("server_group", wanted, actual and catalog.label(key, actual))
 
 
-def _address(spec: Spec, addresses: list[Attachment], catalog: Catalog) -> Iterator[Difference]:
-    own, pools = spec.shape.floating_ips.get(spec.name), spec.shape.get("floating_ip_pools")
+def _address(desired: DesiredInstance, addresses: list[Attachment], catalog: Catalog) -> Iterator[Difference]:
+    own, pools = desired.template.floating_ips.get(desired.name), desired.template.get("floating_ip_pools")
     if own:
         if own not in (each.ip for each in addresses):
             yield Difference("floating_ips", own, addresses[0].ip)
@@ -135,4 +143,4 @@ def _address(spec: Spec, addresses: list[Attachment], catalog: Catalog) -> Itera
         if wanted.isdisjoint(actual) and not catalog.warn_if_unread(NETWORKS, "floating_ip_pools was not compared"):
             yield Difference("floating_ip_pools", list(pools), [catalog.label(NETWORKS, each) for each in actual])
     else:
-        yield from differs("auto_ip", spec.shape.get("auto_ip"), True)
+        yield from differs("auto_ip", desired.template.get("auto_ip"), True)
