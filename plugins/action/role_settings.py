@@ -13,8 +13,7 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._engine.model.desired import DesiredInstance
 from ..module_utils._engine.model.errors import Record
-from ..module_utils._engine.model.request import Request
-from ..module_utils._engine.result.report import refusal
+from ..module_utils._engine.result.report import skipped_result
 from ..module_utils._login.client import login_arguments, quote_path
 from ..module_utils._login.files import read_key_start
 from ..module_utils._login.model import TaskError
@@ -38,9 +37,7 @@ class ActionModule(ActionBase):
             "check_mode": self._task.check_mode,
             "option_names": list(options),  # Not the values, which may be secret.
             "wait_option": str(options.get("wait")).strip().lower(),
-            "untouched": refusal(
-                Request(desired_instances=_requested(groups or [{"names": args["names"]}])), [], []
-            ).result,
+            "untouched": skipped_result(_requested(groups or [{"names": args["names"]}])),
             "own_groups": [group for entry in groups if (group := str(entry.get("group") or "").strip())],
             "ssh": {key: self._converted(key, text) for key, text in given.items() if text},
             "ssh_defaults": {option: context.CLIARGS.get(flag) for option, flag in COMMAND_LINE.items()},
@@ -59,12 +56,12 @@ class ActionModule(ActionBase):
 
 
 def _requested(groups: list[Record]) -> tuple[DesiredInstance, ...]:
-    specs = {}
+    desired = {}
     for entry in groups:
         with suppress(NamesError):  # The module reports names that cannot be read.
             names = parse_names(next((entry[key] for key in NAME_OPTIONS if key in entry), None), unwrap=unwrap).names
-            specs.update({name: DesiredInstance(name, entry.get("group"), "") for name in names})
-    return tuple(specs.values())
+            desired.update({name: DesiredInstance(name, entry.get("group"), "") for name in names})
+    return tuple(desired.values())
 
 
 def _host_mistakes(settings: Record) -> Iterator[Record]:

@@ -4,10 +4,10 @@
 
 from __future__ import annotations
 
-from ..module_utils._engine.model.desired import Goal
 from ..module_utils._engine.model.errors import Record
 from ..module_utils._engine.model.formatting import some_of
-from ..module_utils._engine.result.message import account
+from ..module_utils._engine.result.instances import Mode
+from ..module_utils._engine.result.message import describe
 from ..module_utils._names.doubts import is_masked
 from ..plugin_utils._role.hosts import MASKED, address_error, error, inventory_hosts, login_hosts
 
@@ -80,6 +80,7 @@ def _rolled_back(instance: Record, tasks: list[Record]) -> Record:
     resources = [{**each, "created": (each["kind"], each["id"]) in created} for each in after["resources"]]
     remains = after["error"] or after["id"] or any(each["created"] for each in resources)
     facts = {key: after[key] for key in ("id", "status", "public_ip", "private_ip", "ipv6")}
+    facts["actions"] = [*instance["actions"], *after["actions"]]
     return {**instance, **facts, "resources": resources, "outcome": "partial" if remains else "rolled_back"}
 
 
@@ -97,7 +98,8 @@ def _has_crashed(task: Record) -> bool:
 def _message(result: Record, tasks: Record, settings: Record) -> str:
     lines = [result["msg"]]
     if result["errors"] != tasks["provision"].get("errors"):  # The module's message does not cover everything.
-        details = account(result, Goal(settings["state"]), refused=False, predicted=settings["check_mode"])
+        mode = Mode.PLANNED if settings["check_mode"] else Mode.APPLIED
+        details = describe(result, mode, is_teardown=settings["state"] == "absent")
         lines = ["The launch role failed.", *details, tasks["note"] or "Fix the error and run the role again."]
     if result["reachable"] and not settings["check_mode"]:
         lines.append(f"Ready, and in the inventory: {some_of(result['reachable'])}.")

@@ -58,7 +58,7 @@ class Site:
 
     def start(self, hosts, **options):
         module = ModuleProcess("wait_for_login", self.options(hosts, **options), self.environment, prepare=heed_ctrl_c)
-        self.modules.append(module.process)
+        self.modules.append(module)
         return module
 
     def finish(self, module):
@@ -93,9 +93,9 @@ def site(tmp_path):
     site = Site(tmp_path)
     with site.server:
         yield site
-        for process in site.modules:
-            process.terminate()
-            process.join()
+        for module in site.modules:
+            module.process.terminate()
+            module.process.join()
         for process in site.playbooks:
             process.terminate()
             process.wait()

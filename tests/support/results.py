@@ -24,6 +24,7 @@ INSTANCE_KEYS = {
     "name",
     "group",
     "outcome",
+    "actions",
     "id",
     "status",
     "public_ip",
@@ -58,6 +59,10 @@ class Result(dict[str, Any]):
         return {instance["name"]: instance["outcome"] for instance in self["instances"]}
 
     @property
+    def actions(self) -> dict[str, list[str]]:
+        return {instance["name"]: instance["actions"] for instance in self["instances"]}
+
+    @property
     def causes(self) -> set[tuple[str, str]]:
         return {(error["step"], error["code"]) for error in self["errors"]}
 
@@ -76,6 +81,7 @@ def check_shape(result: dict[str, Any]) -> None:
         assert set(instance) == INSTANCE_KEYS
         assert instance["name"] in result["summary"][instance["outcome"]]
         assert instance["status"] in STATUSES
+        assert result["changed"] or not instance["actions"]
         assert instance["id"] is None or isinstance(instance["id"], str)
         assert result["errors"] or instance["outcome"] not in BAD_OUTCOMES
         assert instance["error"] is None or instance["error"] in result["errors"]

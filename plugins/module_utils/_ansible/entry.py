@@ -13,7 +13,7 @@ from .._engine.info import read_info
 from .._engine.provider.interface import Provider
 from .._engine.requests.runtime import Runtime
 from .._engine.result.report import Report
-from .._engine.run import launch
+from .._engine.run import run_task
 from .interruption import Interruption
 from .module import TidyModule
 from .options import ArgumentSpec
@@ -32,7 +32,7 @@ def run_instance_module(spec: ArgumentSpec, make_provider: MakeProvider) -> NoRe
     params = module.engine_params()
     interruption, time_limit = Interruption(), TimeLimit()
     progress = Progress("deleted" if params["state"] == "absent" else "ready")
-    report = launch(
+    report = run_task(
         params,
         make_provider(params),
         Runtime(lambda: time_limit() or interruption()),

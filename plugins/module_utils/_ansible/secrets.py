@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .._engine.provider.fields import is_secret_key
+from .._engine.model.formatting import is_secret_key
 from .options import ArgumentSpec, each_option
 
 PLACEHOLDER = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"  # What Ansible itself shows for a no_log option.

@@ -1,33 +1,34 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""One whole task: validate, observe, preflight, reconcile, report."""
+"""Runs one task: parse the options, observe, plan, preflight, apply and report."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from .apply.instance_run import InstanceRun, Phase
+from .apply.journal import Journal
 from .apply.lifecycle import Lifecycle
-from .apply.loop import Loop, take_in
-from .input.parser import Reader
-from .model.desired import Goal
-from .model.errors import CloudError, Code, InstanceError, Stage, invalid_option
-from .model.plan import Plan
+from .apply.loop import Loop
+from .apply.scheduler import Scheduler
+from .input.parser import Parser
+from .model.errors import CloudError, InstanceError, Stage
 from .model.request import Request
 from .observe.observer import Observer
-from .plan.ownership import check_unique
+from .plan.preflight import check_first_plan, check_undo_location
 from .provider.connect import connect
 from .provider.interface import Provider
 from .requests.executor import RequestExecutor
 from .requests.runtime import Runtime
-from .result.report import Mode, Report, refusal, report
+from .result.instances import Mode
+from .result.report import Report, build_report
 
-OnProgress = Callable[[int, int, int], None]  # Done, failed, and all.
+OnProgress = Callable[[int, int, int], None]  # The numbers of names that are done, that failed, and in all.
 
 
-def launch(
+def run_task(
     params: Mapping[str, Any],
     provider: Provider,
     runtime: Runtime,
@@ -36,93 +37,71 @@ def launch(
     secrets: Collection[str] = (),
     on_progress: OnProgress = lambda done, failed, total: None,
 ) -> Report:
-    reader = Reader(provider)
-    request = reader.request(params, secrets)
-    if reader.errors or not request.desired_instances:
-        return refusal(request, reader.errors, reader.warnings)
-    instance_runs = [InstanceRun(request, desired) for desired in request.desired_instances]
+    parser = Parser(provider)
+    request = parser.request(params, secrets)
+    list_lag, duplicable = provider.capabilities.list_lag, provider.capabilities.duplicable
+    runs = [InstanceRun(request, desired, Journal(list_lag, duplicable)) for desired in request.instances]
+    if parser.errors or not runs:
+        return build_report(runs, Mode.REFUSED, parser.errors, parser.warnings)
     executor = RequestExecutor(runtime, params["concurrency"], params["api_timeout"])
-    run = _Run(request, provider, executor, instance_runs, on_progress)
-    mode, errors = run.carry_out(check_mode)
+    task = _Task(request, provider, executor, runs, on_progress)
+    mode, errors = task.run(check_mode)
     executor.close()
-    warnings = [*reader.warnings, *sorted(executor.warnings)]
-    return replace(report(request, instance_runs, mode, errors, warnings, run.home), requests=executor.log.entries)
+    warnings = [*parser.warnings, *sorted(executor.warnings)]
+    return build_report(runs, mode, errors, warnings, task.default_location, executor.log.entries)
 
 
 @dataclass
-class _Run:
+class _Task:
     request: Request
     provider: Provider
     executor: RequestExecutor
-    instance_runs: Sequence[InstanceRun]
+    runs: Sequence[InstanceRun]
     on_progress: OnProgress
-    home: str = ""
+    default_location: str = ""
 
-    def carry_out(self, check_mode: bool) -> tuple[Mode, list[InstanceError]]:
-        lifecycle = Lifecycle(self.request, self.provider, self.instance_runs)
-        observer = Observer(self.provider, self.executor, self.request.deployment, self.request.run)
+    def run(self, check_mode: bool) -> tuple[Mode, list[InstanceError]]:
         try:
-            self.home = connect(self.provider, self.executor)
-            refusals = self._misplaced_undo() or self._preflight(lifecycle, observer)
+            # Connecting looks up the references. The snapshot follows, so that it is fresh for the first write.
+            to_launch = [each for each in self.request.instances if not each.is_absent]
+            session = connect(self.provider, self.executor, to_launch)
+            self.default_location = session.default_location
+            observer = Observer(session, self.executor, self.request.deployment, self.request.run)
+            scheduler = Scheduler(self.request, Lifecycle(session, self.provider.capabilities.timing), self.runs)
+            errors = check_undo_location(self.request, self.default_location) or self._plan(
+                observer, scheduler.lifecycle
+            )
         except Exception as error:
-            detail = CloudError.of(error).detail
-            return Mode.REFUSED, [InstanceError(None, Stage.PREFLIGHT, detail)]
-        if refusals or check_mode:
-            return (Mode.REFUSED if refusals else Mode.PREDICTED), refusals
+            return Mode.REFUSED, [InstanceError(None, Stage.PREFLIGHT, CloudError.of(error).detail)]
+        if errors or (check_mode and scheduler.stops_before_first_write):
+            return Mode.REFUSED, errors
+        if check_mode:
+            return Mode.PLANNED, []
         try:
-            Loop(lifecycle, observer, self.executor, self._tell_progress).run()
+            Loop(scheduler, observer, self.provider.capabilities.rates, self._report_progress).run()
         except Exception as error:
-            for instance_run in self.instance_runs:
-                instance_run.cut_short = instance_run.cut_short or instance_run.phase is not Phase.ENDED
-            return Mode.DONE, [InstanceError(None, Stage.CREATE, CloudError.of(error).detail)]
-        return Mode.DONE, []
+            for run in self.runs:
+                run.aborted = run.aborted or run.phase is not Phase.DONE
+            return Mode.APPLIED, [InstanceError(None, Stage.CREATE, CloudError.of(error).detail)]
+        return Mode.APPLIED, []
 
-    def _misplaced_undo(self) -> list[InstanceError]:
-        """In another zone or region, all that the earlier run made would pass for gone."""
-        errors = []
-        for desired in self.request.desired_instances:
-            earlier, here = self.request.earlier(desired), desired.location or self.home
-            if earlier.created and earlier.location and here and earlier.location != here:
-                detail = invalid_option(f"undo tells of {earlier.location}, but the task of {here}.")
-                errors.append(InstanceError(desired.name, Stage.PREFLIGHT, detail))
-        return errors
+    def _plan(self, observer: Observer, lifecycle: Lifecycle) -> list[InstanceError]:
+        """Plans every name from the first snapshot, and returns every reason not to begin."""
+        queries = [run.query(self.executor.runtime.now()) for run in self.runs]
+        snapshot = observer.snapshot(queries)
+        plans = []
+        for run, query in zip(self.runs, queries, strict=True):
+            run.record(snapshot, query)
+            observed = snapshot.states[run.desired.name]
+            plans.append(check_first_plan(lifecycle.plan(run, observed), observed))
+            run.set_plan(plans[-1])
+        observer.warn_of_ids(self.request.instances, snapshot.states, self.provider.capabilities.id_pattern)
+        errors = [plan.error for plan in plans if plan.error and plan.error.stage is Stage.PREFLIGHT]
+        to_check = [plan for plan in plans if plan.steps and not plan.desired.is_absent]
+        return [*errors, *(observer.session.check(to_check, self.request.preflight) if to_check else ())]
 
-    def _preflight(self, lifecycle: Lifecycle, observer: Observer) -> list[InstanceError]:
-        """Plan every name from a first look, and return all the reasons not to start."""
-        queries = [instance_run.query(self.executor.runtime.now()) for instance_run in self.instance_runs]
-        launching = self.request.state is not Goal.ABSENT
-        # The look comes second, so that it is fresh when the first write is sent.
-        if launching:
-            self.provider.resolve(self.request.desired_instances)
-        look = observer.look(queries)
-        take_in(look, self.instance_runs, queries)
-        observer.warn_of_ids(self.request.desired_instances, look.states)
-        plans, refusals = [], []
-        for instance_run in self.instance_runs:
-            observed = look.states[instance_run.desired.name]
-            if launching and (detail := check_unique(observed.instances)):
-                instance_run.plan = Plan(
-                    instance_run.desired, error=InstanceError(instance_run.desired.name, Stage.PREFLIGHT, detail)
-                )
-            else:
-                instance_run.plan = lifecycle.plan(instance_run, observed)
-            error = instance_run.plan.error
-            # An instance in error fails alone; a name that is not ours to touch means that the task is mistaken.
-            if error and error.detail.code in (Code.CONFLICT, Code.AMBIGUOUS):
-                refusals.append(replace(error, stage=Stage.PREFLIGHT))
-                instance_run.plan = replace(instance_run.plan, error=refusals[-1])
-            elif instance_run.plan.steps:
-                plans.append(instance_run.plan)
-                instance_run.checked = {step.key for step in instance_run.plan.steps}
-        if launching and plans:
-            refusals += self.provider.check(plans, look.listed, self.request.preflight)
-        return refusals
-
-    def _tell_progress(self) -> None:
-        failed = sum(bool(instance_run.errors) for instance_run in self.instance_runs)
-        done = sum(
-            instance_run.reached and instance_run.phase is Phase.ENDED and not instance_run.rolled_back
-            for instance_run in self.instance_runs
-        )
-        if any(instance_run.journal or instance_run.phase is not Phase.ENDED for instance_run in self.instance_runs):
-            self.on_progress(done, failed, len(self.instance_runs))
+    def _report_progress(self) -> None:
+        failed = sum(bool(run.errors) for run in self.runs)
+        done = sum(run.succeeded and run.phase is Phase.DONE and not run.rolled_back for run in self.runs)
+        if any(run.journal or run.phase is not Phase.DONE for run in self.runs):
+            self.on_progress(done, failed, len(self.runs))

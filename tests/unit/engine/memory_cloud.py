@@ -115,7 +115,7 @@ class MemoryCloud:
         self.after(self.boot_seconds, partial(self._finish, server.id, outcome))
         return str(server.id)
 
-    def make_part(self, kind: Kind, size: int, mark: Mark | None, attached_to: tuple[str, ...] = ()) -> str:
+    def add_attachment(self, kind: Kind, size: int, mark: Mark | None, attached_to: tuple[str, ...] = ()) -> str:
         desired_attachment = self.add(
             Attachment(kind=kind, id=self.new_id(), name=kind.value, mark=mark, size=size, attached_to=attached_to)
         )

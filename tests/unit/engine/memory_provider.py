@@ -1,4 +1,4 @@
-"""The smallest whole Provider, with traits to choose and a fault for any request."""
+"""The smallest whole Provider, with capabilities to choose and a fault for any request."""
 
 from __future__ import annotations
 
@@ -15,14 +15,12 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.error
     CloudError,
     Code,
     Effect,
-    InstanceError,
 )
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import (
     Attachment,
     Instance,
     Kind,
-    ObservedState,
     Resource,
     Status,
 )
@@ -30,13 +28,14 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan 
     Action,
     Difference,
     IncludedAttachment,
-    Plan,
+    Strategy,
 )
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.fields import differs_as_set
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.interface import (
     AddError,
+    Field,
     Group,
     Scope,
+    Session,
     WriteResult,
 )
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.requests.executor import RequestExecutor
@@ -54,7 +53,7 @@ BEFORE_EFFECT = {
 }
 TRANSIENT = ("busy", "throttled", "unavailable", "hang", "reply lost")
 # "gone" and "interrupted" begin just after their request took effect.
-FAULTS = (*TRANSIENT, "refused", "garbled", "job fails", "gone", "interrupted")
+FAULTS = (*TRANSIENT, "refused", "garbled", "operation fails", "gone", "interrupted")
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ class MemoryProvider:
     reads: int = 0
     _gone: bool = False
     _replays: dict[str, WriteResult] = field(default_factory=dict)
-    _jobs: dict[str, tuple[float, CloudError | None]] = field(default_factory=dict)
+    _operations: dict[str, tuple[float, CloudError | None]] = field(default_factory=dict)
 
     def read_location(self, options: Mapping[str, Any], add_error: AddError) -> str:
         return ""
@@ -96,143 +95,51 @@ class MemoryProvider:
     def read_template(self, group: Group, add_error: AddError) -> Template:
         return Template(bool(group.options.get("address")), group.options.get("tags"))
 
-    def connect(self, executor: RequestExecutor) -> str:
+    def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
         self._executor = executor
-        return self._read(lambda: "here")
-
-    def list_instances(self, scope: Scope) -> list[Instance]:
-        return self._read(lambda: self.cloud.listed(Kind.INSTANCE))
-
-    def list_attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
-        return self._read(lambda: self.cloud.listed(kind))
-
-    def get(self, kind: Kind, location: str, resource_id: str) -> Resource | None:
-        return self._read(lambda: self.cloud.rows.get(resource_id))
-
-    def poll(self, operations: Sequence[Any]) -> Mapping[Any, CloudError | None]:
-        now = self.cloud.runtime.now
-        return self._read(
-            lambda: {
-                operation: self._jobs[operation][1] for operation in operations if self._jobs[operation][0] <= now()
-            }
+        return Session(
+            instances=Instances(self, Kind.INSTANCE),
+            addresses=Attachments(self, Kind.ADDRESS),
+            volumes=Attachments(self, Kind.VOLUME),
+            fields=[Field("tags", Strategy.IN_PLACE, _compare_tags, self._set_tags)],
+            check=lambda plans, predict: (),
+            poll=self._poll,
+            default_location=self.read(lambda: "here"),
         )
 
-    def resolve(self, desired_instances: Sequence[DesiredInstance]) -> None:
-        """There is nothing to refer to."""
+    def _poll(self, operations: Sequence[Any]) -> Mapping[Any, CloudError | None]:
+        now, known = self.cloud.runtime.now, self._operations
+        return self.read(lambda: {each: known[each][1] for each in operations if known[each][0] <= now()})
 
-    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[InstanceError]:
-        return ()
-
-    def compare(self, desired: DesiredInstance, instance: Any, observed: ObservedState) -> Iterable[Difference]:
-        return differs_as_set("tags", desired.template.tags, instance.tags)
-
-    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
-        return volume.name != volume.kind.value
-
-    def details(self, instance: Instance) -> Mapping[str, Any]:
-        return {}
-
-    def create_instance(
-        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], token: str
-    ) -> WriteResult:
-        def create() -> str:
-            if Kind.INSTANCE in self.capabilities.duplicable:
-                return self.cloud.boot(desired.name, mark, desired.template.tags or ())
-            if any(each.name == desired.name for each in self.cloud.rows.values()):
-                raise refusal(Code.CONFLICT, "The name is taken.")
-            for existing in filter(None, (inclusion.existing for inclusion in included)):
-                self.cloud.need_free(existing.id)
-            made = self.cloud.boot(desired.name, mark, desired.template.tags or ())
-            for inclusion in included:
-                if inclusion.existing:
-                    self.cloud.change(inclusion.existing.id, attached_to=(made,))
-                elif self.capabilities.timing[inclusion.desired_attachment.kind] is Timing.WITH:
-                    self.cloud.make_part(
-                        inclusion.desired_attachment.kind, inclusion.desired_attachment.size, inclusion.mark, (made,)
-                    )
-            return made
-
-        return self._write(Action.CREATE, Kind.INSTANCE, token, create)
-
-    def create_attachment(
-        self,
-        desired: DesiredInstance,
-        desired_attachment: DesiredAttachment,
-        mark: Mark,
-        instance: Instance | None,
-        token: str,
-    ) -> WriteResult:
-        def create() -> str:
-            bound = instance and self.capabilities.timing[desired_attachment.kind] is Timing.AFTER
-            attached_to = (self.cloud.need_idle(instance.id).id,) if instance and bound else ()
-            return self.cloud.make_part(desired_attachment.kind, desired_attachment.size, mark, attached_to)
-
-        return self._write(Action.CREATE, desired_attachment.kind, token, create)
-
-    def attach(
-        self,
-        desired: DesiredInstance,
-        desired_attachment: DesiredAttachment,
-        attachment: Attachment,
-        instance: Instance,
-        token: str,
-    ) -> WriteResult:
-        def attach() -> None:
-            self.cloud.need_free(attachment.id)
-            self.cloud.begin(attachment.id, attached_to=(self.cloud.need_idle(instance.id).id,))
-
-        return self._write(Action.ATTACH, attachment.kind, token, attach)
-
-    def detach(self, attachment: Attachment, instance: Instance, token: str) -> WriteResult:
-        def detach() -> None:
-            if instance.id not in self.cloud.need_idle(attachment.id).attached_to:
-                raise refusal(Code.NOT_FOUND, "It is not attached.")
-            self.cloud.begin(attachment.id, attached_to=())
-
-        return self._write(Action.DETACH, attachment.kind, token, detach)
-
-    def delete(self, resource: Resource, token: str) -> WriteResult:
-        def delete() -> None:
-            (self.cloud.need if resource.kind is Kind.INSTANCE else self.cloud.need_free)(resource.id)
-            self.cloud.delete(resource.id)
-
-        return self._write(Action.DELETE, resource.kind, token, delete)
-
-    def set_mark(self, resource: Resource, mark: Mark, token: str) -> WriteResult:
-        return self._write(Action.MARK, resource.kind, token, lambda: self._change(resource, mark=mark))
-
-    def set_power(self, instance: Instance, running: bool, token: str) -> WriteResult:
-        action, status = (Action.START, Status.RUNNING) if running else (Action.STOP, Status.STOPPED)
-        cloud = self.cloud
-        return self._write(
-            action, Kind.INSTANCE, token, lambda: cloud.begin(cloud.need_idle(instance.id).id, status=status)
-        )
-
-    def update(self, desired: DesiredInstance, instance: Instance, difference: Difference, token: str) -> WriteResult:
+    def _set_tags(self, desired: DesiredInstance, instance: Instance, difference: Difference, key: str) -> WriteResult:
         tags = tuple(difference.wanted)
-        return self._write(Action.UPDATE, Kind.INSTANCE, token, lambda: self._change(instance, tags=tags))
+        return self.write(Action.UPDATE, Kind.INSTANCE, key, lambda: self.change(instance, tags=tags))
 
-    def _change(self, resource: Resource, **fields: Any) -> None:
+    def change(self, resource: Resource, **fields: Any) -> None:
         self.cloud.change(self.cloud.need(resource.id).id, **fields)
 
-    def _read(self, answer: Callable[[], T]) -> T:
+    def read(self, answer: Callable[[], T]) -> T:
         def send(timeout: float) -> T:
             self.reads += 1
             return self._exchange(self.faults.get(("read", self.reads)), timeout, answer)
 
         return self._executor.read(send)
 
-    def _write(self, action: Action, kind: Kind, token: str, work: Callable[[], str | None]) -> WriteResult:
+    def write(self, action: Action, kind: Kind, key: str, work: Callable[[], str | None]) -> WriteResult:
         runtime = self.cloud.runtime
 
         def carry_out(fault: str | None) -> WriteResult:
-            if token in self._replays:
-                return self._replays[token]
-            error = refusal(Code.CAPACITY, "The job failed.") if fault == "job fails" and self.has_operations else None
-            write_result = WriteResult(self.cloud.new_id() if error else work(), token if self.has_operations else None)
-            self._jobs[token] = runtime.now() + WORK_SECONDS, error
+            if key in self._replays:
+                return self._replays[key]
+            error = (
+                refusal(Code.CAPACITY, "The operation failed.")
+                if fault == "operation fails" and self.has_operations
+                else None
+            )
+            write_result = WriteResult(self.cloud.new_id() if error else work(), key if self.has_operations else None)
+            self._operations[key] = runtime.now() + WORK_SECONDS, error
             if action is Action.CREATE and kind not in self.capabilities.duplicable:
-                self._replays[token] = write_result
+                self._replays[key] = write_result
             return write_result
 
         def send(timeout: float) -> WriteResult:
@@ -256,3 +163,92 @@ class MemoryProvider:
         if fault == "garbled":
             raise KeyError("id")
         return answer
+
+
+def _compare_tags(comparison: Any) -> list[Difference]:
+    return comparison.differs_as_set(comparison.template.tags, comparison.instance.tags)
+
+
+class _Handler:
+    def __init__(self, provider: MemoryProvider, kind: Kind) -> None:
+        self.provider, self.cloud, self.kind = provider, provider.cloud, kind
+
+    def list(self, scope: Scope, instances: Sequence[Instance] = ()) -> Sequence[Any]:
+        return self.provider.read(lambda: self.cloud.listed(self.kind))
+
+    def get(self, location: str, resource_id: str) -> Resource | None:
+        return self.provider.read(lambda: self.cloud.rows.get(resource_id))
+
+    def delete(self, resource: Resource, key: str) -> WriteResult:
+        def delete() -> None:
+            (self.cloud.need if self.kind is Kind.INSTANCE else self.cloud.need_free)(resource.id)
+            self.cloud.delete(resource.id)
+
+        return self.provider.write(Action.DELETE, self.kind, key, delete)
+
+    def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
+        return self.provider.write(Action.MARK, self.kind, key, lambda: self.provider.change(resource, mark=mark))
+
+
+class Instances(_Handler):
+    def create(
+        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+    ) -> WriteResult:
+        def create() -> str:
+            is_name_taken = any(each.name == desired.name for each in self.cloud.rows.values())
+            if is_name_taken and Kind.INSTANCE not in self.provider.capabilities.duplicable:
+                raise refusal(Code.CONFLICT, "The name is taken.")
+            for existing in filter(None, (each.existing for each in included)):
+                self.cloud.need_free(existing.id)
+            new_id = self.cloud.boot(desired.name, mark, desired.template.tags or ())
+            for each in included:
+                if each.existing:
+                    self.cloud.change(each.existing.id, attached_to=(new_id,))
+                else:
+                    wanted = each.desired_attachment
+                    self.cloud.add_attachment(wanted.kind, wanted.size, each.mark, (new_id,))
+            return new_id
+
+        return self.provider.write(Action.CREATE, self.kind, key, create)
+
+    def set_power(self, instance: Instance, running: bool, key: str) -> WriteResult:
+        action, status = (Action.START, Status.RUNNING) if running else (Action.STOP, Status.STOPPED)
+        cloud = self.cloud
+        return self.provider.write(
+            action, self.kind, key, lambda: cloud.begin(cloud.need_idle(instance.id).id, status=status)
+        )
+
+    def details(self, instance: Instance) -> Mapping[str, Any]:
+        return {}
+
+
+class Attachments(_Handler):
+    def create(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
+    ) -> WriteResult:
+        def create() -> str:
+            attaches = self.provider.capabilities.timing[self.kind] is Timing.AFTER
+            attached_to = (self.cloud.need_idle(instance.id).id,) if instance and attaches else ()
+            return self.cloud.add_attachment(self.kind, wanted.size, mark, attached_to)
+
+        return self.provider.write(Action.CREATE, self.kind, key, create)
+
+    def attach(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, attachment: Attachment, instance: Instance, key: str
+    ) -> WriteResult:
+        def attach() -> None:
+            self.cloud.need_free(attachment.id)
+            self.cloud.begin(attachment.id, attached_to=(self.cloud.need_idle(instance.id).id,))
+
+        return self.provider.write(Action.ATTACH, self.kind, key, attach)
+
+    def detach(self, attachment: Attachment, instance: Instance, key: str) -> WriteResult:
+        def detach() -> None:
+            if instance.id not in self.cloud.need_idle(attachment.id).attached_to:
+                raise refusal(Code.NOT_FOUND, "It is not attached.")
+            self.cloud.begin(attachment.id, attached_to=())
+
+        return self.provider.write(Action.DETACH, self.kind, key, detach)
+
+    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
+        return volume.name != volume.kind.value

@@ -72,5 +72,5 @@ def test_a_damaged_mark_keeps_the_data(damage):
 def test_a_later_version_is_never_ours_not_even_by_adoption(text):
     instance = Instance(id="1", name="web", status=Status.RUNNING, mark=Mark.from_text(text))
 
-    assert check_writable(Request(desired_instances=(), deployment="shop", adopt=True), instance, "delete it")
+    assert check_writable(Request(instances=(), deployment="shop", adopt=True), instance, "delete it")
     assert not LABEL.fullmatch(instance.mark.deployment)

@@ -43,7 +43,7 @@ def test_undo_fails_the_name_whose_id_the_run_never_learnt():
     (survivor,) = world.after.keys() - world.before.keys()
     assert undone.outcomes == {"web1": "deleted", "web2": "partial"}
     assert [each["id"] for each in undone["leftovers"]] == [survivor]
-    assert "never learnt its id" in undone["msg"]
+    assert "does not list the id" in undone["msg"]
 
 
 def test_undo_in_another_region_is_refused():

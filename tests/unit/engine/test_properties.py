@@ -17,8 +17,8 @@ from unit.engine.worlds import (
     VOLUMES,
     Setting,
     World,
+    fault_sets,
     launches,
-    mishaps,
     requests,
     tasks,
     worlds,
@@ -93,12 +93,12 @@ def test_a_failed_teardown_does_not_list_what_it_has_deleted_because_a_list_lags
     check_the_result_tells_what_exists(world, result)
 
 
-def as_asked(result):
+def succeeded(result):
     return [name for outcome in ("created", "updated", "deleted", "unchanged") for name in result["summary"][outcome]]
 
 
 @seeded(250)
-@given(worlds(), tasks, mishaps, st.booleans())
+@given(worlds(), tasks, fault_sets, st.booleans())
 def test_whatever_fails_the_result_is_true_and_nothing_is_doubled_or_taken(setting, task, faults, wait):
     world = World(setting)
 
@@ -107,7 +107,7 @@ def test_whatever_fails_the_result_is_true_and_nothing_is_doubled_or_taken(setti
     assert not doubles(world)
     check_nothing_foreign_is_touched(world, task)
     check_the_result_tells_what_exists(world, result)
-    check_is_as_asked(world, task, as_asked(result))
+    check_is_as_asked(world, task, succeeded(result))
     assert result["changed"] or world.after == world.before
     assert world.provider.writes or not result["changed"]
     assert not any(write.after_interruption for write in world.provider.writes)
@@ -126,7 +126,7 @@ def test_one_transient_fault_is_ridden_out(setting, task, request, fault):
 
 
 @seeded(70)
-@given(worlds(HARMLESS_PASTS), launches, mishaps, mishaps)
+@given(worlds(HARMLESS_PASTS), launches, fault_sets, fault_sets)
 def test_a_rerun_finishes_and_is_then_silent_and_a_teardown_leaves_only_what_is_foreign(setting, task, first, second):
     world = World(setting)
     teardown = {"state": "absent", "purge_volumes": True}
@@ -147,7 +147,7 @@ def test_a_rerun_finishes_and_is_then_silent_and_a_teardown_leaves_only_what_is_
 
 
 @seeded(100)
-@given(worlds(HARMLESS_PASTS), launches, st.integers(1, 8), st.sampled_from(["refused", "job fails", "no boot"]))
+@given(worlds(HARMLESS_PASTS), launches, st.integers(1, 8), st.sampled_from(["refused", "operation fails", "no boot"]))
 def test_a_rollback_removes_what_the_run_made_and_no_more(setting, task, number, fault):
     world = World(setting)
     world.cloud.failing = {next(iter(setting.pasts))} if fault == "no boot" else set()
@@ -161,7 +161,7 @@ def test_a_rollback_removes_what_the_run_made_and_no_more(setting, task, number,
     elif task["on_failure"] == "rollback_all" and result.failed:
         assert not new
     else:
-        assert new <= {each["id"] for name in as_asked(result) for each in result.of(name)["resources"]}
+        assert new <= {each["id"] for name in succeeded(result) for each in result.of(name)["resources"]}
 
 
 @seeded(40)
@@ -175,7 +175,7 @@ def test_undo_removes_what_the_run_made_and_no_more(setting, task):
     assert world.at_return.keys() == world.before.keys()
 
 
-@seeded(100)
+@seeded(200)
 @given(worlds(), tasks, st.booleans())
 def test_check_mode_predicts(setting, task, wait):
     world = World(setting)
@@ -190,6 +190,8 @@ def test_check_mode_predicts(setting, task, wait):
     assert (predicted["changed"], predicted.failed) == (actual["changed"], actual.failed)
     assert predicted.outcomes == actual.outcomes
     assert predicted["kept"] == actual["kept"]
+    if wait:  # Otherwise the speed of the cloud decides how many steps are sent before the task returns.
+        assert (predicted.actions, predicted["diff"]) == (actual.actions, actual["diff"])
     assert actual["changed"] == (world.after != world.before)
 
 

@@ -18,7 +18,7 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capab
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark, owner_key
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind, Status
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.run import launch
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.run import run_task
 from ansible_collections.hardened.cloud.plugins.module_utils._names.rules import OPENSTACK
 from support.results import Result, check_shape
 
@@ -56,7 +56,7 @@ class World:
         self.cloud = MemoryCloud(self.runtime, setting.lag, setting.boot_seconds)
         self.foreign: set[str] = set()  # The ids that no task may touch.
         self._bystander = self._server("web", None)
-        self.foreign |= {self._bystander, self.cloud.make_part(Kind.VOLUME, 5, None)}
+        self.foreign |= {self._bystander, self.cloud.add_attachment(Kind.VOLUME, 5, None)}
         for name, past in setting.pasts.items():
             self._live_through(name, past)
         self.before = self.cloud.settle()
@@ -79,12 +79,12 @@ class World:
         self.runtime.is_interrupted = False
         began = self.runtime.now()
         params = {**DEFAULTS, "names": list(setting.pasts), "api_timeout": 10, "timeout": 200, **options}
-        report = launch(params, self.provider, self.runtime, check_mode=check)
+        report = run_task(params, self.provider, self.runtime, check_mode=check)
         self.seconds, self.at_return, sent = self.runtime.now() - began, self.cloud.rows, len(self.provider.writes)
         self.runtime.run_stragglers()
         assert len(self.provider.writes) == sent, "A write left after the result"
         self.after = self.cloud.settle()
-        result = Result({**report.result, "failed": report.failed}, [])
+        result = Result({**report.result, "failed": report.failed, "diff": report.diff}, [])
         check_shape(result)
         return result
 
@@ -92,10 +92,10 @@ class World:
         server = Server(id=self.cloud.new_id(), name=name, mark=mark, **{"status": Status.RUNNING, **fields})
         return str(self.cloud.add(server).id)
 
-    def _parts(self, mark: Mark, *attached_to: str) -> set[str]:
+    def _attachments(self, mark: Mark, *attached_to: str) -> set[str]:
         marks = [replace(mark, volume_name=each["name"], keep=each["keep"]) for each in VOLUMES]
-        volumes = {self.cloud.make_part(Kind.VOLUME, 5, each, attached_to) for each in marks}
-        return {self.cloud.make_part(Kind.ADDRESS, 0, mark, attached_to), *volumes}
+        volumes = {self.cloud.add_attachment(Kind.VOLUME, 5, each, attached_to) for each in marks}
+        return {self.cloud.add_attachment(Kind.ADDRESS, 0, mark, attached_to), *volumes}
 
     def _live_through(self, name: str, past: str) -> None:
         mark = Mark("default", run="earlier", owner=owner_key("", name))
@@ -104,26 +104,26 @@ class World:
             case "bare":
                 self._server(name, mark)
             case "whole":
-                self._parts(mark, self._server(name, mark))
+                self._attachments(mark, self._server(name, mark))
             case "stopped":
                 self._server(name, mark, status=Status.STOPPED)
             case "deleted by hand":
-                self._parts(mark)
+                self._attachments(mark)
             case "renamed":
                 renamed = self._server(f"old {name}", mark)
-                self.foreign |= {renamed, *self._parts(mark, renamed)}
+                self.foreign |= {renamed, *self._attachments(mark, renamed)}
             case "volume moved":
                 self._server(name, mark)
                 self.foreign.add(
-                    self.cloud.make_part(Kind.VOLUME, 5, replace(mark, volume_name="data"), (self._bystander,))
+                    self.cloud.add_attachment(Kind.VOLUME, 5, replace(mark, volume_name="data"), (self._bystander,))
                 )
             case "never booted":
                 self._server(name, mark, status=Status.ERROR, never_booted=True)
             case "unmarked":
-                self.foreign.add(self.cloud.make_part(Kind.VOLUME, 5, None, (self._server(name, None),)))
+                self.foreign.add(self.cloud.add_attachment(Kind.VOLUME, 5, None, (self._server(name, None),)))
             case "another deployment's":
                 server = self._server(name, theirs)
-                self.foreign |= {server, *self._parts(theirs, server)}
+                self.foreign |= {server, *self._attachments(theirs, server)}
 
 
 @st.composite
@@ -160,4 +160,4 @@ launches = st.fixed_dictionaries(
 teardowns = st.fixed_dictionaries({"state": st.just("absent"), "adopt": st.booleans(), "purge_volumes": st.booleans()})
 tasks = st.one_of(launches, launches, teardowns)
 requests = st.tuples(st.just("write"), st.integers(1, 8)) | st.tuples(st.just("read"), st.integers(1, 40))
-mishaps = st.dictionaries(requests, st.sampled_from(FAULTS), min_size=1, max_size=4)
+fault_sets = st.dictionaries(requests, st.sampled_from(FAULTS), min_size=1, max_size=4)

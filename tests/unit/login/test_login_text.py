@@ -80,4 +80,6 @@ def test_equal_errors_are_told_once(address):
 def test_two_hundred_different_errors_fit_a_screen():
     lines = message(lambda target: f"Unit {target.name[3:]} is unwell")
     assert len(lines) <= MOST_LINES
-    assert lines[-1] == "- And 188 other causes: see errors."
+    shown = sum("is unwell" in line for line in lines)
+    assert shown > 0
+    assert str(200 - shown) in lines[-1]

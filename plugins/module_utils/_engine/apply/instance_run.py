@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""One name's way through a run."""
+"""The state of one name during a run."""
 
 from __future__ import annotations
 
@@ -8,92 +8,103 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ..model.desired import DesiredInstance, Goal
+from ..model.desired import DesiredInstance
 from ..model.errors import InstanceError
-from ..model.observed import Kind, ObservedState
-from ..model.plan import Action, Plan, Step
+from ..model.observed import ATTACHMENT_KINDS, Kind, ObservedState, Ref
+from ..model.plan import Action, Plan, Step, StepKey
 from ..model.request import Request
-from ..observe.observer import ATTACHMENT_KINDS, Query, Ref
-from .journal import LIST_LAG, Journal, WriteStatus
+from ..observe.observer import Query, Snapshot
+from .journal import Journal, WriteStatus
 
 
 class Phase(Enum):
-    REACHING = auto()  # Working towards the task's state.
+    APPLYING = auto()
     ROLLING_BACK = auto()
-    WINDING_DOWN = auto()  # Sends nothing more, but looks on until its writes are accounted for.
-    ENDED = auto()
+    DRAINING = auto()  # Sends no more writes, but keeps reading until it knows the outcome of those that it sent.
+    DONE = auto()
 
 
 @dataclass(eq=False)
 class InstanceRun:
     request: Request
     desired: DesiredInstance
-    observed: ObservedState | None = None  # None until the cloud has been asked.
-    plan: Plan | None = None  # The latest towards the task's state.
     journal: Journal = field(default_factory=Journal)
-    phase: Phase = Phase.REACHING
+    observed: ObservedState | None = None  # None until the first snapshot.
+    plan: Plan | None = None  # The latest plan towards the goal. A rollback does not replace it.
+    planned: dict[StepKey, int] = field(default_factory=dict)  # Every step planned so far, with its position.
+    phase: Phase = Phase.APPLYING
     errors: list[InstanceError] = field(default_factory=list)
     queued: list[Step] = field(default_factory=list)
-    checked: set[tuple[object, ...]] = field(default_factory=set)  # The keys of the steps that passed preflight.
-    reached: bool = False
-    pending: bool = False
+    succeeded: bool = False
+    pending: bool = False  # The task does not wait, and the cloud is still working.
     rolled_back: bool = False  # A rollback ran to its end.
-    cut_short: bool = False  # By an interruption, or because the cloud could no longer be read.
-    deadline: float = math.inf
+    aborted: bool = False  # The task was interrupted, or the cloud could no longer be read.
+    _deadline: float = math.inf
     _paused_at: float | None = None
     _listed: set[Ref] = field(default_factory=set)
-    _written_off: set[Ref] = field(default_factory=set)
+    _gone: set[Ref] = field(default_factory=set)
+
+    def set_plan(self, plan: Plan) -> list[Step]:
+        """Returns the steps that no earlier plan had."""
+        self.plan = plan
+        new = [step for step in plan.steps if step.key not in self.planned]
+        for step in new:
+            self.planned.setdefault(step.key, len(self.planned))
+        return new
+
+    def finish(self) -> None:
+        self.phase, self.queued = Phase.DONE, []
 
     def start_clock(self, now: float, seconds: float) -> None:
-        self.deadline, self._paused_at = now + seconds, None
+        self._deadline, self._paused_at = now + seconds, None
 
     def run_clock(self, now: float, running: bool) -> None:
-        """The clock starts with the first write or wait, and stands still while the name queues."""
+        """The clock starts with the first write or wait. It pauses while the name waits in a queue."""
         if self._paused_at is not None:
-            self.deadline += now - self._paused_at
+            self._deadline += now - self._paused_at
         self._paused_at = None if running else now
-        if running and self.deadline == math.inf:
-            self.deadline = now + self.request.timeout
+        if running and self._deadline == math.inf:
+            self._deadline = now + self.request.timeout
 
     def is_overdue(self, now: float, grace: float = 0) -> bool:
-        return (now if self._paused_at is None else min(now, self._paused_at)) > self.deadline + grace
-
-    @property
-    def created(self) -> frozenset[Ref]:
-        """What this run, or the one that is being undone, was told that it made."""
-        refs = frozenset((write.step.kind, write.new_id) for write in self.journal if write.new_id)
-        return refs | self.request.earlier(self.desired).created
+        return (now if self._paused_at is None else min(now, self._paused_at)) > self._deadline + grace
 
     def query(self, now: float) -> Query:
-        seen = (
-            {(each.kind, each.id) for each in (*self.observed.resources, *self.observed.others)}
-            if self.observed
-            else set()
-        )
-        deleted, not_due = set(), set()
+        """What the next snapshot must read for this name."""
+        seen = _refs(self.observed) if self.observed else set()
+        created = set(self.request.undo_record(self.desired).created)
+        deleted, too_new = set(), set()
         for write in self.journal:
-            if write.step.action is Action.DELETE and write.answer is WriteStatus.ACCEPTED and write.step.target:
-                deleted.add((write.step.kind, write.step.target.id))
-            is_fresh = write.operation is not None or now < write.answered_at + LIST_LAG
-            if write.new_id and not write.shown and is_fresh:
-                not_due.add((write.step.kind, write.new_id))
+            if write.step.action is Action.DELETE and write.status is WriteStatus.ACCEPTED and write.step.target:
+                deleted.add(write.step.target.ref)
+            if write.new_id:
+                created.add((write.step.kind, write.new_id))
+                if not write.observed and (write.operation is not None or now < write.answered_at + write.list_lag):
+                    too_new.add((write.step.kind, write.new_id))
         deleted &= self._listed
-        created = self.created
-        expected = (seen | created) - deleted - not_due - self._written_off
-        kinds = {desired_attachment.kind for desired_attachment in self.desired.attachments} | {
-            kind for kind, _id in seen
-        } - {Kind.INSTANCE}
-        # A create that failed half way can leave what nobody asked for, such as a boot disk.
-        went_wrong = any(write.is_create and (write.refusals or write.doubts) for write in self.journal)
-        if self.observed is None or self.request.state is Goal.ABSENT or went_wrong:
-            kinds = set(ATTACHMENT_KINDS)
-        create = self.journal.find(Action.CREATE, Kind.INSTANCE)
-        knows_every_id = bool(create and create.new_id and not create.doubts)
-        return Query(self.desired, frozenset(kinds), frozenset(expected), frozenset(deleted), created, knows_every_id)
+        required = ATTACHMENT_KINDS if self.desired.is_absent else {each.kind for each in self.desired.attachments}
+        kinds = required | {kind for kind, _id in seen} - {Kind.INSTANCE}
+        # A create that fails halfway can leave a resource that nobody asked for, such as a boot disk.
+        if self.observed is None or any(w.is_create and (w.refusals or w.unknown_outcomes) for w in self.journal):
+            kinds = ATTACHMENT_KINDS
+        create = self.journal.instance_create
+        return Query(
+            self.desired,
+            kinds,
+            required,
+            expected=(seen | created) - deleted - too_new - self._gone,
+            deleted=deleted,
+            created=created,
+            knows_every_id=bool(create and create.new_id and not create.unknown_outcomes),
+        )
 
-    def see(self, observed: ObservedState, query: Query, listed: set[Ref]) -> None:
-        self.observed = observed
-        seen = {(each.kind, each.id) for each in (*observed.resources, *observed.others)}
-        self._listed |= seen & listed
-        self._written_off |= query.expected - seen
-        self.journal.note(observed, self.request.run)
+    def record(self, snapshot: Snapshot, query: Query) -> None:
+        self.observed = snapshot.states[self.desired.name]
+        seen = _refs(self.observed)
+        self._listed |= seen & snapshot.listed
+        self._gone |= query.expected - seen
+        self.journal.record(self.observed, self.request.run)
+
+
+def _refs(observed: ObservedState) -> set[Ref]:
+    return {each.ref for each in (*observed.resources, *observed.other_attachments)}

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""This run's writes for one name. Without them, a list that lags would mean "create again"."""
+"""This run's writes for one name. Without this record, a list that lags would lead to a second create."""
 
 from __future__ import annotations
 
@@ -11,40 +11,41 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from ..model.capabilities import USUAL_LIST_LAG
 from ..model.errors import CloudError, Effect, ErrorDetail
 from ..model.observed import Instance, Kind, ObservedState, Resource, Status
-from ..model.plan import Action, Step
+from ..model.plan import Action, Step, StepKey
 from ..provider.interface import WriteResult
 from ..requests.rate_limits import backoff
 
-# How long a write may take to show in a list: 10 s, and 1 s more because clouds give creation times in seconds.
-LIST_LAG = 11
-
 
 class WriteStatus(Enum):
-    AWAITED = auto()
+    IN_FLIGHT = auto()
     ACCEPTED = auto()
-    DEFERRED = auto()  # To be sent again: the cloud was busy or throttling, or the step takes another write.
+    DEFERRED = auto()  # To be sent again: the cloud was busy or throttling, or the step needs another write.
     OUTCOME_UNKNOWN = auto()
     REFUSED = auto()
 
 
 @dataclass
 class Write:
+    """All the attempts at one step."""
+
     step: Step
-    token: str = field(default_factory=lambda: str(uuid.uuid4()))
-    answer: WriteStatus = WriteStatus.AWAITED
+    list_lag: float
+    idempotency_key: str = field(default_factory=lambda: str(uuid.uuid4()))
+    status: WriteStatus = WriteStatus.IN_FLIGHT
     answered_at: float = math.inf
     not_before: float = 0
-    detail: ErrorDetail | None = None
-    write_result: WriteResult | None = None
-    operation: Any = None  # While it runs.
+    error: ErrorDetail | None = None
+    result: WriteResult | None = None
+    operation: Any = None  # Set while the cloud's operation runs.
     attempts: int = 0
-    doubts: int = 0
+    unknown_outcomes: int = 0
     refusals: int = 0
-    took_effect: bool = False  # Or may have.
-    unsure_since: float | None = None  # When it was last in doubt, accepted, or failed half way.
-    shown: bool = False  # For a create: what it made has been seen.
+    took_effect: bool = False  # Also true if it may have.
+    effect_at: float | None = None  # The last time at which it may have changed the cloud.
+    observed: bool = False  # For a create: a snapshot has shown the new resource.
 
     @property
     def is_create(self) -> bool:
@@ -52,70 +53,81 @@ class Write:
 
     @property
     def may_have_changed_anything(self) -> bool:
-        return self.took_effect or self.operation is not None or self.answer is WriteStatus.AWAITED
+        return self.took_effect or self.operation is not None or self.status is WriteStatus.IN_FLIGHT
 
     @property
     def new_id(self) -> str | None:
-        return self.write_result.id if self.is_create and self.write_result else None
+        return self.result.id if self.is_create and self.result else None
 
-    @property
-    def _overtook_a_build(self) -> bool:
-        """An instance that is deleted while it is being placed can vanish, and then show again for a while."""
-        target = self.step.target
-        is_building = isinstance(target, Instance) and target.status is Status.BUILDING
-        has_job = (
-            self.write_result is not None and self.write_result.operation is not None
-        )  # Its end is the cloud's last word.
-        return self.step.action is Action.DELETE and is_building and not has_job
+    def is_list_lag_over(self, at: float) -> bool:
+        """Whether a list that is read at this time must show the write's effect."""
+        return self.effect_at is None or at >= self.effect_at + self.list_lag
 
-    def is_accounted_for(self, looked_at: float) -> bool:
-        """Whether a look that began then shows all that this write has made."""
-        if self.answer is WriteStatus.AWAITED:
+    def is_accounted_for(self, snapshot_at: float) -> bool:
+        """Whether a snapshot that began at this time shows everything that this write created."""
+        if self.status is WriteStatus.IN_FLIGHT:
             return False
-        if self.unsure_since is None:
+        if self.effect_at is None:
             return True
         if not self.is_create:
-            return looked_at >= self.unsure_since + (LIST_LAG if self._overtook_a_build else 0)
-        if self.shown and self.answer is not WriteStatus.REFUSED:
+            return self.is_list_lag_over(snapshot_at) if self._deleted_during_build else snapshot_at >= self.effect_at
+        if self.observed and self.status is not WriteStatus.REFUSED:
             return True
-        return self.operation is None and looked_at >= self.unsure_since + LIST_LAG
+        return self.operation is None and self.is_list_lag_over(snapshot_at)
 
-    def accept(self, write_result: WriteResult, now: float) -> None:
-        self.answer, self.answered_at, self.unsure_since = WriteStatus.ACCEPTED, now, now
-        self.write_result, self.operation, self.detail = write_result, write_result.operation, None
-        if write_result.operation is None:
+    def accept(self, result: WriteResult, now: float) -> None:
+        self.status, self.answered_at, self.effect_at = WriteStatus.ACCEPTED, now, now
+        self.result, self.operation, self.error = result, result.operation, None
+        if result.operation is None:
             self.finish(None, now)
 
     def finish(self, error: CloudError | None, now: float) -> None:
-        """The work that the cloud accepted has ended."""
-        self.operation, self.answered_at, self.unsure_since = None, now, now
-        if error or (self.write_result and self.write_result.again):
-            self.token = str(uuid.uuid4())  # The old one would only replay this outcome.
-            self.answer = WriteStatus.DEFERRED
+        """Records that the cloud has finished the work that it accepted."""
+        self.operation, self.answered_at, self.effect_at = None, now, now
+        if error or (self.result and self.result.again):
+            self.idempotency_key = str(uuid.uuid4())  # With the old key, the cloud would only repeat this outcome.
+            self.status = WriteStatus.DEFERRED
         if error:
-            self.write_result = None
+            self.result = None
             self.reject(error, now)
         else:
             self.took_effect = True
 
     def reject(self, error: CloudError, now: float) -> None:
-        self.answered_at, self.detail = now, error.detail
-        # Throttling pauses all writes of the sort, at their gate.
+        self.answered_at, self.error = now, error.detail
+        # A throttled write needs no backoff here, because the rate limiter pauses all writes of its type.
         self.not_before = now if error.effect is Effect.THROTTLED else now + min(backoff(self.attempts), 5)
         if error.effect is Effect.OUTCOME_UNKNOWN:
-            self.answer, self.took_effect, self.unsure_since = WriteStatus.OUTCOME_UNKNOWN, True, now
-            self.doubts += 1
+            self.status, self.took_effect, self.effect_at = WriteStatus.OUTCOME_UNKNOWN, True, now
+            self.unknown_outcomes += 1
         elif error.effect is Effect.REFUSED:
-            self.answer = WriteStatus.REFUSED
+            self.status = WriteStatus.REFUSED
             self.refusals += 1
         else:
-            self.answer = WriteStatus.DEFERRED
+            self.status = WriteStatus.DEFERRED
+
+    def has_created(self, resource: Resource, run: str) -> bool:
+        if resource.kind is not self.step.kind:
+            return False
+        if self.result:
+            # A result with no id means that an existing address was attached, and nothing was created.
+            return self.result.id in (resource.id, None)
+        return resource.mark is not None and resource.mark.run == run and resource.volume_name == self.step.volume_name
+
+    @property
+    def _deleted_during_build(self) -> bool:
+        """Such an instance can vanish from lists and then return for a while, unless an operation tells its end."""
+        target = self.step.target
+        was_building = isinstance(target, Instance) and target.status is Status.BUILDING
+        has_operation = self.result is not None and self.result.operation is not None
+        return self.step.action is Action.DELETE and was_building and not has_operation
 
 
 class Journal:
-    def __init__(self) -> None:
-        self._writes: dict[tuple[object, ...], Write] = {}
-        self.last_activity = -math.inf  # When the cloud was last seen at work on this name.
+    def __init__(self, list_lag: float = USUAL_LIST_LAG, duplicable: frozenset[Kind] = frozenset()) -> None:
+        self._list_lag, self._duplicable = list_lag, duplicable
+        self.last_activity = -math.inf  # When the cloud was last seen working on this name's resources.
+        self._writes: dict[StepKey, Write] = {}
 
     def __iter__(self) -> Iterator[Write]:
         return iter(self._writes.values())
@@ -126,58 +138,41 @@ class Journal:
     def of(self, step: Step) -> Write | None:
         return self._writes.get(step.key)
 
-    def find(self, action: Action, kind: Kind) -> Write | None:
-        return next((write for write in self if write.step.does(action, kind)), None)
-
     def begin(self, step: Step) -> Write:
-        """Record the intent, before the request leaves."""
-        write = self._writes.setdefault(step.key, Write(step))
-        write.step, write.answer, write.answered_at = step, WriteStatus.AWAITED, math.inf
+        """Records the intent before the request is sent."""
+        write = self._writes.setdefault(step.key, Write(step, self._list_lag))
+        write.step, write.status, write.answered_at = step, WriteStatus.IN_FLIGHT, math.inf
         write.attempts += 1
         return write
 
-    def note(self, observed: ObservedState, run: str) -> None:
+    def record(self, observed: ObservedState, run: str) -> None:
         if any(each.busy or each.deleting for each in observed.resources):
             self.last_activity = observed.at
         for write in self:
-            if write.is_create and not write.shown:
-                write.shown = any(_came_of(write, each, run) for each in observed.resources)
+            if write.is_create and not write.observed:
+                write.observed = any(write.has_created(each, run) for each in observed.resources)
+
+    @property
+    def instance_create(self) -> Write | None:
+        return next((write for write in self if write.step.does(Action.CREATE, Kind.INSTANCE)), None)
 
     @property
     def changed(self) -> bool:
         return any(write.may_have_changed_anything for write in self)
 
     @property
-    def perhaps_deleted(self) -> set[str]:
-        deletes = [write for write in self if write.step.action is Action.DELETE and write.may_have_changed_anything]
+    def possibly_deleted(self) -> set[str]:
+        deletes = (write for write in self if write.step.action is Action.DELETE and write.may_have_changed_anything)
         return {write.step.target.id for write in deletes if write.step.target}
 
     @property
     def is_idle(self) -> bool:
-        return all(write.answer is not WriteStatus.AWAITED and write.operation is None for write in self)
+        return all(write.status is not WriteStatus.IN_FLIGHT and write.operation is None for write in self)
 
-    def is_accounted_for(self, looked_at: float) -> bool:
-        return all(write.is_accounted_for(looked_at) for write in self)
+    def is_accounted_for(self, snapshot_at: float) -> bool:
+        return all(write.is_accounted_for(snapshot_at) for write in self)
 
-    def provisional(self, duplicable: frozenset[Kind], looked_at: float) -> frozenset[tuple[Kind, str | None]]:
-        return frozenset(
-            (write.step.kind, write.step.volume_name)
-            for write in self
-            if write.is_create and write.step.kind in duplicable and _may_have_twin(write, looked_at)
-        )
-
-
-def _may_have_twin(write: Write, looked_at: float) -> bool:
-    if write.answer is WriteStatus.AWAITED:
-        return True
-    return write.unsure_since is not None and looked_at < write.unsure_since + LIST_LAG
-
-
-def _came_of(write: Write, resource: Resource, run: str) -> bool:
-    step, mark = write.step, resource.mark
-    if resource.kind is not step.kind:
-        return False
-    if write.write_result:
-        # With no id in the receipt nothing was made: an address that was already there has been bound.
-        return write.write_result.id in (resource.id, None)
-    return mark is not None and mark.run == run and mark.volume_name == step.volume_name
+    def may_have_duplicate(self, write: Write, snapshot_at: float) -> bool:
+        if not write.is_create or write.step.kind not in self._duplicable:
+            return False
+        return write.status is WriteStatus.IN_FLIGHT or not write.is_list_lag_over(snapshot_at)

@@ -1,201 +1,159 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The reconcile loop: look, decide, send, until every name has ended.
+"""The reconcile loop: take a snapshot, plan and send writes, until every name is done.
 
-Requests run in threads, but their answers come back through one inbox, so all state is touched by one thread only.
+Requests run in other threads. Their results come back through one queue, so only this thread changes any state.
 """
 
 from __future__ import annotations
 
 import queue
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..model.desired import Goal
-from ..model.errors import CloudError, Code, Effect, ErrorDetail, InstanceError, Stage
+from ..model.capabilities import Rate
+from ..model.errors import CloudError, Code, Effect, ErrorDetail, InstanceError
 from ..model.plan import Action
-from ..model.request import OnFailure
 from ..observe.observer import Observer, Query, Snapshot
-from ..requests.executor import TICK, RequestExecutor
-from .dispatcher import Dispatcher
+from ..requests.executor import TICK
+from .dispatcher import Dispatcher, WriteType
 from .instance_run import InstanceRun, Phase
-from .journal import Write, WriteStatus
-from .lifecycle import WIND_DOWN_SECONDS, Lifecycle
+from .journal import Write
+from .lifecycle import DRAIN_SECONDS, abort, fail
+from .scheduler import Scheduler
 
-BLIND_SECONDS = 120  # How long a cloud that stopped answering is waited for.
-LONGEST_REST = 10
-MOST_REFUSED_LOOKS = 3
-SECONDS_FOR_LAST_ANSWERS = 5
+UNREACHABLE_SECONDS = 120  # How long to wait for a cloud that has stopped answering.
+MAX_REST_SECONDS = 10
+MAX_REFUSED_SNAPSHOTS = 3
+LAST_REPLIES_SECONDS = 5  # How long an interrupted task waits for the writes that are in flight.
 
 
 class Loop:
     def __init__(
-        self, lifecycle: Lifecycle, observer: Observer, executor: RequestExecutor, on_progress: Callable[[], None]
+        self, scheduler: Scheduler, observer: Observer, rates: Mapping[WriteType, Rate], on_progress: Callable[[], None]
     ) -> None:
-        self._lifecycle = lifecycle
+        self._scheduler = scheduler
         self._observer = observer
-        self._executor = executor
-        self._runtime = executor.runtime
+        self._runtime = observer.executor.runtime
         self._on_progress = on_progress
-        self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._dispatcher = Dispatcher(lifecycle.provider, executor, self._inbox.put, self._after_answer)
-        self._active = list(lifecycle.instance_runs)
-        self._looking = False
+        self._events: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._dispatcher = Dispatcher(observer.session, observer.executor, rates, self._events.put, self._on_reply)
+        self._active = list(scheduler.runs)
+        self._is_reading = False
         self._has_created = False
-        self._look_error: CloudError | None = None
-        self._refused_looks = 0
-        self._last_answer = self._last_good_look = self._look_began = self._look_ended = self._runtime.now()
-        self._hold_until_look_after: float | None = None
+        self._read_error: CloudError | None = None
+        self._refused_snapshots = 0
+        self._last_reply = self._last_good_snapshot = self._read_began = self._read_ended = self._runtime.now()
 
     def run(self) -> None:
-        self._steer(self._active)
+        self._advance(self._active)
         while self._active:
             if cause := self._runtime.interruption():
                 self._stop_for_interruption(cause)
                 return
-            if self._look_error is None and self._hold_until_look_after is None:
-                self._dispatcher.send_what_may_go()
+            if self._read_error is None and self._scheduler.may_send:
+                self._dispatcher.send_queued()
             now = self._runtime.now()
-            if not self._looking and now >= self._next_look():
-                self._start_look(now)
-            patience = TICK if self._looking else min(TICK, max(self._next_look() - now, 0.01))
-            if event := self._runtime.receive(self._inbox, patience):
+            if not self._is_reading and now >= self._next_snapshot_at():
+                self._start_snapshot(now)
+            timeout = TICK if self._is_reading else min(TICK, max(self._next_snapshot_at() - now, 0.01))
+            if event := self._runtime.receive(self._events, timeout):
                 event()
             else:
-                self._give_up_if_blind()
+                self._abort_if_unreachable()
 
-    def _next_look(self) -> float:
-        """Soon after a write, more rarely in a long wait, and never for more than half of the time."""
-        rest = min(self._look_ended - self._look_began, LONGEST_REST)
-        if self._last_answer > self._look_began:
-            return self._look_ended + (max(rest, 1) if self._dispatcher.in_flight else min(rest, 0.2))
-        quiet = self._look_ended - self._last_answer
-        return self._look_ended + max(rest, min(max(quiet / 2, 0.25), max(quiet / 30, 1), 5))
+    def _next_snapshot_at(self) -> float:
+        """Read soon after a write and less often in a long wait. Never spend more than half of the time reading."""
+        rest = min(self._read_ended - self._read_began, MAX_REST_SECONDS)
+        if self._last_reply > self._read_began:
+            return self._read_ended + (max(rest, 1) if self._dispatcher.in_flight else min(rest, 0.2))
+        idle = self._read_ended - self._last_reply
+        return self._read_ended + max(rest, min(max(idle / 2, 0.25), max(idle / 30, 1), 5))
 
-    def _after_answer(self, write: Write) -> None:
-        self._last_answer = write.answered_at
+    def _on_reply(self, write: Write) -> None:
+        self._last_reply = write.answered_at
         self._has_created = self._has_created or write.is_create
-        if write.answer is WriteStatus.REFUSED:
-            self._hold_for(write)
+        self._scheduler.record_reply(write)
 
-    def _hold_for(self, refused: Write) -> None:
-        """Under rollback_all, nothing new starts until a look has shown whether this refusal is a failure."""
-        if self._lifecycle.policy is OnFailure.ROLLBACK_ALL and refused.step.stage is not Stage.ROLLBACK:
-            self._hold_until_look_after = refused.answered_at
-
-    def _start_look(self, now: float) -> None:
-        # A name that only queues for its first create has nothing to show, but whether the cloud is back.
-        instance_runs = [
-            instance_run for instance_run in self._active if self._look_error or not _only_queues(instance_run)
-        ]
-        self._look_began = now
-        if not instance_runs:
-            self._look_ended = self._last_good_look = now
-            self._steer([])
+    def _start_snapshot(self, now: float) -> None:
+        # A name that waits to send its first create is read only to learn whether an unreachable cloud is back.
+        queries = {run: run.query(now) for run in self._active if self._read_error or not _has_not_begun(run)}
+        self._read_began = now
+        if not queries:
+            self._read_ended = self._last_good_snapshot = now
+            self._advance([])
             return
-        self._looking = True
-        queries = [instance_run.query(now) for instance_run in instance_runs]
-        operations = {
-            write.operation: write
-            for instance_run in instance_runs
-            for write in instance_run.journal
-            if write.operation is not None
-        }
-        self._runtime.start(partial(self._look, instance_runs, queries, operations, self._has_created))
+        self._is_reading = True
+        operations = {write.operation: write for run in queries for write in run.journal if write.operation is not None}
+        self._runtime.start(partial(self._read, queries, operations, self._has_created))
 
-    def _look(
-        self, instance_runs: list[InstanceRun], queries: list[Query], operations: dict[object, Write], has_created: bool
-    ) -> None:
+    def _read(self, queries: dict[InstanceRun, Query], operations: dict[object, Write], has_created: bool) -> None:
         try:
-            look = self._observer.look(queries, list(operations), has_created)
+            snapshot = self._observer.snapshot(list(queries.values()), list(operations), has_created)
         except Exception as error:
-            self._inbox.put(partial(self._after_failed_look, CloudError.of(error)))
+            self._events.put(partial(self._on_read_error, CloudError.of(error)))
         else:
-            self._inbox.put(partial(self._after_look, instance_runs, queries, operations, look))
+            self._events.put(partial(self._on_snapshot, queries, operations, snapshot))
 
-    def _after_look(
-        self, instance_runs: list[InstanceRun], queries: list[Query], operations: dict[object, Write], look: Snapshot
+    def _on_snapshot(
+        self, queries: dict[InstanceRun, Query], operations: dict[object, Write], snapshot: Snapshot
     ) -> None:
-        self._looking, self._look_error, self._refused_looks = False, None, 0
-        self._look_ended = self._last_good_look = self._runtime.now()
-        for operation, error in look.finished_operations.items():
-            operations[operation].finish(error, look.at)
-        take_in(look, instance_runs, queries)
-        if self._hold_until_look_after is not None and look.at >= self._hold_until_look_after:
-            self._hold_until_look_after = None
-        self._steer(instance_runs)
+        self._is_reading, self._read_error, self._refused_snapshots = False, None, 0
+        self._read_ended = self._last_good_snapshot = self._runtime.now()
+        for operation, error in snapshot.finished_operations.items():
+            operations[operation].finish(error, snapshot.at)
+        for run, query in queries.items():
+            run.record(snapshot, query)
+        self._scheduler.record_snapshot(snapshot.at)
+        self._advance(list(queries))
 
-    def _after_failed_look(self, error: CloudError) -> None:
-        self._looking, self._look_error = False, error
-        self._look_ended = self._runtime.now()
-        self._refused_looks = self._refused_looks + 1 if error.effect is Effect.REFUSED else 0
-        self._give_up_if_blind()
+    def _on_read_error(self, error: CloudError) -> None:
+        self._is_reading, self._read_error = False, error
+        self._read_ended = self._runtime.now()
+        self._refused_snapshots = self._refused_snapshots + 1 if error.effect is Effect.REFUSED else 0
+        self._abort_if_unreachable()
 
-    def _steer(self, looked_at: Sequence[InstanceRun]) -> None:
+    def _advance(self, runs: Sequence[InstanceRun]) -> None:
         now = self._runtime.now()
-        for instance_run in self._active:
-            for step in instance_run.queued:
-                if detail := self._dispatcher.stalled(step, instance_run.request.timeout):
-                    self._lifecycle.fail(
-                        instance_run, InstanceError(instance_run.desired.name, step.stage, detail), now
-                    )
+        for run in self._active:
+            for step in run.queued:
+                if detail := self._dispatcher.throttling_error(step, run.request.timeout):
+                    fail(run, InstanceError(run.desired.name, step.stage, detail), now)
                     break
-        self._lifecycle.steer(looked_at, now)
+        self._scheduler.advance(runs, now)
         self._refresh()
 
     def _refresh(self) -> None:
-        self._active = [
-            instance_run for instance_run in self._lifecycle.instance_runs if instance_run.phase is not Phase.ENDED
-        ]
+        self._active = [run for run in self._scheduler.runs if run.phase is not Phase.DONE]
         self._dispatcher.requeue(self._active)
         self._on_progress()
 
-    def _give_up_if_blind(self) -> None:
+    def _abort_if_unreachable(self) -> None:
+        """Aborts each name that is past its timeout, and every name once the cloud counts as lost."""
         now = self._runtime.now()
-        blind_for = now - self._last_good_look
-        hopeless = self._refused_looks >= MOST_REFUSED_LOOKS or blind_for > max(
-            BLIND_SECONDS, 2 * self._executor.api_timeout
-        )
-        if not hopeless and blind_for < WIND_DOWN_SECONDS:
+        seconds = now - self._last_good_snapshot
+        limit = max(UNREACHABLE_SECONDS, 2 * self._observer.executor.api_timeout)
+        is_lost = self._refused_snapshots >= MAX_REFUSED_SNAPSHOTS or seconds > limit
+        if not is_lost and seconds < DRAIN_SECONDS:
             return
-        cause = self._look_error.detail if self._look_error else ErrorDetail(Code.TIMEOUT, "It does not answer.")
-        detail = replace(cause, message=f"The cloud could no longer be read. {cause.message}")
-        lost = [
-            instance_run for instance_run in self._active if hopeless or instance_run.is_overdue(now, WIND_DOWN_SECONDS)
-        ]
-        for instance_run in lost:
-            self._cut_short(instance_run, detail)
-        if lost and not hopeless:
-            self._lifecycle.abandon_all(now)
-        if lost:
+        cause = self._read_error.detail if self._read_error else ErrorDetail(Code.TIMEOUT, "It does not answer.")
+        aborted = [run for run in self._active if is_lost or run.is_overdue(now, DRAIN_SECONDS)]
+        for run in aborted:
+            abort(run, replace(cause, message=f"The cloud could no longer be read. {cause.message}"))
+        if not is_lost:
+            self._scheduler.spread_failure(now)
+        if aborted:
             self._refresh()
 
     def _stop_for_interruption(self, cause: ErrorDetail) -> None:
-        until = self._runtime.now() + SECONDS_FOR_LAST_ANSWERS
+        until = self._runtime.now() + LAST_REPLIES_SECONDS
         while self._dispatcher.in_flight and self._runtime.now() < until:
-            if event := self._runtime.receive(self._inbox, TICK):
+            if event := self._runtime.receive(self._events, TICK):
                 event()
-        for instance_run in self._active:
-            self._cut_short(instance_run, cause)
-
-    def _cut_short(self, instance_run: InstanceRun, detail: ErrorDetail) -> None:
-        stages = [write.step.stage for write in instance_run.journal]
-        first = Stage.DELETE if instance_run.request.state is Goal.ABSENT else Stage.CREATE
-        stage = Stage.ROLLBACK if instance_run.phase is Phase.ROLLING_BACK else (stages or [first])[-1]
-        instance_run.errors.append(InstanceError(instance_run.desired.name, stage, detail))
-        instance_run.phase, instance_run.queued, instance_run.cut_short = Phase.ENDED, [], True
+        for run in self._active:
+            abort(run, cause)
 
 
-def take_in(look: Snapshot, instance_runs: Sequence[InstanceRun], queries: Sequence[Query]) -> None:
-    listed = {(each.kind, each.id) for each in look.listed}
-    for instance_run, query in zip(instance_runs, queries, strict=True):
-        instance_run.see(look.states[instance_run.desired.name], query, listed)
-
-
-def _only_queues(instance_run: InstanceRun) -> bool:
-    return (
-        not instance_run.journal
-        and bool(instance_run.queued)
-        and all(step.action is Action.CREATE for step in instance_run.queued)
-    )
+def _has_not_begun(run: InstanceRun) -> bool:
+    return not run.journal and bool(run.queued) and all(step.action is Action.CREATE for step in run.queued)

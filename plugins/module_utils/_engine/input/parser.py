@@ -1,12 +1,12 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""From a module's options to a Task, with all that is wrong in them. Sends no request."""
+"""Turns a module's options into a Request, and finds every invalid value. It sends no request to the cloud."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,14 +21,14 @@ from ..provider.interface import Group, Provider
 from .template_options import read_options, read_volumes
 
 LABEL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
-LONGEST_GROUP = 32
-LONGEST_DEPLOYMENT = 63
+MAX_GROUP_LENGTH = 32
+MAX_DEPLOYMENT_LENGTH = 63
 FLAGS = ("adopt", "update_existing", "recreate_failed", "purge_volumes", "preflight", "wait")
 
 
 @dataclass
-class Reader:
-    """Reads on past the first mistake, so that the user learns of them all in one go."""
+class Parser:
+    """Continues after the first mistake, so that the user learns of all of them at once."""
 
     provider: Provider
     errors: list[InstanceError] = field(default_factory=list)
@@ -40,21 +40,20 @@ class Reader:
             self.errors.append(error)
 
     def request(self, params: Mapping[str, Any], secrets: Collection[str] = ()) -> Request:
-        state = Goal(params["state"])
-        desired_instances = self._specs(params, state)
-        self.check_names([desired.name for desired in desired_instances])
+        is_teardown = params["state"] == Goal.ABSENT
+        instances = self._instances(params)
+        self.check_names([desired.name for desired in instances])
         self.check_common(params)
-        self._check_masking(desired_instances, secrets)
+        self._check_masking(instances, secrets)
         if params["timeout"] < 1:
             self.add_error(invalid_option("timeout must be at least 1 second."))
-        if state is not Goal.ABSENT and params.get("undo"):
-            self.add_error(invalid_option("undo removes what an earlier run created.", "Set state: absent."))
+        if params.get("undo") and not is_teardown:
+            self.add_error(invalid_option("undo deletes what an earlier run created.", "Set state: absent."))
         return Request(
-            desired_instances=desired_instances,
+            instances=instances,
             deployment=params["deployment"],
-            state=state,
-            on_failure=OnFailure(params["on_failure"]),
-            undo=self._undo(params["undo"]) if state is Goal.ABSENT and params.get("undo") is not None else None,
+            on_failure=OnFailure.KEEP if is_teardown else OnFailure(params["on_failure"]),
+            undo=self._undo(params["undo"]) if is_teardown and params.get("undo") is not None else None,
             timeout=params["timeout"],
             **{flag: params[flag] for flag in FLAGS},
         )
@@ -66,8 +65,9 @@ class Reader:
             self.add_error(ErrorDetail(Code.INVALID_NAME, error.cause, error.mend))
             return ()
         if parsed.repeated:
-            shown = ", ".join(parsed.repeated[:10])
-            self.warnings.append(f"Names that are given more than once count once: {shown}")
+            self.warnings.append(
+                f"These names are given more than once, and count once: {', '.join(parsed.repeated[:10])}"
+            )
         return parsed.names
 
     def check_names(self, names: list[str]) -> None:
@@ -76,11 +76,9 @@ class Reader:
             self.add_error(ErrorDetail(Code.INVALID_NAME, f"The name {bad.problem}.", hint), bad.name)
 
     def check_common(self, params: Mapping[str, Any]) -> None:
-        for detail in params.get(
-            "refused", ()
-        ):  # The module has replaced these values, so that nothing can quote them.
+        for detail in params.get("refused", ()):  # The module has removed these values, so that nothing can quote them.
             self.add_error(detail)
-        self._check_label("deployment", params["deployment"], LONGEST_DEPLOYMENT)
+        self._check_label("deployment", params["deployment"], MAX_DEPLOYMENT_LENGTH)
         for option in ("concurrency", "api_timeout"):
             if params.get(option, 1) < 1:
                 self.add_error(invalid_option(f"{option} must be at least 1."))
@@ -90,101 +88,90 @@ class Reader:
         if names is None and groups is None:
             self.warnings.append("Neither names nor groups was given, so there is nothing to do.")
         if names and groups:
-            self.add_error(invalid_option("names and groups cannot both be given.", "Make the names one more group."))
+            hint = "Move the names into an entry of groups."
+            self.add_error(invalid_option("names and groups cannot both be given.", hint))
         return list(groups or [{"names": names}])
 
-    def _specs(self, params: Mapping[str, Any], state: Goal) -> tuple[DesiredInstance, ...]:
-        desired_instances: dict[str, DesiredInstance] = {}
+    def _instances(self, params: Mapping[str, Any]) -> tuple[DesiredInstance, ...]:
+        by_name: dict[str, DesiredInstance] = {}
         for entry in self._entries(params):
             names = self.names(entry.get("names"))
-            if len(desired_instances) + len(names) > MAX_NAMES:
-                self.add_error(
-                    ErrorDetail(Code.INVALID_NAME, f"There are more than {MAX_NAMES:,} names.", "Split the task.")
-                )
+            if len(by_name) + len(names) > MAX_NAMES:
+                message = f"There are more than {MAX_NAMES:,} names."
+                self.add_error(ErrorDetail(Code.INVALID_NAME, message, "Split them over several tasks."))
                 return ()
-            for desired in self._group(params, entry, names, state) if names else ():
-                if desired_instances.setdefault(desired.name, desired) is not desired:
-                    hint = "An instance belongs to one group: remove it from the other."
+            for desired in self._group(params, entry, names) if names else ():
+                if by_name.setdefault(desired.name, desired) is not desired:
+                    hint = "An instance can belong to only one group. Remove the name from the other group."
                     self.add_error(ErrorDetail(Code.INVALID_NAME, "The name is in two groups.", hint), desired.name)
-        self._check_claims(desired_instances.values())
-        return tuple(desired_instances.values())
+        self._check_claims(by_name.values())
+        return tuple(by_name.values())
 
     def _group(
-        self, params: Mapping[str, Any], entry: Mapping[str, Any], names: tuple[str, ...], state: Goal
-    ) -> list[DesiredInstance]:
-        label = entry.get("group")
-        if label is not None:
-            self._check_label("group", label, LONGEST_GROUP)
+        self, params: Mapping[str, Any], entry: Mapping[str, Any], names: tuple[str, ...]
+    ) -> Iterator[DesiredInstance]:
+        group, goal = entry.get("group"), Goal(params["state"])
+        if group is not None:
+            self._check_label("group", group, MAX_GROUP_LENGTH)
         # A teardown reads only the location and which volumes to keep, so it ignores any other mistake.
-        add_error = (lambda detail: None) if state is Goal.ABSENT else self.add_error
+        add_error = (lambda detail: None) if goal is Goal.ABSENT else self.add_error
         options = read_options(self.provider.capabilities, params, entry, add_error)
         location = self.provider.read_location(options, self.add_error)
         volumes = read_volumes(options.get("data_volumes", ()), add_error)
-        if state is Goal.ABSENT:
-            return [DesiredInstance(name, label, location, attachments=volumes) for name in names]
-        template = self.provider.read_template(Group(label, names, location, options, volumes), add_error)
-        return [
-            DesiredInstance(
-                name,
-                label,
-                location,
-                template,
-                (address, *volumes) if (address := template.address_for(name)) else volumes,
-            )
-            for name in names
-        ]
+        template = None
+        if goal is not Goal.ABSENT:
+            template = self.provider.read_template(Group(group, names, location, options, volumes), add_error)
+        for name in names:
+            address = template.address_for(name) if template else None
+            yield DesiredInstance(name, group, location, template, (address, *volumes) if address else volumes, goal)
 
-    def _check_claims(self, desired_instances: Collection[DesiredInstance]) -> None:
-        claimants = defaultdict(list)
-        for desired in desired_instances:
+    def _check_claims(self, instances: Collection[DesiredInstance]) -> None:
+        names_by_claim = defaultdict(list)
+        for desired in instances:
             for claim in desired.template.claims_of(desired.name) if desired.template else ():
-                claimants[claim].append(desired.name)
-        for claim, names in claimants.items():
+                names_by_claim[claim].append(desired.name)
+        for claim, names in names_by_claim.items():
             if len(names) > 1:
                 message = f"The {claim} can belong to one instance, but both {names[0]!r} and {names[1]!r} ask for it."
-                self.add_error(invalid_option(message, "Give each name its own, in a group of its own."))
+                self.add_error(invalid_option(message, "Put each name in its own group, with its own value."))
 
-    def _check_label(self, option: str, value: str, longest: int) -> None:
-        if len(value) > longest or not LABEL.fullmatch(value):
-            self.add_error(
-                invalid_option(
-                    f"{value[:80]!r} is not a valid {option}.",
-                    f"Use at most {longest} ASCII letters, digits, '_', '-' and '.', with no '-' or '.' first.",
-                )
-            )
+    def _check_label(self, option: str, value: str, max_length: int) -> None:
+        if len(value) > max_length or not LABEL.fullmatch(value):
+            hint = f"Use at most {max_length} ASCII letters, digits, '_', '-' and '.'. Do not start with '-' or '.'."
+            self.add_error(invalid_option(f"{value[:80]!r} is not a valid {option}.", hint))
 
-    def _check_masking(self, desired_instances: Collection[DesiredInstance], secrets: Collection[str]) -> None:
+    def _check_masking(self, instances: Collection[DesiredInstance], secrets: Collection[str]) -> None:
         """Ansible masks a secret wherever it occurs in a result, so later tasks would act on a damaged name."""
-        detail = ErrorDetail(
-            Code.INVALID_NAME,
-            "A password, token or other secret of this task is part of the name or of its group, "
-            "and Ansible would mask it in the result.",
-            "Change the secret or the name.",
+        message = (
+            "The name or its group contains a password, token or other secret of this task. "
+            "Ansible would mask that part of it in the result."
         )
-        for desired in desired_instances:
+        for desired in instances:
             if any(secret in desired.name or secret in (desired.group or "") for secret in secrets if secret):
-                self.add_error(detail, desired.name)
+                self.add_error(ErrorDetail(Code.INVALID_NAME, message, "Change the secret or the name."), desired.name)
 
     def _undo(self, result: Mapping[str, Any]) -> dict[str, UndoRecord]:
-        """Whatever would hide the earlier run's resources is refused, or they would pass for gone."""
+        """Refuses a damaged result, because the resources that it hides would look deleted."""
         try:
-            unsure = {(each["instance"], each["kind"]) for each in result.get("leftovers", ()) if not each["id"]}
-            earlier = {instance["name"]: _earlier(instance, unsure) for instance in result["instances"]}
-            refuse_masked(str([(name, each.created) for name, each in earlier.items()]))
+            without_id = {(each["instance"], each["kind"]) for each in result.get("leftovers", ()) if not each["id"]}
+            records = {instance["name"]: _undo_record(instance, without_id) for instance in result["instances"]}
+            refuse_masked(str([(name, each.created) for name, each in records.items()]))
         except NamesError:
-            self.add_error(invalid_option("Ansible has masked a name or an id in undo.", "Tear down by name instead."))
+            hint = "Delete the instances by name instead, without undo."
+            self.add_error(invalid_option("Ansible has masked a name or an id in undo.", hint))
             return {}
         except (KeyError, TypeError, ValueError):
-            self.add_error(invalid_option("undo is not a result of this module.", "Pass a whole result, or omit it."))
+            hint = "Pass the whole registered result, or leave the option out."
+            self.add_error(invalid_option("undo is not a result of this module.", hint))
             return {}
-        return earlier
+        return records
 
 
-def _earlier(instance: Mapping[str, Any], unsure: Collection[tuple[str, str]]) -> UndoRecord:
+def _undo_record(instance: Mapping[str, Any], without_id: Collection[tuple[str, str]]) -> UndoRecord:
     created = [each for each in instance["resources"] if each["created"] is True and each["id"]]
     return UndoRecord(
         instance_id=str(instance["id"]),
         created=frozenset((Kind(each["kind"]), str(each["id"])) for each in created),
         location=instance.get("location"),
-        unsure=frozenset(kind for kind in Kind if (instance["name"], kind.value) in unsure),
+        created_without_id=frozenset(kind for kind in Kind if (instance["name"], kind.value) in without_id),
     )

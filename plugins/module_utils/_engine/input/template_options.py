@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Merging a group's shape options over the task's, and tidying the kinds of value that all clouds share."""
+"""Merges a group's options over the task's, and normalises the kinds of value that all clouds share."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ VOLUME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_. -]{0,62}(?<! )")
 
 
 def read_options(
-    capabilities: Capabilities, request: Mapping[str, Any], group: Mapping[str, Any], add_error: AddError
+    capabilities: Capabilities, task: Mapping[str, Any], group: Mapping[str, Any], add_error: AddError
 ) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    for layer in (request, group):
-        for exclusive_options in capabilities.exclusive_options:
-            if any(layer.get(option) is not None for option in exclusive_options):
-                options = {option: value for option, value in options.items() if option not in exclusive_options}
+    for layer in (task, group):
+        for exclusive in capabilities.exclusive_options:
+            if any(layer.get(option) is not None for option in exclusive):
+                options = {option: value for option, value in options.items() if option not in exclusive}
         for option in sorted(capabilities.template_options):
             value = layer.get(option)
             if value is not None and option in capabilities.word_options:
@@ -38,9 +38,8 @@ def read_options(
                 value = _text_mapping(option, value, add_error)
             if isinstance(value, Mapping) and isinstance(options.get(option), Mapping):
                 # Ansible fills in every suboption that was left out, as None.
-                given = {
-                    key: item for key, item in value.items() if item is not None or option in capabilities.text_mappings
-                }
+                keeps_none = option in capabilities.text_mappings
+                given = {key: item for key, item in value.items() if item is not None or keeps_none}
                 options[option] = {**options[option], **given}
             elif value is not None:
                 options[option] = value
@@ -52,10 +51,10 @@ def read_volumes(entries: Iterable[Mapping[str, Any]], add_error: AddError) -> t
     for entry in entries:
         name = entry["name"]
         if not VOLUME_NAME.fullmatch(name):
-            hint = "Use at most 63 ASCII letters, digits, blanks, '_', '-' and '.', starting with a letter or digit."
+            hint = "Use at most 63 ASCII letters, digits, spaces, '_', '-' and '.'. Start with a letter or digit."
             add_error(invalid_option(f"{name[:80]!r} is not a valid name for a data volume.", hint))
         if name.lower() in volumes:
-            add_error(invalid_option(f"Two data_volumes are called {name!r}.", "Give each a name of its own."))
+            add_error(invalid_option(f"Two data_volumes are called {name!r}.", "Give each volume its own name."))
         if entry["size"] < 1:
             add_error(invalid_option(f"The size of data volume {name!r} must be at least 1 GB."))
         volumes[name.lower()] = DesiredAttachment(Kind.VOLUME, name, entry["size"], entry.get("type"), entry["keep"])
@@ -68,7 +67,7 @@ def read_words(option: str, value: object, add_error: AddError) -> tuple[str, ..
     except NamesError as error:
         add_error(invalid_option(f"{option}: {error.cause}", error.mend))
         return None
-    # Only an empty list clears: "," or [""] is more likely a template whose variables were empty.
+    # Only an empty list clears the option. "," or [""] more likely comes from variables that were empty.
     return words if words or str(value).strip() == "[]" else None
 
 

@@ -12,6 +12,8 @@ from ..._names.rules import NameRule
 from .observed import Kind
 from .plan import Action
 
+USUAL_LIST_LAG = 11  # 10 seconds, plus 1 because clouds give creation times in whole seconds.
+
 
 @dataclass(frozen=True)
 class Rate:
@@ -20,12 +22,12 @@ class Rate:
 
 
 class Timing(Enum):
-    """When a new instance's part is made. On an instance that exists, any part is made and then attached."""
+    """When an attachment of a new instance is created. For an existing instance it is created, and then attached."""
 
     BEFORE = auto()  # First, so that the instance's create request can name it.
     WITH = auto()  # By the instance's create request.
-    BESIDE = auto()  # While the instance boots, to be attached when it is up.
-    AFTER = auto()  # When the instance is up, attached by the request that makes it.
+    BESIDE = auto()  # While the instance boots. It is attached when the instance is up.
+    AFTER = auto()  # When the instance is up. The request that creates it also attaches it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,10 +35,12 @@ class Capabilities:
     rule: NameRule
     id_pattern: str  # Matches the id of an instance.
     library: str  # What to pass to `pip install`.
-    template_options: frozenset[str]  # Those that a group may set, location included.
-    word_options: frozenset[str] = frozenset()  # Arrive as tuples of text.
-    text_mappings: frozenset[str] = frozenset()  # Arrive as mappings of text to text or None.
-    exclusive_options: tuple[frozenset[str], ...] = ()  # Ways to say one thing: a group that uses one inherits none.
+    template_options: frozenset[str]  # The options that a group may set, including the location.
+    word_options: frozenset[str] = frozenset()  # The provider gets these as tuples of text.
+    text_mappings: frozenset[str] = frozenset()  # The provider gets these as mappings of text to text or None.
+    # Mutually exclusive options. If a group sets one, it inherits none of the others.
+    exclusive_options: tuple[frozenset[str], ...] = ()
     timing: Mapping[Kind, Timing]
-    duplicable: frozenset[Kind] = frozenset()  # Kinds for which a repeated create makes a second one.
+    duplicable: frozenset[Kind] = frozenset()  # The kinds for which a repeated create makes a duplicate.
     rates: Mapping[tuple[Action, Kind], Rate] = field(default_factory=dict)
+    list_lag: float = USUAL_LIST_LAG  # The seconds that a write may take to show in a list.

@@ -25,12 +25,12 @@ class DesiredAttachment:
     """An address or a data volume that an instance should have."""
 
     kind: Kind
-    volume_name: str | None = None  # A data volume's name. An instance has one address, which needs none.
+    volume_name: str | None = None  # From `data_volumes`. An instance has one address, which needs no name.
     size: int = 0
     type: str | None = None
     keep: bool = False
-    user_supplied: bool = False  # The user's own address: one that we made earlier is no substitute.
-    any_public: bool = False  # An instance that has a public address of its own needs no other.
+    user_supplied: bool = False  # The user names the address, so one that we created earlier cannot serve.
+    any_public: bool = False  # It is not needed if the instance's network gives it a public address.
 
     @property
     def label(self) -> str:
@@ -42,22 +42,21 @@ class DesiredAttachment:
 
 @dataclass(frozen=True, eq=False)
 class DesiredInstance:
-    """One wanted instance."""
-
     name: str
     group: str | None
-    location: str  # Empty where the connection decides it.
-    template: Any = None  # From Provider.read_shape, shared by the names of a group. None in a teardown.
+    location: str  # Empty if the connection decides it.
+    template: Any = None  # From Provider.read_template. The names of a group share it. None in a teardown.
     attachments: tuple[DesiredAttachment, ...] = ()
+    goal: Goal = Goal.PRESENT
 
     @cached_property
     def owner(self) -> str:
         return owner_key(self.location, self.name)
 
+    @property
+    def is_absent(self) -> bool:
+        return self.goal is Goal.ABSENT
+
     def keeps(self, resource: Resource) -> bool:
         """Whether the resource is a volume that outlives a teardown, by its mark or by this task's options."""
-        if resource.mark is None or resource.volume_name is None:
-            return False
-        return resource.mark.keep or any(
-            desired_attachment.keep and desired_attachment.matches(resource) for desired_attachment in self.attachments
-        )
+        return resource.is_marked_keep or any(each.keep and each.matches(resource) for each in self.attachments)

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What can go wrong, in the terms that results use."""
+"""Errors, with the codes and steps that results show."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ import traceback
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
+
+Record = dict[str, Any]
 
 
 class Code(str, Enum):
@@ -48,7 +50,7 @@ class Stage(str, Enum):
 
 @dataclass(frozen=True)
 class ErrorDetail:
-    """One cause. Leave the instance's name out of the text, so that equal faults are told once."""
+    """Leave the instance's name out of the message, so that `msg` shows equal errors once."""
 
     code: Code
     message: str
@@ -69,7 +71,7 @@ class Effect(Enum):
 
     REFUSED = auto()  # Nothing happened, and the answer will stay the same.
     BUSY = auto()  # Nothing happened, because the target is occupied for now.
-    THROTTLED = auto()  # Nothing happened, and requests of this sort must pause.
+    THROTTLED = auto()  # Nothing happened, and requests of this type must pause.
     OUTCOME_UNKNOWN = auto()  # It may have taken effect: a 5xx, a timeout, a dropped or garbled reply.
 
 
@@ -82,22 +84,20 @@ class CloudError(Exception):
 
     @classmethod
     def of(cls, error: Exception) -> CloudError:
-        """A surprise, such as a reply of an unforeseen shape, must not cost the user the account of what exists."""
+        """Wraps an unexpected exception, so that the result still says what exists."""
         if isinstance(error, cls):
             return error
         message = f"Unexpected {type(error).__name__}: {error}"
         hint = "This is probably a bug in hardened.cloud. Please report it, with the output of a run with -vvv."
-        return cls(
-            ErrorDetail(Code.PROVIDER, message, hint, traceback="".join(traceback.format_exception(error))),
-            Effect.OUTCOME_UNKNOWN,
-        )
+        detail = ErrorDetail(Code.PROVIDER, message, hint, traceback="".join(traceback.format_exception(error)))
+        return cls(detail, Effect.OUTCOME_UNKNOWN)
 
 
-INTERRUPTED = ErrorDetail(Code.INTERRUPTED, "The task was interrupted, and sent no further write.")
+INTERRUPTED = ErrorDetail(Code.INTERRUPTED, "The task was interrupted. It changed nothing after that.")
 
 HINTS = {
-    Code.AUTH: "Check the credentials, and what they are permitted to do.",
-    Code.QUOTA: "Raise the quota, or free some of it.",
+    Code.AUTH: "Check the credentials and their permissions.",
+    Code.QUOTA: "Raise the quota, or delete resources that count towards it.",
     Code.CAPACITY: "Try again later, or choose another size or location.",
 }
 
@@ -107,7 +107,7 @@ def invalid_option(message: str, hint: str | None = None) -> ErrorDetail:
 
 
 def effect_of_status(status: int) -> Effect:
-    """What an HTTP error status means where the provider says no more."""
+    """What an HTTP error status means, unless the provider knows better."""
     if status == 429:
         return Effect.THROTTLED
     return Effect.OUTCOME_UNKNOWN if status == 408 or status >= 500 else Effect.REFUSED
@@ -119,9 +119,6 @@ def code_of_status(status: int) -> Code:
 
 def seconds_to_wait(retry_after_header: str | None) -> float | None:
     return float(retry_after_header) if retry_after_header and retry_after_header.isdecimal() else None
-
-
-Record = dict[str, Any]
 
 
 def error_record(error: InstanceError) -> Record:

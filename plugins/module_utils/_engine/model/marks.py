@@ -17,8 +17,8 @@ TEXT_PREFIX = "hardened.cloud/"
 class Mark:
     deployment: str
     group: str | None = None
-    run: str | None = None  # Tells what this run made from what a rival did, even when the reply was lost.
-    owner: str | None = None  # The owner_key of the instance that it was made for.
+    run: str | None = None  # Identifies what this run created, even if the reply was lost.
+    owner: str | None = None  # The owner_key of the instance that it was created for.
     volume_name: str | None = None  # A data volume's name in `data_volumes`.
     keep: bool = False
     instance: str | None = None  # The owner's name, for people. Nothing is ever selected by it.
@@ -40,21 +40,14 @@ class Mark:
     def from_fields(cls, fields: Mapping[str, str]) -> Mark | None:
         version, deployment = fields.get("version"), fields.get("deployment")
         if version and version != VERSION:
-            # No deployment can be spelt like this, so what a later release made is never ours to touch.
+            # No deployment can have this name, so we never touch what a later release created.
             return cls(f"(unknown: mark version {version})")
         if not version or not deployment:
             return None
         volume_name = fields.get("slot")
-        keep = bool(volume_name) and fields.get("keep") != "no"  # A damaged mark errs on the side of the data.
-        return cls(
-            deployment,
-            fields.get("group"),
-            fields.get("run"),
-            fields.get("owner"),
-            volume_name,
-            keep,
-            fields.get("instance"),
-        )
+        keep = bool(volume_name) and fields.get("keep") != "no"  # If the mark is damaged, keep the data.
+        group, run, owner, instance = map(fields.get, ("group", "run", "owner", "instance"))
+        return cls(deployment, group, run, owner, volume_name, keep, instance)
 
     def text(self, limit: int = 255) -> str:
         """The mark as one line. The owner's name is left out if it does not fit."""
@@ -74,5 +67,5 @@ class Mark:
 
 
 def owner_key(location: str, name: str) -> str:
-    """Stands for an instance in every provider's alphabet, and differs between namesakes in two locations."""
+    """Identifies an instance by its location and name, in characters that every cloud accepts."""
     return hashlib.sha256(f"{location}\n{name}".encode()).hexdigest()[:16]

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What is wanted and what is seen, in terms that fit every cloud."""
+"""The resources that a cloud holds, in terms that fit every cloud."""
 
 from __future__ import annotations
 
@@ -11,11 +11,21 @@ from typing import Any
 from .errors import ErrorDetail
 from .marks import Mark
 
+NOT_AN_INSTANCE = "(not an instance)"
+
 
 class Kind(str, Enum):
     INSTANCE = "instance"
     ADDRESS = "address"
     VOLUME = "volume"
+
+    @property
+    def plural(self) -> str:
+        return "addresses" if self is Kind.ADDRESS else f"{self.value}s"
+
+
+ATTACHMENT_KINDS = frozenset({Kind.ADDRESS, Kind.VOLUME})
+Ref = tuple[Kind, str]  # A resource's kind and id.
 
 
 class Status(str, Enum):
@@ -32,18 +42,26 @@ class Resource:
     kind: Kind
     id: str
     name: str
-    location: str = ""  # As in Spec, and as Provider.get needs it.
+    location: str = ""  # The same text as in DesiredInstance.
     mark: Mark | None = None
-    created_at: str = ""  # Any text that sorts by age; empty where the cloud does not say.
-    busy: bool = False  # It is changing by itself, and worth waiting for.
-    deleting: bool = False  # Its deletion is under way.
-    health_error: ErrorDetail | None = None  # Why it is broken, if it is.
-    is_copy: bool = False  # Someone copied it, mark included, from a resource that we made.
-    raw: Any = field(default=None, compare=False, repr=False)  # The provider's own; the engine never reads it.
+    created_at: str = ""  # Any text that sorts by age. Empty if the cloud gives none.
+    busy: bool = False  # The cloud is working on it, so the engine waits.
+    deleting: bool = False
+    health_error: ErrorDetail | None = None
+    is_copy: bool = False  # Someone copied it, with its mark, from a resource that we created.
+    raw: Any = field(default=None, compare=False, repr=False)  # For the provider. The engine never reads it.
+
+    @property
+    def ref(self) -> Ref:
+        return self.kind, self.id
 
     @property
     def volume_name(self) -> str | None:
         return self.mark.volume_name if self.mark else None
+
+    @property
+    def is_marked_keep(self) -> bool:
+        return self.mark is not None and self.mark.keep
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,33 +71,30 @@ class Instance(Resource):
     public_ip: str | None = None
     private_ip: str | None = None
     ipv6: str | None = None
-    never_booted: bool = False  # Only if that is proven: it lets `recreate_failed` delete the instance.
+    never_booted: bool = False  # Set it only with proof, because it lets `recreate_failed` delete the instance.
     protected: bool = False  # The cloud will refuse to delete it.
-    suspended: bool = False  # Stopped in a way in which the cloud refuses most changes to it.
-
-
-NOT_AN_INSTANCE = "(not an instance)"
+    suspended: bool = False  # The cloud refuses most changes until it is started.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Attachment(Resource):
-    """An address or a data volume: something that outlives its instance."""
+    """An address or a data volume. It can outlive its instance."""
 
-    attached_to: tuple[str, ...] = ()  # The ids of the instances that have it, or NOT_AN_INSTANCE for any other user.
-    size: int = 0  # A volume's, in GB.
-    ip: str | None = None  # An address's, where the instance's own record may not show it yet.
+    attached_to: tuple[str, ...] = ()  # Instance ids, or NOT_AN_INSTANCE for anything else that uses it.
+    size: int = 0  # For a volume, in GB.
+    ip: str | None = None  # For an address, which the instance's own record may not show yet.
 
 
 @dataclass(frozen=True)
 class ObservedState:
-    """What one look at the cloud showed of one name."""
+    """What one snapshot of the cloud shows for one name."""
 
-    at: float  # When the look began.
+    at: float  # When the snapshot began.
     instances: tuple[Instance, ...] = ()
-    attachments: tuple[Attachment, ...] = ()  # What these instances hold, and what is marked for the name and free.
-    attached_elsewhere: tuple[Attachment, ...] = ()  # Marked for the name, but held by something else: never touched.
-    other_instances: tuple[Instance, ...] = ()  # The instances that hold what is taken.
-    others: tuple[Attachment, ...] = ()  # Seen with this name earlier, but marked for another name or deployment.
+    attachments: tuple[Attachment, ...] = ()  # Attached to these instances, or marked for the name and unattached.
+    attached_elsewhere: tuple[Attachment, ...] = ()  # Marked for the name, but in other use. They are never touched.
+    other_instances: tuple[Instance, ...] = ()  # The instances that use those.
+    other_attachments: tuple[Attachment, ...] = ()  # Seen with this name earlier, but marked for another.
 
     @property
     def resources(self) -> tuple[Resource, ...]:

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The writes that the engine can ask for, and a name's plan of them."""
+"""A plan: every write that an instance still needs, and what each write must wait for."""
 
 from __future__ import annotations
 
@@ -13,24 +13,34 @@ from .errors import InstanceError, Stage
 from .marks import Mark
 from .observed import Attachment, Instance, Kind, Resource
 
+StepKey = tuple[object, ...]
+
 
 class Strategy(Enum):
-    REPORT = auto()  # Only reported, as drift.
-    IN_PLACE = auto()  # Applied, unless `update_existing` is false.
-    ADDRESS = auto()  # A missing address that is no resource of its own. Always applied.
-    LAST = auto()  # As IN_PLACE, but after all else, because it would block a rollback.
+    """What it takes to change an option of an existing instance."""
+
+    IN_PLACE = auto()  # One write. With `update_existing: false` it is only reported.
+    ADDRESS = auto()  # One write that adds a missing address, whatever `update_existing` says.
+    LAST = auto()  # As IN_PLACE, but after every other step, because it would block a rollback.
+    NEEDS_STOP = auto()  # The instance must be stopped first. It is only reported, as drift.
+    REPLACE = auto()  # The instance must be replaced. It is only reported, as drift.
+    REPORT = auto()  # The collection never changes it, and reports it as drift.
+
+    @property
+    def is_applied(self) -> bool:
+        return self in (Strategy.IN_PLACE, Strategy.ADDRESS, Strategy.LAST)
 
 
 @dataclass(frozen=True)
 class Difference:
-    """One way in which an instance is not as asked. One write mends it."""
+    """One option in which an instance differs from the task."""
 
     option: str
-    wanted: Any  # Both go into results and diffs: plain JSON, and no secret.
+    wanted: Any  # Both values appear in results and diffs, so they must be plain JSON.
     actual: Any
     strategy: Strategy = Strategy.REPORT
-    detail: str = ""  # Tells apart the writes of an option that needs several.
-    payload: Any = field(default=None, compare=False)  # For Provider.update.
+    detail: str = ""  # Tells the writes apart if one option needs several.
+    payload: Any = field(default=None, compare=False)  # For Field.apply.
 
 
 class Action(str, Enum):
@@ -46,49 +56,62 @@ class Action(str, Enum):
 
 @dataclass(frozen=True)
 class IncludedAttachment:
-    """A part, as offered to the request that creates its instance."""
+    """An attachment that goes into the instance's create request, because its timing is BEFORE or WITH."""
 
     desired_attachment: DesiredAttachment
-    mark: Mark  # For a part that the request itself makes.
-    existing: Attachment | None  # Ours, and free.
+    mark: Mark  # For an attachment that the request creates.
+    existing: Attachment | None  # Ours, and unattached.
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Something that the cloud must finish by itself."""
+
+    stage: Stage
+    what: str  # Completes "waiting for ...".
+    timed: bool = True  # False for a pause that we chose, which does not count towards `timeout`.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """One write. `instance` and `target` are None for as long as that resource does not exist."""
+
     action: Action
     kind: Kind
     stage: Stage
     desired: DesiredInstance
-    ready: bool = True  # False while it must wait for an earlier step, or for the cloud.
+    after: tuple[Step | Wait, ...] = field(default=(), compare=False, repr=False)
     instance: Instance | None = None
-    target: Resource | None = None  # What it acts on, if that exists yet.
+    target: Resource | None = None
     desired_attachment: DesiredAttachment | None = None
     mark: Mark | None = None
     difference: Difference | None = None
     included: tuple[IncludedAttachment, ...] = ()
 
     @property
-    def key(self) -> tuple[object, ...]:
-        """The same from one look to the next, for as long as the same write is wanted."""
+    def ready(self) -> bool:
+        """A plan holds only what is still to do, so a step with anything before it must wait."""
+        return not self.after
+
+    @property
+    def key(self) -> StepKey:
+        """Stays the same from one snapshot to the next, for as long as the same write is needed."""
         option = (self.difference.option, self.difference.detail) if self.difference else None
-        holder = self.instance.id if self.instance and self.target else None
-        return (self.action, self.kind, self.target and self.target.id, holder, self.volume_name, option)
+        instance_id = self.instance.id if self.instance and self.target else None
+        return (self.action, self.kind, self.target and self.target.id, instance_id, self.volume_name, option)
 
     @property
     def volume_name(self) -> str | None:
-        if self.desired_attachment:
-            return self.desired_attachment.volume_name
-        return self.target.volume_name if self.target else None
+        subject = self.desired_attachment or self.target
+        return subject.volume_name if subject else None
 
     @property
-    def comes_last(self) -> bool:
+    def blocks_rollback(self) -> bool:
         return self.difference is not None and self.difference.strategy is Strategy.LAST
 
     @property
     def subject(self) -> str:
-        if self.difference:
-            return self.difference.option
-        return DesiredAttachment(self.kind, self.volume_name).label
+        return self.difference.option if self.difference else DesiredAttachment(self.kind, self.volume_name).label
 
     @property
     def label(self) -> str:
@@ -99,15 +122,8 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Wait:
-    stage: Stage
-    what: str  # Completes "waiting for ...".
-    timed: bool = True  # False for a pause of our own making, which `timeout` does not count.
-
-
-@dataclass(frozen=True)
 class Plan:
-    """All that stands between one name and its goal."""
+    """All that one name needs to reach its goal. A step is listed after every step that it waits for."""
 
     desired: DesiredInstance
     instance: Instance | None = None
@@ -120,6 +136,5 @@ class Plan:
         return any(step.does(action, kind) for step in self.steps)
 
     def attachments_to_create(self, kind: Kind) -> list[DesiredAttachment]:
-        return [
-            step.desired_attachment for step in self.steps if step.does(Action.CREATE, kind) and step.desired_attachment
-        ]
+        creates = (step for step in self.steps if step.does(Action.CREATE, kind))
+        return [step.desired_attachment for step in creates if step.desired_attachment]

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What one task asks for."""
+"""What one Ansible task asks for."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ import secrets
 from dataclasses import dataclass, field
 from enum import Enum
 
-from .desired import DesiredAttachment, DesiredInstance, Goal
+from .desired import DesiredAttachment, DesiredInstance
 from .marks import Mark
-from .observed import Kind, Resource
+from .observed import Kind, Ref, Resource
 
 
 class OnFailure(str, Enum):
@@ -21,19 +21,18 @@ class OnFailure(str, Enum):
 
 @dataclass(frozen=True)
 class UndoRecord:
-    """What the result that is being undone says of one name."""
+    """What the result given in `undo` says about one name."""
 
     instance_id: str | None = None
-    created: frozenset[tuple[Kind, str]] = frozenset()
+    created: frozenset[Ref] = frozenset()
     location: str | None = None
-    unsure: frozenset[Kind] = frozenset()  # What it may have created without ever learning the id.
+    created_without_id: frozenset[Kind] = frozenset()  # That run may have created these, but never learnt the id.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    desired_instances: tuple[DesiredInstance, ...]
+    instances: tuple[DesiredInstance, ...]
     deployment: str = "default"
-    state: Goal = Goal.PRESENT
     on_failure: OnFailure = OnFailure.KEEP
     adopt: bool = False
     update_existing: bool = True
@@ -45,7 +44,7 @@ class Request:
     timeout: float = 600
     run: str = field(default_factory=lambda: secrets.token_hex(6))
 
-    def earlier(self, desired: DesiredInstance) -> UndoRecord:
+    def undo_record(self, desired: DesiredInstance) -> UndoRecord:
         return (self.undo or {}).get(desired.name, UndoRecord())
 
     def owns(self, resource: Resource) -> bool:
@@ -57,18 +56,9 @@ class Request:
     def is_marked_for(self, desired: DesiredInstance, resource: Resource) -> bool:
         return self.owns(resource) and resource.mark is not None and resource.mark.owner == desired.owner
 
-    def made(self, resource: Resource) -> bool:
+    def created(self, resource: Resource) -> bool:
         return resource.mark is not None and resource.mark.run == self.run and not resource.is_copy
 
-    def mark_for(self, desired: DesiredInstance, desired_attachment: DesiredAttachment | None = None) -> Mark:
-        if desired_attachment is None:
-            return Mark(self.deployment, desired.group, self.run, desired.owner)
-        return Mark(
-            self.deployment,
-            desired.group,
-            self.run,
-            desired.owner,
-            desired_attachment.volume_name,
-            desired_attachment.keep,
-            desired.name,
-        )
+    def mark_for(self, desired: DesiredInstance, attachment: DesiredAttachment | None = None) -> Mark:
+        details = (attachment.volume_name, attachment.keep, desired.name) if attachment else ()
+        return Mark(self.deployment, desired.group, self.run, desired.owner, *details)

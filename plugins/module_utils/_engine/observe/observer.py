@@ -1,198 +1,196 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""One look at the cloud for many names: a few lists, and a read by id only where a list cannot be believed."""
+"""Takes a snapshot of many names with a few lists. A resource is read by id only where a list cannot be trusted."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..model.desired import DesiredInstance
-from ..model.errors import CloudError
-from ..model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, ObservedState, Resource
-from ..provider.interface import Provider, Scope
+from ..model.errors import CloudError, Code
+from ..model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, ObservedState, Ref, Resource
+from ..provider.interface import Scope, Session
+from ..provider.lookups import Lookup, failed_read_warning
 from ..requests.executor import RequestExecutor
 
-Ref = tuple[Kind, str]
-MOST_IDS_LOOKED_UP = 20
-ATTACHMENT_KINDS = frozenset({Kind.ADDRESS, Kind.VOLUME})
+MAX_IDS_LOOKED_UP = 20
 
 
 @dataclass(frozen=True)
 class Query:
-    """What to look for on behalf of one name."""
+    """What to read for one name."""
 
     desired: DesiredInstance
-    kinds: frozenset[Kind]  # The kinds of attachment to list.
-    expected: frozenset[Ref] = frozenset()  # Known to have existed: if no list shows one, it is asked for by id.
-    deleted: frozenset[Ref] = frozenset()  # Listed before, then deleted by us: missing from the list is proof enough.
-    created: frozenset[Ref] = frozenset()  # Made for this name, whatever they are called now.
-    knows_every_id: bool = False  # This run made no instance for the name but the one in `created`.
+    kinds: Set[Kind]  # The kinds of attachment to list.
+    required: Set[Kind]  # If the list of any other kind fails, the task warns and continues.
+    expected: Set[Ref] = frozenset()  # These have existed. One that no list shows is read by id.
+    deleted: Set[Ref] = frozenset()  # We deleted these after a list showed them, so a list can prove them gone.
+    created: Set[Ref] = frozenset()  # These were created for this name, whatever they are called now.
+    knows_every_id: bool = False  # Every instance that this run created for the name is in `created`.
 
 
 @dataclass(frozen=True)
 class Snapshot:
     at: float
-    states: Mapping[str, ObservedState]
-    listed: Sequence[Resource]
+    states: Mapping[str, ObservedState]  # By name.
+    listed: Set[Ref]
     finished_operations: Mapping[Any, CloudError | None]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Observer:
-    provider: Provider
+    session: Session
     executor: RequestExecutor
     deployment: str
     run: str | None = None
 
-    def look(self, queries: Sequence[Query], operations: Sequence[Any] = (), has_created: bool = False) -> Snapshot:
-        finished_operations = self.provider.poll(operations) if operations else {}
+    def snapshot(self, queries: Sequence[Query], operations: Sequence[Any] = (), has_created: bool = False) -> Snapshot:
+        finished_operations = self.session.poll(operations) if operations else {}
         at = self.executor.runtime.now()
         by_location = defaultdict(list)
         for query in queries:
             by_location[query.desired.location].append(query)
-        listings = self.executor.map(lambda each: self._list_for(each, has_created), by_location.values())
-        listed = {(each.kind, each.id): each for listing in listings for each in listing}
-        found = dict(listed)
+        lists = self.executor.map(lambda each: self._list_location(each, has_created), by_location.values())
+        listed = {each.ref: each for resources in lists for each in resources}
         missing = [(query.desired.location, ref) for query in queries for ref in query.expected if ref not in listed]
-        found.update(self._fetch(missing))
+        found = {**listed, **self._get_all(missing)}
         gone = {ref for query in queries for ref in query.deleted | query.expected if ref not in found}
-        return Snapshot(at, self.states(at, queries, found, gone), list(listed.values()), finished_operations)
+        return Snapshot(at, self.sort_by_name(at, queries, found, gone), listed.keys(), finished_operations)
 
-    def list_scope(self, scope: Scope, kinds: Iterable[Kind]) -> list[Resource]:
-        instances = self.provider.list_instances(scope)
+    def list_scope(self, scope: Scope, kinds: Iterable[Kind], required: Set[Kind]) -> list[Resource]:
+        instances = self.session.instances.list(scope)
         here = [each for each in instances if each.location == scope.location]
-        listings = self.executor.map(lambda kind: self.provider.list_attachments(scope, kind, here), sorted(kinds))
-        return [*instances, *(each for listing in listings for each in listing)]
 
-    def warn_of_ids(self, desired_instances: Iterable[DesiredInstance], states: Mapping[str, ObservedState]) -> None:
-        """Other tools take an id in place of a name. Here it would make a new instance, or find nothing."""
+        def list_attachments(kind: Kind) -> Sequence[Attachment]:
+            try:
+                return self.session.attachment_handler(kind).list(scope, here)
+            except CloudError as error:
+                if kind in required or error.detail.code is Code.INTERRUPTED:
+                    raise
+                consequence = "resources and drift in the result leave them out"
+                self.executor.warnings.add(failed_read_warning(f"The {kind.plural}", consequence, error.detail))
+                return []
+
+        return [*instances, *(each for found in self.executor.map(list_attachments, sorted(kinds)) for each in found)]
+
+    def warn_of_ids(self, names: Iterable[DesiredInstance], states: Mapping[str, ObservedState], pattern: str) -> None:
+        """Other tools accept an id in place of a name. Here an id would create a new instance, or match nothing."""
 
         def look_up(desired: DesiredInstance) -> None:
-            try:
-                instance = self.provider.get(Kind.INSTANCE, desired.location, desired.name)
-            except CloudError as error:
-                self.executor.warnings.add(
-                    f"Could not check whether the name {desired.name} is an instance's id. {error}"
-                )
-                return
-            if instance:
+            lookup = Lookup.of(lambda: self.session.instances.get(desired.location, desired.name))
+            if lookup.error:
+                consequence = "it is not known whether that name is an instance's id"
+                subject = f"The instance with the id {desired.name}"
+                self.executor.warnings.add(failed_read_warning(subject, consequence, lookup.error))
+            elif instance := lookup.value:
                 self.executor.warnings.add(
                     f"{desired.name} is the id of the instance {instance.name!r}, but this task reads it as a name. "
                     f"If you mean that instance, put {instance.name!r} in names."
                 )
 
-        pattern = self.provider.capabilities.id_pattern
-        ids = [
-            desired
-            for desired in desired_instances
-            if not states[desired.name].instances and re.fullmatch(pattern, desired.name)
-        ]
-        self.executor.map(look_up, ids[:MOST_IDS_LOOKED_UP])
+        ids = [each for each in names if not states[each.name].instances and re.fullmatch(pattern, each.name)]
+        self.executor.map(look_up, ids[:MAX_IDS_LOOKED_UP])
 
-    def _list_for(self, queries: Sequence[Query], has_created: bool) -> list[Resource]:
-        names = tuple(query.desired.name for query in queries)
-        scope = Scope(self.deployment, queries[0].desired.location, names, self.run if has_created else None)
-        return self.list_scope(scope, {kind for query in queries for kind in query.kinds})
-
-    def _fetch(self, wanted: Iterable[tuple[str, Ref]]) -> dict[Ref, Resource]:
-        resources = self.executor.map(lambda each: self.provider.get(each[1][0], each[0], each[1][1]), set(wanted))
-        return {(each.kind, each.id): each for each in resources if each}
-
-    def states(
-        self, at: float, queries: Sequence[Query], found: dict[Ref, Resource], gone: set[Ref]
+    def sort_by_name(
+        self, at: float, queries: Sequence[Query], found: dict[Ref, Resource], gone: Set[Ref] = frozenset()
     ) -> dict[str, ObservedState]:
         by_owner = {query.desired.owner: query.desired for query in queries}
-        attachments, marked = [], defaultdict(list)
+        marked: dict[DesiredInstance, list[Attachment]] = defaultdict(list)
+        by_instance = defaultdict(list)
         for each in found.values():
             if not isinstance(each, Attachment):
                 continue
-            if (
-                each.mark
-                and each.mark.deployment == self.deployment
-                and (desired := by_owner.get(each.mark.owner or ""))
-            ):
-                if each.kind is Kind.VOLUME and desired.name != desired.owner and self.provider.is_copy(desired, each):
+            mark = each.mark
+            if mark and mark.deployment == self.deployment and (desired := by_owner.get(mark.owner or "")):
+                has_name = desired.name != desired.owner
+                if each.kind is Kind.VOLUME and has_name and self.session.volumes.is_copy(desired, each):
                     each = replace(each, is_copy=True)
-                marked[desired.owner].append(each)
-            attachments.append(each)
-        attached_to = [
-            (by_owner[owner].location, (Kind.INSTANCE, holder))
-            for owner, owned in marked.items()
-            for each in owned
-            for holder in each.attached_to
-        ]
-        vanished = self._find_holders(attached_to, found, gone)
-        held = defaultdict(list)
-        for each in attachments:
-            for holder in each.attached_to:
-                held[holder].append(each)
+                marked[desired].append(each)
+            for instance_id in each.attached_to:
+                by_instance[instance_id].append(each)
+        deleted_ids = self._get_unlisted_users(marked, found, gone)
         instances = self._instances_by_name(queries, found)
-        return {
-            query.desired.name: _with_context(
-                _view(at, instances[query.desired.name], marked[query.desired.owner], held, vanished), query, found
-            )
-            for query in queries
-        }
+        states = {}
+        for query in queries:
+            name = query.desired.name
+            state = _state(at, instances[name], marked[query.desired], by_instance, deleted_ids)
+            states[name] = _with_others(state, query, found)
+        return states
 
-    def _find_holders(self, attached_to: list[tuple[str, Ref]], found: dict[Ref, Resource], gone: set[Ref]) -> set[str]:
-        """Add the holders that no list showed to `found`, and return the ids of those that no longer exist."""
-        unlisted = [(location, ref) for location, ref in attached_to if ref not in found and ref[1] != NOT_AN_INSTANCE]
-        fetched = self._fetch(each for each in unlisted if each[1] not in gone)
-        found.update(fetched)
-        return {ref[1] for _location, ref in unlisted if ref not in fetched}
+    def _list_location(self, queries: Sequence[Query], has_created: bool) -> list[Resource]:
+        names = tuple(query.desired.name for query in queries)
+        scope = Scope(self.deployment, queries[0].desired.location, names, self.run if has_created else None)
+        required = {kind for query in queries for kind in query.required}
+        return self.list_scope(scope, {kind for query in queries for kind in query.kinds}, required)
+
+    def _get_all(self, wanted: Iterable[tuple[str, Ref]]) -> dict[Ref, Resource]:
+        def get(item: tuple[str, Ref]) -> Resource | None:
+            location, (kind, resource_id) = item
+            return self.session.handler(kind).get(location, resource_id)
+
+        return {each.ref: each for each in self.executor.map(get, set(wanted)) if each}
+
+    def _get_unlisted_users(
+        self, marked: Mapping[DesiredInstance, list[Attachment]], found: dict[Ref, Resource], gone: Set[Ref]
+    ) -> set[str]:
+        """Adds to `found` the unlisted instances that use our attachments. Returns the ids of the deleted ones."""
+        unlisted = [
+            (desired.location, (Kind.INSTANCE, instance_id))
+            for desired, attachments in marked.items()
+            for each in attachments
+            for instance_id in each.attached_to
+            if instance_id != NOT_AN_INSTANCE and (Kind.INSTANCE, instance_id) not in found
+        ]
+        found.update(self._get_all(each for each in unlisted if each[1] not in gone))
+        return {ref[1] for _location, ref in unlisted if ref not in found}
 
     def _instances_by_name(self, queries: Sequence[Query], found: Mapping[Ref, Resource]) -> dict[str, list[Instance]]:
-        by_identity = {(query.desired.location, query.desired.name): query.desired.name for query in queries}
+        by_name = {(query.desired.location, query.desired.name): query for query in queries}
         by_owner = {query.desired.owner: query for query in queries}
-        by_id = {ref: query.desired.name for query in queries for ref in query.created}
+        by_id = {ref: query for query in queries for ref in query.created}
         instances = defaultdict(list)
         for ref, each in found.items():
             if not isinstance(each, Instance):
                 continue
-            # An instance goes by its name, unless this very run made it for another.
-            maker = (
-                by_owner.get(each.mark.owner or "") if each.mark and self.run and each.mark.run == self.run else None
-            )
-            if maker and maker.knows_every_id and ref not in maker.created:
-                each, maker = replace(each, is_copy=True), None
-            if name := by_id.get(ref) or (maker and maker.desired.name) or by_identity.get((each.location, each.name)):
-                instances[name].append(each)
+            # An instance counts under its own name, unless this run created it for another name.
+            mark = each.mark
+            creator = by_owner.get(mark.owner or "") if mark and self.run and mark.run == self.run else None
+            if creator and creator.knows_every_id and ref not in creator.created:
+                each, creator = replace(each, is_copy=True), None
+            if query := by_id.get(ref) or creator or by_name.get((each.location, each.name)):
+                instances[query.desired.name].append(each)
         return instances
 
 
-def _with_context(observed: ObservedState, query: Query, found: Mapping[Ref, Resource]) -> ObservedState:
-    attached_to = (
-        found.get((Kind.INSTANCE, holder)) for each in observed.attached_elsewhere for holder in each.attached_to
-    )
-    shown = {(each.kind, each.id) for each in (*observed.attachments, *observed.attached_elsewhere)}
-    others = (found.get(ref) for ref in sorted(query.expected - shown))
-    return replace(
-        observed,
-        other_instances=tuple(each for each in attached_to if isinstance(each, Instance)),
-        others=tuple(each for each in others if isinstance(each, Attachment) and each.mark),
-    )
-
-
-def _view(
+def _state(
     at: float,
     instances: list[Instance],
     marked: list[Attachment],
-    held: Mapping[str, list[Attachment]],
-    vanished: set[str],
+    by_instance: Mapping[str, list[Attachment]],
+    deleted_ids: set[str],
 ) -> ObservedState:
     ids = {each.id for each in instances}
-    attachments, attached_elsewhere = {}, []
-    for each in (*marked, *(attachment for instance in instances for attachment in held.get(instance.id, ()))):
-        attached_to = tuple(holder for holder in each.attached_to if holder not in vanished)
-        if not ids.issuperset(attached_to) and each in marked:
-            attached_elsewhere.append(each)
+    attachments, elsewhere = {}, []
+    for each in (*marked, *(attachment for instance in instances for attachment in by_instance.get(instance.id, ()))):
+        users = tuple(instance_id for instance_id in each.attached_to if instance_id not in deleted_ids)
+        if not ids.issuperset(users) and each in marked:
+            elsewhere.append(each)
         else:
-            # One that a deleted instance still seems to hold is on its way to being free.
-            attachments[each.kind, each.id] = (
-                each if attached_to == each.attached_to else replace(each, attached_to=attached_to, busy=True)
-            )
-    return ObservedState(at, tuple(instances), tuple(attachments.values()), tuple(attached_elsewhere))
+            # An attachment that still names a deleted instance is about to be released.
+            attachments[each.ref] = each if users == each.attached_to else replace(each, attached_to=users, busy=True)
+    return ObservedState(at, tuple(instances), tuple(attachments.values()), tuple(elsewhere))
+
+
+def _with_others(state: ObservedState, query: Query, found: Mapping[Ref, Resource]) -> ObservedState:
+    users = (found.get((Kind.INSTANCE, user)) for each in state.attached_elsewhere for user in each.attached_to)
+    shown = {each.ref for each in (*state.attachments, *state.attached_elsewhere)}
+    others = (found.get(ref) for ref in sorted(query.expected - shown))
+    return replace(
+        state,
+        other_instances=tuple(each for each in users if isinstance(each, Instance)),
+        other_attachments=tuple(each for each in others if isinstance(each, Attachment) and each.mark),
+    )

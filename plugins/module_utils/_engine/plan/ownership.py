@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Which instances a task may touch."""
+"""Which instances a task may change. Each check returns the reason why it may not, or None."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ def check_deployment(request: Request, resource: Resource) -> ErrorDetail | None
     )
 
 
-def check_writable(request: Request, instance: Instance, write: str) -> ErrorDetail | None:
+def check_writable(request: Request, instance: Instance, change: str = "change it") -> ErrorDetail | None:
     if instance.mark is None and not request.adopt:
         return ErrorDetail(
             Code.CONFLICT,
-            f"The instance (id {instance.id}) carries no mark of hardened.cloud, and the task would have to {write}.",
-            "If it is yours to manage, set adopt: true.",
+            f"The instance (id {instance.id}) was not created by hardened.cloud, so the task may not {change}.",
+            "To let hardened.cloud manage the instance, set adopt: true.",
         )
     return check_deployment(request, instance)
 
@@ -37,4 +37,4 @@ def check_unique(instances: Sequence[Instance]) -> ErrorDetail | None:
     if len(ids) < 2:
         return None
     message = f"{len(ids)} instances have this name: {', '.join(ids)}."
-    return ErrorDetail(Code.AMBIGUOUS, message, "Rename or delete all but one by hand.")
+    return ErrorDetail(Code.AMBIGUOUS, message, "Rename or delete all but one of them by hand.")

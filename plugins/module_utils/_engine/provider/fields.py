@@ -1,48 +1,50 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The interface's rules for updating in place, for providers to use in `compare`."""
+"""The rules for comparing an option with an instance, for use in a provider's table of fields."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from ..model.desired import DesiredInstance
+from ..model.observed import Attachment, Instance, Kind, ObservedState
 from ..model.plan import Difference, Strategy
 
-HIDDEN = "(hidden)"
-_SECRET_KEY = re.compile(r"script|user-?data|key|passw|secret|token|credential|-env$", re.IGNORECASE)
 
+@dataclass(frozen=True)
+class Comparison:
+    """What one field's `compare` is given."""
 
-def is_secret_key(key: str) -> bool:
-    """Whether a metadata key suggests that its value is a secret."""
-    return bool(_SECRET_KEY.search(key))
+    option: str
+    strategy: Strategy
+    desired: DesiredInstance
+    instance: Instance
+    observed: ObservedState
 
+    @property
+    def template(self) -> Any:
+        return self.desired.template
 
-def hide_secrets(metadata: Mapping[str, Any], mask: str = HIDDEN) -> dict[str, Any]:
-    return {key: mask if value and is_secret_key(key) else value for key, value in metadata.items()}
+    def attached(self, kind: Kind) -> list[Attachment]:
+        attachments = self.observed.attachments
+        return [each for each in attachments if each.kind is kind and self.instance.id in each.attached_to]
 
+    def difference(self, wanted: Any, actual: Any, detail: str = "", payload: Any = None) -> list[Difference]:
+        return [Difference(self.option, wanted, actual, self.strategy, detail, payload)]
 
-def displayed(difference: Difference) -> tuple[Any, Any]:
-    """The actual and the wanted value, as results and diffs may show them."""
-    if difference.option == "metadata":
-        return hide_secrets(difference.actual), hide_secrets(difference.wanted, "(new, hidden)")
-    return difference.actual, difference.wanted
+    def differs(self, wanted: Any, actual: Any) -> list[Difference]:
+        """An omitted option is None, and never differs."""
+        return [] if wanted is None or wanted == actual else self.difference(wanted, actual)
 
+    def differs_as_set(self, wanted: Iterable[str] | None, actual: Iterable[str]) -> list[Difference]:
+        return self.differs(None if wanted is None else sorted(set(wanted)), sorted(set(actual)))
 
-def differs(option: str, wanted: Any, actual: Any, strategy: Strategy = Strategy.REPORT) -> list[Difference]:
-    """None is an omitted option, which leaves things alone."""
-    return [] if wanted is None or wanted == actual else [Difference(option, wanted, actual, strategy)]
-
-
-def differs_as_set(option: str, wanted: Iterable[str] | None, actual: Iterable[str]) -> list[Difference]:
-    return differs(option, None if wanted is None else sorted(set(wanted)), sorted(set(actual)), Strategy.IN_PLACE)
-
-
-def differs_when_merged(option: str, wanted: Mapping[str, str | None], actual: Mapping[str, str]) -> list[Difference]:
-    """Shows only the keys that change, since the others may hold anything. None removes a key."""
-    changes = {key: value for key, value in wanted.items() if actual.get(key) != value}
-    return differs(option, changes or None, {key: actual.get(key) for key in changes}, Strategy.IN_PLACE)
+    def differs_when_merged(self, wanted: Mapping[str, str | None], actual: Mapping[str, str]) -> list[Difference]:
+        """Shows only the keys that change, because the other keys may hold secrets. None removes a key."""
+        changes = {key: value for key, value in wanted.items() if actual.get(key) != value}
+        return self.differs(changes or None, {key: actual.get(key) for key in changes})
 
 
 def merged(actual: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:

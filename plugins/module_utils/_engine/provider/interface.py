@@ -1,6 +1,11 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the engine asks of a cloud. docs/architecture.md explains how to add one."""
+"""What the engine needs from a cloud. docs/architecture.md explains how to add one.
+
+Every method that sends a request uses the RequestExecutor, raises CloudError, and may be called from any thread.
+A method that takes a `key` sends one write and does not wait for its outcome. The key is an idempotency key: a UUID
+that stays the same when the engine repeats a write whose outcome is unknown.
+"""
 
 from __future__ import annotations
 
@@ -13,15 +18,17 @@ from ..model.desired import DesiredAttachment, DesiredInstance
 from ..model.errors import CloudError, ErrorDetail, InstanceError
 from ..model.marks import Mark
 from ..model.observed import Attachment, Instance, Kind, ObservedState, Resource
-from ..model.plan import Difference, IncludedAttachment, Plan
-from ..requests.executor import RequestExecutor
+from ..model.plan import Difference, IncludedAttachment, Plan, Strategy
+from ..requests.executor import RequestExecutor as RequestExecutor
+from ..requests.rate_limits import RateLimiter as RateLimiter
+from .fields import Comparison
 
 AddError = Callable[[ErrorDetail], None]
 
 
 @dataclass(frozen=True)
 class Group:
-    """One entry of `groups`, merged over the task's options. Omitted options have no key."""
+    """One entry of `groups`, merged over the task's options. An omitted option has no key."""
 
     name: str | None
     names: tuple[str, ...]
@@ -31,119 +38,146 @@ class Group:
 
 
 class Template(Protocol):
+    """A group's options, in the provider's own form."""
+
     def address_for(self, name: str) -> DesiredAttachment | None:
-        """The address that this name should have as a resource of its own."""
+        """The address that this name needs as a separate resource."""
 
     def claims_of(self, name: str) -> Iterable[str]:
-        """What only one instance can have, such as "port X". The engine refuses a claim that two names make."""
+        """What only one instance can use, such as "port X". The engine refuses a task in which two names claim it."""
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What to list. A provider may return more: the engine confirms every match."""
+    """What to list. A handler may return more, because the engine checks every match."""
 
     deployment: str
     location: str
     names: tuple[str, ...] | None  # None for everything in the location.
-    run: str | None = None  # Set once this run has sent a create, whose instance may carry another name.
+    run: str | None = None  # Set once this run has sent a create, because the cloud may change the instance's name.
 
 
 @dataclass(frozen=True)
 class WriteResult:
     """The cloud accepted a write."""
 
-    id: str | None = None  # Of the new resource. None if nothing was made, as when an address is reused.
-    operation: Any = None  # For Provider.poll, where the outcome comes later. Must be hashable.
-    again: bool = False  # The write only cleared the way: ask for the same step once more.
+    id: str | None = None  # The new resource's id. None if nothing was created, as when an address is reused.
+    operation: Any = None  # A hashable value for Session.poll, if the outcome comes later.
+    again: bool = False  # The write only prepared the step, so the engine must ask for the step again.
+
+
+class Handler(Protocol):
+    """Reads and writes one kind of resource."""
+
+    def get(self, location: str, resource_id: str) -> Resource | None:
+        """Returns None only if the cloud says that the resource does not exist."""
+
+    def delete(self, resource: Resource, key: str) -> WriteResult:
+        """Deletes by id. The engine has just read the resource again."""
+
+
+class MarkableHandler(Handler, Protocol):
+    def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
+        """Replaces the mark, and changes nothing else."""
+
+
+class InstanceHandler(MarkableHandler, Protocol):
+    def list(self, scope: Scope) -> Sequence[Instance]:
+        """The instances with these names, marked or not, and any in another location that would block a create."""
+
+    def create(
+        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+    ) -> WriteResult:
+        """If the request leaves out an existing attachment, the engine attaches it later."""
+
+    def set_power(self, instance: Instance, running: bool, key: str) -> WriteResult:
+        """Starts or stops the instance."""
+
+    def details(self, instance: Instance) -> Mapping[str, Any]:
+        """The cloud's own record without its secrets, for the `_info` modules."""
+
+
+class AttachmentHandler(Handler, Protocol):
+    def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
+        """Those that are marked for these names, and those attached to these instances. No boot disks."""
+
+    def create(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
+    ) -> WriteResult:
+        """The instance may still be booting, unless the timing is AFTER."""
+
+    def attach(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, attachment: Attachment, instance: Instance, key: str
+    ) -> WriteResult:
+        """Never sets the cloud's auto-delete flag."""
+
+    def detach(self, attachment: Attachment, instance: Instance, key: str) -> WriteResult:
+        """The engine detaches only what this deployment created."""
+
+
+class VolumeHandler(AttachmentHandler, MarkableHandler, Protocol):
+    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
+        """Whether a volume with this name's mark was made from another volume, or has a name that we never gave."""
+
+
+@dataclass(frozen=True)
+class Field:
+    """One row of a provider's table of options. An option whose strategy depends on its value has several rows."""
+
+    option: str
+    strategy: Strategy
+    compare: Callable[[Comparison], Iterable[Difference]]  # Sends no request.
+    apply: Callable[[DesiredInstance, Instance, Difference, str], WriteResult] | None = None  # The str is the key.
+
+    def __post_init__(self) -> None:
+        if self.strategy.is_applied and self.apply is None:
+            raise TypeError(f"The field {self.option} has the strategy {self.strategy.name}, but no apply function.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    """A provider that has logged in."""
+
+    instances: InstanceHandler
+    addresses: AttachmentHandler
+    volumes: VolumeHandler
+    fields: Sequence[Field]  # Updates are sent in this order.
+    # Returns every bad reference that the plans need. With True, it also returns what else is certain to fail.
+    check: Callable[[Sequence[Plan], bool], Iterable[InstanceError]]
+    # Returns the operations that have finished, each with its error if it failed.
+    poll: Callable[[Sequence[Any]], Mapping[Any, CloudError | None]] = lambda operations: {}
+    # Whether the network is certain to give a new instance a public address. See DesiredAttachment.any_public.
+    gets_public_address: Callable[[DesiredInstance], bool] = lambda desired: False
+    default_location: str = ""  # What results show if the connection decides the location.
+
+    def handler(self, kind: Kind) -> Handler:
+        return self.instances if kind is Kind.INSTANCE else self.attachment_handler(kind)
+
+    def attachment_handler(self, kind: Kind) -> AttachmentHandler:
+        return {Kind.ADDRESS: self.addresses, Kind.VOLUME: self.volumes}[kind]
+
+    def compare(self, desired: DesiredInstance, instance: Instance, observed: ObservedState) -> Iterable[Difference]:
+        for field in self.fields:
+            yield from field.compare(Comparison(field.option, field.strategy, desired, instance, observed))
+
+    def update(self, desired: DesiredInstance, instance: Instance, difference: Difference, key: str) -> WriteResult:
+        writes = {(field.option, field.strategy): field.apply for field in self.fields if field.apply}
+        return writes[difference.option, difference.strategy](desired, instance, difference, key)
 
 
 class Provider(Protocol):
-    """Methods raise CloudError, and are called from many threads.
-
-    Every request goes through the Wire. A method that takes a token sends at most one write, and does not wait for
-    its outcome. The token is a UUID that stays the same when a write in doubt is sent again.
-    """
+    """A cloud, built from the module's options. Only `connect` imports the SDK or sends a request."""
 
     capabilities: Capabilities
 
-    # Before any request, and before the SDK is imported.
-
     def read_location(self, options: Mapping[str, Any], add_error: AddError) -> str:
-        """The zone or region that the options name, or "" where the connection decides."""
+        """The zone or region that the options name, or "" if the connection decides it."""
 
     def read_template(self, group: Group, add_error: AddError) -> Template:
-        """Complain of all that is wrong in itself. What only a create needs may be missing: see `check`."""
+        """Adds an error for each invalid value. What only a create needs may be missing: `Session.check` finds it."""
 
-    # Reads.
+    def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
+        """Imports the SDK, logs in, and looks up what the templates refer to. A teardown has nothing to launch.
 
-    def connect(self, executor: RequestExecutor) -> str:
-        """Import the SDK (or raise ImportError) and log in. Returns what results show for a location of ""."""
-
-    def list_instances(self, scope: Scope) -> list[Instance]:
-        """Those of these names, marked or not, with any namesake elsewhere that would block a create."""
-
-    def list_attachments(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
-        """Those that are marked for these names, and those that these instances hold. No boot disks."""
-
-    def get(self, kind: Kind, location: str, resource_id: str) -> Resource | None:
-        """None only if the cloud says that there is no such thing."""
-
-    def poll(self, operations: Sequence[Any]) -> Mapping[Any, CloudError | None]:
-        """The jobs that have ended, each with its error if it failed."""
-
-    def resolve(self, desired_instances: Sequence[DesiredInstance]) -> None:
-        """Look up what the shapes refer to. A bad reference is kept, not raised: a rerun may not need it."""
-
-    def check(self, plans: Sequence[Plan], listed: Sequence[Resource], predict: bool) -> Iterable[InstanceError]:
-        """Every bad reference that these plans need; with `predict`, also whatever else is certain to fail."""
-
-    def compare(self, desired: DesiredInstance, instance: Instance, observed: ObservedState) -> Iterable[Difference]:
-        """How the instance differs from its shape, missing parts and marks aside. Sends no request."""
-
-    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
-        """Whether a volume with this name's mark was made from another, or has a name that we never gave."""
-
-    def details(self, instance: Instance) -> Mapping[str, Any]:
-        """The provider's own object, for the `_info` modules, without secrets."""
-
-    # Writes.
-
-    def create_instance(
-        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], token: str
-    ) -> WriteResult:
-        """Whichever existing fitting is left out of the request is attached later."""
-
-    def create_attachment(
-        self,
-        desired: DesiredInstance,
-        desired_attachment: DesiredAttachment,
-        mark: Mark,
-        instance: Instance | None,
-        token: str,
-    ) -> WriteResult:
-        """The instance may still be booting, unless the part's timing is AFTER."""
-
-    def attach(
-        self,
-        desired: DesiredInstance,
-        desired_attachment: DesiredAttachment,
-        attachment: Attachment,
-        instance: Instance,
-        token: str,
-    ) -> WriteResult:
-        """Never with the cloud's auto-delete flag."""
-
-    def detach(self, attachment: Attachment, instance: Instance, token: str) -> WriteResult:
-        """Used only on what this deployment made."""
-
-    def delete(self, resource: Resource, token: str) -> WriteResult:
-        """By id. The engine has just read the resource again."""
-
-    def set_mark(self, resource: Resource, mark: Mark, token: str) -> WriteResult:
-        """Replace the mark of an instance or a volume, and leave all else as it is."""
-
-    def set_power(self, instance: Instance, running: bool, token: str) -> WriteResult:
-        """Start or stop."""
-
-    def update(self, desired: DesiredInstance, instance: Instance, difference: Difference, token: str) -> WriteResult:
-        """Mend one difference that `compare` gave."""
+        A bad reference is not raised here, because a rerun may not need it.
+        """

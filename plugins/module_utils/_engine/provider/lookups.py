@@ -1,78 +1,114 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What every provider's preflight needs: lookups whose failure can wait, and the wording of its refusals."""
+"""Looking up what options refer to, such as an image or a network, and the errors for a bad reference."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 from ..._names.suggest import did_you_mean
 from ..model.errors import CloudError, Code, ErrorDetail, InstanceError, Stage
+from ..model.formatting import some_of
 from ..requests.executor import RequestExecutor
 
-MOST_CHOICES_SHOWN = 8
+MAX_CHOICES_SHOWN = 8
 
 
-class References:
-    """The outcome of each lookup. A failed one matters only to a write that needs it."""
+class LookupStatus(Enum):
+    FOUND = auto()
+    NOT_FOUND = auto()  # The cloud answered, and nothing matches, or more than one thing does.
+    FORBIDDEN = auto()  # The user may not read it, but may still be allowed to use it.
+    UNAVAILABLE = auto()  # The read failed.
 
-    def __init__(self) -> None:
-        self._outcomes: dict[Hashable, Any] = {}
 
-    def load(self, executor: RequestExecutor, lookups: Mapping[Any, Callable[[], Any]]) -> None:
-        def attempt(key: Hashable) -> None:
-            try:
-                self._outcomes[key] = lookups[key]()
-            except CloudError as error:
-                self._outcomes[key] = error
+_STATUS_BY_CODE = {
+    Code.NOT_FOUND: LookupStatus.NOT_FOUND,
+    Code.AMBIGUOUS: LookupStatus.NOT_FOUND,
+    Code.AUTH: LookupStatus.FORBIDDEN,
+}
 
-        executor.map(attempt, [key for key in lookups if key not in self._outcomes])
 
-    def get(self, key: Hashable) -> Any:
-        """What was found, or None."""
-        outcome = self._outcomes.get(key)
-        return None if isinstance(outcome, CloudError) else outcome
+@dataclass(frozen=True)
+class Lookup:
+    status: LookupStatus
+    value: Any = None
+    error: ErrorDetail | None = None
 
-    def detail(self, key: Hashable) -> ErrorDetail | None:
-        outcome = self._outcomes.get(key)
-        return outcome.detail if isinstance(outcome, CloudError) else None
+    @classmethod
+    def of(cls, read: Callable[[], Any]) -> Lookup:
+        """`read` reports that nothing matches by returning None, or by raising `not_found`."""
+        try:
+            value = read()
+        except CloudError as error:
+            if error.detail.code is Code.INTERRUPTED:
+                raise
+            return cls(_STATUS_BY_CODE.get(error.detail.code, LookupStatus.UNAVAILABLE), error=error.detail)
+        return cls(LookupStatus.NOT_FOUND if value is None else LookupStatus.FOUND, value)
 
-    def require(self, key: Hashable) -> Any:
-        if detail := self.detail(key):
-            raise CloudError(detail)
-        return self._outcomes[key]
+    @property
+    def is_unknown(self) -> bool:
+        """A failed read never means that the thing does not exist."""
+        return self.status in (LookupStatus.FORBIDDEN, LookupStatus.UNAVAILABLE)
+
+    def require(self) -> Any:
+        if self.error:
+            raise CloudError(self.error)
+        return self.value
+
+
+class Lookups:
+    """Makes each lookup once. A failure is kept and not raised, because it matters only to a write that needs it."""
+
+    def __init__(self, executor: RequestExecutor) -> None:
+        self._executor = executor
+        self._results: dict[Hashable, Lookup] = {}
+
+    def load(self, reads: Mapping[Any, Callable[[], Any]]) -> None:
+        keys = [key for key in reads if key not in self._results]
+        self._results.update(zip(keys, self._executor.map(lambda key: Lookup.of(reads[key]), keys), strict=True))
+
+    def __getitem__(self, key: Hashable) -> Lookup:
+        """What was never loaded is unknown."""
+        return self._results.get(key, Lookup(LookupStatus.UNAVAILABLE))
+
+    def warn_if_failed(self, key: Hashable, subject: str, consequence: str) -> bool:
+        """Warns "SUBJECT could not be read, so CONSEQUENCE.", and returns whether it did."""
+        lookup = self[key]
+        if not (lookup.is_unknown and lookup.error):
+            return False
+        self._executor.warnings.add(failed_read_warning(subject, consequence, lookup.error))
+        return True
+
+
+def failed_read_warning(subject: str, consequence: str, cause: ErrorDetail) -> str:
+    return f"{subject} could not be read, so {consequence}. The cloud said: {cause.message}"
 
 
 def pick(what: str, wanted: str, rows: Sequence[Mapping[str, Any]], name_key: str = "name") -> Mapping[str, Any]:
-    """The one row with exactly this id or, failing that, this name."""
-    matches = [row for row in rows if str(row.get("id")) == wanted] or [
-        row for row in rows if row.get(name_key) == wanted
-    ]
+    """The one row with this id or, if there is none, with this name."""
+    by_id = [row for row in rows if str(row.get("id")) == wanted]
+    matches = by_id or [row for row in rows if row.get(name_key) == wanted]
     if not matches:
         raise not_found(what, wanted, (row.get(name_key) or str(row.get("id")) for row in rows))
     if len(matches) > 1:
-        ids = ", ".join(str(row["id"]) for row in matches)
-        raise CloudError(
-            ErrorDetail(Code.AMBIGUOUS, f"More than one {what} is called {wanted!r}: {ids}.", "Give the id.")
-        )
+        message = f"More than one {what} is called {wanted!r}: {', '.join(str(row['id']) for row in matches)}."
+        raise CloudError(ErrorDetail(Code.AMBIGUOUS, message, "Give the id instead of the name."))
     return matches[0]
 
 
 def not_found(what: str, wanted: str, choices: Iterable[str] = ()) -> CloudError:
     known = sorted(set(choices))
+    hint = f"The choices are {some_of(known, MAX_CHOICES_SHOWN)}." if known else None
     if guess := did_you_mean(wanted, known):
         hint = f"Did you mean {guess!r}?"
-    elif known:
-        more = " and others" if len(known) > MOST_CHOICES_SHOWN else ""
-        hint = f"The choices are {', '.join(known[:MOST_CHOICES_SHOWN])}{more}."
-    else:
-        hint = None
     return CloudError(ErrorDetail(Code.NOT_FOUND, f"There is no {what} {wanted!r}.", hint))
 
 
 def over_quota(what: str, needed: float, used: float, limit: float) -> list[InstanceError]:
-    """A negative limit is no limit."""
+    """A negative limit means that there is no limit."""
     if needed <= 0 or limit < 0 or used + needed <= limit:
         return []
     message = (

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The way of every request: bounded in number and time, retried if it is a read, and stopped by an interruption."""
+"""Every request goes through here. It limits their number and time, retries reads, and stops when interrupted."""
 
 from __future__ import annotations
 
@@ -33,24 +33,24 @@ class RequestExecutor:
         self.runtime = runtime
         self.concurrency = concurrency
         self.api_timeout = api_timeout
-        self.warnings: set[str] = set()  # What a provider could not read, and went on without.
+        self.warnings: set[str] = set()  # For the result. Any thread may add one.
         self.log = RequestLog()
-        self._slots = threading.Semaphore(concurrency)
-        self._gates_lock = threading.Lock()
+        self._semaphore = threading.Semaphore(concurrency)
+        self._limiters_lock = threading.Lock()
         self._contacted = False
         self._closed = False
 
     def write(self, send: Send[T]) -> T:
-        """Exactly once: only the engine knows when a second try is safe."""
+        """Sends once, because only the journal can tell when a second attempt is safe."""
         return self._send(send, self.api_timeout)
 
     def read(self, send: Send[T], limiter: RateLimiter | None = None) -> T:
-        """Reads that share a rate limit share a gate."""
+        """Reads that count towards one rate limit must pass the same limiter."""
         limiter = limiter or RateLimiter()
         began = self.runtime.now()
         failures = 0
         while True:
-            self._pass(limiter)
+            self._wait_for(limiter)
             try:
                 answer = self._send(send, self._read_timeout(began, failures))
             except CloudError as error:
@@ -68,12 +68,12 @@ class RequestExecutor:
                 return answer
 
     def map(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
-        """Do the work for all the items at once, and raise the first error."""
+        """Does the work for all the items in parallel, and raises the first error."""
         pending = deque(enumerate(items))
         count = len(pending)
         if count == 1:
             return [work(pending[0][1])]
-        inbox: queue.SimpleQueue[tuple[int, T] | Exception] = queue.SimpleQueue()
+        results: queue.SimpleQueue[tuple[int, T] | Exception] = queue.SimpleQueue()
 
         def drain() -> None:
             while True:
@@ -82,16 +82,16 @@ class RequestExecutor:
                 except IndexError:
                     return
                 try:
-                    inbox.put((index, work(item)))
+                    results.put((index, work(item)))
                 except Exception as error:
                     pending.clear()
-                    inbox.put(error)
+                    results.put(error)
 
         for _worker in range(min(count, self.concurrency)):
             self.runtime.start(drain)
         answers: dict[int, T] = {}
         while len(answers) < count:
-            message = self.runtime.receive(inbox, TICK)
+            message = self.runtime.receive(results, TICK)
             if isinstance(message, Exception):
                 raise message
             if message:
@@ -100,11 +100,11 @@ class RequestExecutor:
         return [answers[index] for index in range(count)]
 
     def close(self) -> None:
-        """The result is being written: nothing may be sent that it would not tell of."""
+        """Refuses all further requests, because the result could not report them."""
         self._closed = True
 
     def _send(self, send: Send[T], timeout: float) -> T:
-        with self._slots:
+        with self._semaphore:
             self._stop_if_interrupted()
             return send(timeout)
 
@@ -121,9 +121,9 @@ class RequestExecutor:
             return False
         return failures == 1 or elapsed < (max(self.api_timeout, 20) if self._contacted else FIRST_CONTACT_SECONDS - 4)
 
-    def _pass(self, limiter: RateLimiter) -> None:
+    def _wait_for(self, limiter: RateLimiter) -> None:
         while True:
-            with self._gates_lock:
+            with self._limiters_lock:
                 if limiter.enter(self.runtime.now()):
                     return
                 opens_at = limiter.opens_at()

@@ -12,36 +12,36 @@ from ..model.capabilities import Rate
 
 
 class RateLimiter:
-    """Lets requests of one sort through at their rate, and holds them all back after the cloud has throttled one."""
+    """Admits requests of one type at their rate, and pauses all of them after the cloud has throttled one."""
 
     def __init__(self, rate: Rate | None = None) -> None:
         self._rate = rate
-        self._passed: deque[float] = deque(maxlen=rate.requests if rate else 0)
-        self._closed_until = -math.inf
-        self._closings = 0
+        self._admitted: deque[float] = deque(maxlen=rate.requests if rate else 0)
+        self._paused_until = -math.inf
+        self._pauses = 0
         self.throttled_since: float | None = None
 
     def opens_at(self) -> float:
-        if self._rate and len(self._passed) == self._rate.requests:
-            return max(self._closed_until, self._passed[0] + self._rate.seconds)
-        return self._closed_until
+        if self._rate and len(self._admitted) == self._rate.requests:
+            return max(self._paused_until, self._admitted[0] + self._rate.seconds)
+        return self._paused_until
 
     def enter(self, now: float) -> bool:
         if now < self.opens_at():
             return False
-        self._passed.append(now)
+        self._admitted.append(now)
         return True
 
     def throttle(self, now: float, retry_after: float | None) -> None:
         if self.throttled_since is None:
             self.throttled_since = now
-        if now >= self._closed_until:  # Requests that were in flight together count as one refusal.
-            self._closings += 1
-        pause = backoff(self._closings + 1) if retry_after is None else min(max(retry_after, 0.5), 120)
-        self._closed_until = max(self._closed_until, now + pause)
+        if now >= self._paused_until:  # Requests that were in flight together count as one refusal.
+            self._pauses += 1
+        pause = backoff(self._pauses + 1) if retry_after is None else min(max(retry_after, 0.5), 120)
+        self._paused_until = max(self._paused_until, now + pause)
 
     def relax(self) -> None:
-        self._closings = 0
+        self._pauses = 0
         self.throttled_since = None
 
 

@@ -31,11 +31,11 @@ class Runtime:
         time.sleep(seconds)
 
     def start(self, work: Callable[[], None]) -> None:
-        # A daemon, because a request that hangs must not hold back the result.
+        # A daemon, because a request that hangs must not delay the result.
         start_daemon(work)
 
-    def receive(self, inbox: queue.SimpleQueue[T], seconds: float) -> T | None:
+    def receive(self, events: queue.SimpleQueue[T], seconds: float) -> T | None:
         try:
-            return inbox.get(timeout=seconds)
+            return events.get(timeout=seconds)
         except queue.Empty:
             return None

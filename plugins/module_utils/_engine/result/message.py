@@ -1,135 +1,123 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""`msg`: the whole story for a person, in about 20 lines however many names there are."""
+"""`msg`: the result in plain sentences, in about 20 lines however many names there are."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ..model.desired import Goal
 from ..model.errors import Record
-from ..model.formatting import (
-    _abridged,
-    format_errors,
-    some_of,
-)
-from ..model.request import Request
+from ..model.formatting import format_errors, shorten, some_of
+from ..model.observed import Kind
+from .instances import Mode
 
 HEADINGS = {
     "created": "Created",
     "updated": "Updated",
     "deleted": "Deleted",
-    "unchanged": "Already as asked",
-    "pending": "Accepted, not waited for",
-    "partial": "Partial (exists, but not as asked)",
-    "failed": "Failed (nothing exists)",
-    "rolled_back": "Rolled back (nothing new is left)",
-    "skipped": "Untouched",
-    "unknown": "Unknown (may exist)",
+    "unchanged": "Unchanged",
+    "pending": "Requested, but not waited for",
+    "partial": "Incomplete (resources exist, but do not match the task)",
+    "failed": "Failed (no resource exists)",
+    "rolled_back": "Rolled back (all that this run created was deleted)",
+    "skipped": "Skipped",
+    "unknown": "Unknown (the cloud could not be checked, so resources may exist)",
 }
-PREDICTIONS = {
+CHECK_MODE_HEADINGS = {
     "created": "Would be created",
     "updated": "Would be updated",
     "deleted": "Would be deleted",
-    "pending": "Would be started, not waited for",
+    "pending": "Would be requested, but not waited for",
 }
+MAX_IDS_SHOWN = 3
 
 
-def format_message(
-    request: Request, result: Record, steps_left: Sequence[str], *, refused: bool, predicted: bool
-) -> str:
+def format_message(result: Record, mode: Mode, unsent_steps: Sequence[str], *, is_teardown: bool) -> str:
     if not result["names"] and not result["errors"]:
         return "No names were given, so there is nothing to do."
-    lines = account(result, request.state, refused=refused, predicted=predicted)
-    if steps_left:
-        lines.append(f"Left for a rerun: {some_of(list(dict.fromkeys(steps_left)))}.")
+    lines = describe(result, mode, is_teardown=is_teardown)
+    if unsent_steps:
+        lines.append(f"Run the task again to do the remaining steps: {some_of(list(dict.fromkeys(unsent_steps)))}.")
     if result["errors"]:
-        lines = [headline(result, refused=refused), *lines, _next(result)]
+        lines = [_headline(result, mode), *lines, _advice(result)]
     return "\n".join(lines)
 
 
-def headline(result: Record, *, refused: bool) -> str:
-    if refused:
-        return "Refused: nothing was changed."
-    summary, total = result["summary"], len(result["names"])
-    good = sum(len(summary[outcome]) for outcome in ("created", "updated", "deleted", "unchanged", "pending"))
-    return f"{total - good} of {total} instances {'is' if total - good == 1 else 'are'} not as asked."
+def describe(result: Record, mode: Mode, *, is_teardown: bool) -> list[str]:
+    """The errors, the outcome of each name, and the resources that are still billed."""
+    return [*format_errors(result["errors"]), *_outcomes(result, mode, is_teardown), *_billed(result, is_teardown)]
 
 
-def account(result: Record, state: Goal, *, refused: bool, predicted: bool) -> list[str]:
-    """What went wrong, what became of each name, and what still exists."""
-    summary, errors = result["summary"], result["errors"]
-    lines = format_errors(errors)
-    headings = {**HEADINGS, **PREDICTIONS} if predicted else HEADINGS
-    unchanged = [each for each in result["instances"] if each["outcome"] == "unchanged"]
-    if state is Goal.ABSENT and all(each["status"] == "absent" for each in unchanged):
-        # The place is told, because a teardown in the wrong one succeeds too.
-        places = sorted({each["location"] for each in unchanged if each["location"]})
-        headings = {**headings, "unchanged": f"Not found in {some_of(places)}" if places else "Not found"}
-    drifted = {each["name"]: each["drift"] for each in result["instances"] if each["drift"]}
-    for outcome, names in summary.items():
-        names = [name for name in names if outcome != "unchanged" or name not in drifted]
-        if names and not (refused and outcome == "skipped"):
-            lines.append(f"{headings[outcome]}: {some_of(names)}.")
-    if drifted:
-        differences = [f"{name} ({', '.join(each['option'] for each in drift)})" for name, drift in drifted.items()]
-        lines.append(f"Different from the task, and left that way (see drift): {some_of(differences)}.")
-    if state is Goal.ABSENT:
-        lines += _inventory("Left over, and perhaps billed (see leftovers)", result["leftovers"])
-    elif errors:
-        lines += _inventory("Created by this run, and perhaps billed", _new_leftovers(result))
-    lines += _inventory("Kept, and still billed (purge_volumes: true deletes them)", result["kept"])
-    if errors:
-        lines += _inventory("Data volumes that stay until purge_volumes: true", _new_kept_volumes(result))
-    return lines
-
-
-def drift_warnings(instances: Sequence[Record]) -> list[str]:
-    drifted = defaultdict(list)
+def drift_warnings(instances: Sequence[Record]) -> Iterator[str]:
+    by_option: dict[str, dict[str, Record]] = defaultdict(dict)
     for instance in instances:
         for drift in instance["drift"]:
-            drifted[drift["option"]].append((instance["name"], drift))
-    return [
-        f"{option} is not as asked, and was left as it is, on {some_of([name for name, _drift in found])} "
-        f"({_abridged(repr(found[0][1]['actual']), 100)}, not {_abridged(repr(found[0][1]['wanted']), 100)})"
-        for option, found in drifted.items()
-    ]
+            by_option[drift["option"]][instance["name"]] = drift
+    for option, by_name in by_option.items():
+        name, drift = next(iter(by_name.items()))
+        actual, wanted = (shorten(repr(drift[key]), 100) for key in ("actual", "wanted"))
+        yield (
+            f"{option} differs from the task on {some_of(list(by_name))}, and was not changed. "
+            f"{some_of([name])} has {actual}, but the task asks for {wanted}."
+        )
 
 
-def _inventory(heading: str, strays: Sequence[Record]) -> list[str]:
-    if not strays:
-        return []
-    if len(strays) <= 3:
-        listing = ", ".join(f"{each['kind']} {each['id'] or '(id unknown)'}" for each in strays)
-    else:
-        counts = Counter(each["kind"] for each in strays)
-        plurals = {"address": "addresses"}
-        listing = ", ".join(f"{n} {kind if n == 1 else plurals.get(kind, kind + 's')}" for kind, n in counts.items())
-    return [f"{heading}: {listing}."]
+def _headline(result: Record, mode: Mode) -> str:
+    if mode is Mode.REFUSED:
+        return "The task stopped before it changed anything."
+    failed, total = [each["name"] for each in result["instances"] if each["error"]], len(result["names"])
+    if len(failed) > 1:
+        return f"{len(failed)} of {total} instances failed."
+    return f"{some_of(failed) or 'The task'} failed."
 
 
-def _new_leftovers(result: Record) -> list[Record]:
-    """A failed change is no reason to delete what was there before."""
-    resources = (each for instance in result["instances"] for each in instance["resources"])
-    older = {(each["kind"], each["id"]) for each in resources if not each["created"]}
-    return [each for each in result["leftovers"] if (each["kind"], each["id"]) not in older]
+def _outcomes(result: Record, mode: Mode, is_teardown: bool) -> Iterator[str]:
+    headings = {**HEADINGS, **(CHECK_MODE_HEADINGS if mode is Mode.PLANNED else {})}
+    unchanged = [each for each in result["instances"] if each["outcome"] == "unchanged"]
+    if is_teardown and all(each["status"] == "absent" for each in unchanged):
+        # Name the location, because a teardown in the wrong one also succeeds.
+        locations = sorted({each["location"] for each in unchanged if each["location"]})
+        headings["unchanged"] = f"Not found in {some_of(locations)}" if locations else "Not found"
+    drifted = {each["name"]: each["drift"] for each in result["instances"] if each["drift"]}
+    for outcome, names in result["summary"].items():
+        names = [name for name in names if outcome != "unchanged" or name not in drifted]
+        if names and not (mode is Mode.REFUSED and outcome == "skipped"):
+            yield f"{headings[outcome]}: {some_of(names)}."
+    if drifted:
+        differences = [f"{name} ({', '.join(each['option'] for each in drift)})" for name, drift in drifted.items()]
+        yield f"These options differ from the task, and were not changed (see drift): {some_of(differences)}."
 
 
-def _new_kept_volumes(result: Record) -> list[Record]:
-    leftovers = {each["id"] for each in result["leftovers"]}
-    return [
-        resource
-        for instance in result["instances"]
-        if instance["outcome"] in ("partial", "unknown")
-        for resource in instance["resources"]
-        if resource["kind"] == "volume" and resource["created"] and resource["id"] not in leftovers
-    ]
+def _billed(result: Record, is_teardown: bool) -> Iterator[str]:
+    resources = [(each, instance["outcome"]) for instance in result["instances"] for each in instance["resources"]]
+    if is_teardown:
+        yield from _listing("Not deleted, and possibly still billed (see leftovers)", result["leftovers"])
+    elif result["errors"]:
+        # A failed change is no reason to delete what existed before, so only new resources are named.
+        older = {(each["kind"], each["id"]) for each, _outcome in resources if not each["created"]}
+        new = [each for each in result["leftovers"] if (each["kind"], each["id"]) not in older]
+        yield from _listing("Created by this run, and possibly billed", new)
+    yield from _listing("Kept, and still billed (purge_volumes: true deletes them)", result["kept"])
+    listed = {each["id"] for each in result["leftovers"]}
+    incomplete = (each for each, outcome in resources if outcome in ("partial", "unknown") and each["created"])
+    volumes = [each for each in incomplete if each["kind"] == "volume" and each["id"] not in listed]
+    yield from _listing("New data volumes, which state: absent deletes only with purge_volumes: true", volumes)
 
 
-def _next(result: Record) -> str:
-    partial = [instance for instance in result["instances"] if instance["outcome"] == "partial"]
-    # Never suggest deleting what was there before, just because a change to it failed.
-    if partial and all(each["created"] for instance in partial for each in instance["resources"]):
-        return "Next: mend the cause and run the task again to finish, or remove the partial names with state: absent."
-    return "Next: mend the cause, and run the task again."
+def _listing(heading: str, resources: Sequence[Record]) -> Iterator[str]:
+    items = [f"{each['kind']} {each['id'] or '(id unknown)'}" for each in resources]
+    if len(items) > MAX_IDS_SHOWN:
+        counts = Counter(Kind(each["kind"]) for each in resources)
+        items = [f"{count} {kind.value if count == 1 else kind.plural}" for kind, count in counts.items()]
+    if items:
+        yield f"{heading}: {', '.join(items)}."
+
+
+def _advice(result: Record) -> str:
+    advice = "Fix the error and run the task again."
+    incomplete = [instance for instance in result["instances"] if instance["outcome"] == "partial"]
+    # Never suggest deleting what existed before, only because a change to it failed.
+    if incomplete and all(each["created"] for instance in incomplete for each in instance["resources"]):
+        return f"{advice} It continues where it stopped. Or delete what is incomplete with state: absent."
+    return advice

@@ -1,42 +1,45 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The plain forms in which results show instances, resources and errors."""
+"""The plain dictionaries in which results show instances and resources."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from ..model.errors import InstanceError, Record
+from ..model.formatting import hide_secrets
 from ..model.observed import Instance, Kind, ObservedState, Resource, Status
 from ..model.plan import Difference
-from ..provider.fields import displayed
 
 
 def exception_of(errors: Iterable[InstanceError]) -> Record:
-    """Ansible's `exception` key, if a bug of ours is among the causes."""
+    """Ansible's `exception` key, if one of the errors is a bug of ours."""
     tracebacks = [error.detail.traceback for error in errors if error.detail.traceback]
     return {"exception": tracebacks[0]} if tracebacks else {}
 
 
-def instance_facts(
-    instance: Instance | None, observed: ObservedState | None, otherwise: Status = Status.ABSENT
-) -> Record:
-    held = (
-        [each.ip for each in observed.attachments if each.ip and instance.id in each.attached_to]
-        if instance and observed
-        else []
-    )
+def instance_facts(instance: Instance | None, observed: ObservedState | None) -> Record:
+    attachments = observed.attachments if observed else ()
+    addresses = [each.ip for each in attachments if each.ip and instance and instance.id in each.attached_to]
     return {
         "id": instance and instance.id,
-        "status": (instance.status if instance else otherwise).value,
-        "public_ip": held[0] if held else instance and instance.public_ip,
+        "status": (instance.status if instance else Status.ABSENT).value,
+        "public_ip": addresses[0] if addresses else instance and instance.public_ip,
         "private_ip": instance and instance.private_ip,
         "ipv6": instance and instance.ipv6,
     }
 
 
+def displayed_values(difference: Difference) -> tuple[Any, Any]:
+    """The actual and the wanted value, without secrets."""
+    if difference.option == "metadata":
+        return hide_secrets(difference.actual), hide_secrets(difference.wanted, "(new, hidden)")
+    return difference.actual, difference.wanted
+
+
 def drift_record(difference: Difference) -> Record:
-    actual, wanted = displayed(difference)
+    actual, wanted = displayed_values(difference)
     return {"option": difference.option, "wanted": wanted, "actual": actual}
 
 
@@ -44,6 +47,6 @@ def resource_record(resource: Resource, created: bool = False) -> Record:
     return {"kind": resource.kind.value, "id": resource.id, "name": resource.name, "created": created}
 
 
-def stray_record(kind: Kind, resource_id: str | None, name: str | None, instance: str | None) -> Record:
+def leftover_record(kind: Kind, resource_id: str | None, name: str | None, instance: str | None) -> Record:
     """An entry of `leftovers` or `kept`."""
     return {"kind": kind.value, "id": resource_id, "name": name, "instance": instance}

@@ -10,7 +10,8 @@ from dataclasses import replace
 from functools import partial
 
 from ..._engine.model.errors import CloudError, ErrorDetail
-from ..._engine.provider.lookups import References, not_found
+from ..._engine.provider.legacy import References
+from ..._engine.provider.lookups import not_found
 from .client import Client
 from .errors import is_forbidden
 from .links import FAMILIES, NAME_OR_ID, Link, Row, path_of

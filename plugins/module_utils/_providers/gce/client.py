@@ -12,8 +12,7 @@ from functools import partial
 from typing import Any
 
 from ..._engine.model.errors import CloudError, Effect
-from ..._engine.requests.executor import RequestExecutor
-from ..._engine.requests.rate_limits import RateLimiter
+from ..._engine.provider.interface import RateLimiter, RequestExecutor
 from .credentials import choose_credential, endpoint, load_credentials, unused_options
 from .errors import garbled, incomplete, is_missing, of_exception
 from .links import Row

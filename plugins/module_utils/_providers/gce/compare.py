@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from ..._engine.model.observed import Instance, Kind, ObservedState
 from ..._engine.model.plan import Difference, Strategy
-from ..._engine.provider.fields import differs, differs_as_set, differs_when_merged
+from ..._engine.provider.legacy import differs, differs_as_set, differs_when_merged
 from . import machines
 from .catalog import Catalog
 from .links import FAMILIES, Link, Row, last, path_of

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..._engine.apply.journal import LIST_LAG
+from ..._engine.model.capabilities import USUAL_LIST_LAG
 from ..._engine.model.errors import CloudError
 from .client import Client
 from .errors import is_forbidden, of_operation
@@ -46,7 +46,7 @@ class Operations:
             for operation in group:
                 if listing and operation.name in listing:
                     found[operation] = listing[operation.name]
-                elif listing is None or now > self._last_seen[operation] + LIST_LAG:
+                elif listing is None or now > self._last_seen[operation] + USUAL_LIST_LAG:
                     unlisted.append(operation)
         asked = sorted(unlisted, key=self._last_seen.__getitem__)[:MOST_READS_A_ROUND]
         found.update(zip(asked, executor.map(self._get, asked), strict=True))
@@ -88,7 +88,7 @@ class Operations:
 
     def _get(self, operation: Job) -> Row:
         """An operation that can never be read counts as done, with a warning. The engine then checks the resource."""
-        (sort, name), executor, patience = operation.place, self._client.executor, LIST_LAG
+        (sort, name), executor, patience = operation.place, self._client.executor, USUAL_LIST_LAG
         try:
             if row := self._client.find(f"{sort}Operations.get", **{sort: name}, operation=operation.name):
                 self._misses.pop(operation, None)

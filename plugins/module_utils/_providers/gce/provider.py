@@ -13,8 +13,8 @@ from ..._engine.model.errors import CloudError, InstanceError
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Attachment, Instance, Kind, ObservedState, Resource, Status
 from ..._engine.model.plan import Difference, IncludedAttachment, Plan
-from ..._engine.provider.interface import AddError, Group, Scope, WriteResult
-from ..._engine.requests.executor import RequestExecutor
+from ..._engine.provider.interface import AddError, Group, RequestExecutor, Scope, Session, WriteResult
+from ..._engine.provider.legacy import legacy_session
 from ..._names.rules import GCE
 from . import machines, marks
 from .bodies import Bodies, attachable_type
@@ -59,7 +59,10 @@ class Gce:
     def read_template(self, group: Group, add_error: AddError) -> Template:
         return read_template(group, (self._params.get("project") or "").strip(), add_error)
 
-    def connect(self, executor: RequestExecutor) -> str:
+    def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
+        return legacy_session(self, executor, to_launch)
+
+    def log_in(self, executor: RequestExecutor) -> str:
         client = self._client = Client(self._params, executor)
         self._catalog = Catalog(client)
         self._operations = Operations(client)

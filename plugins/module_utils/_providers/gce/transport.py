@@ -11,7 +11,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from ..._engine.requests.executor import RequestExecutor
+from ..._engine.provider.interface import RequestExecutor
 
 
 class Transport:

@@ -7,7 +7,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from ..._engine.requests.rate_limits import RateLimiter
+from ..._engine.provider.interface import RateLimiter
 from .errors import seconds_until_reset
 
 

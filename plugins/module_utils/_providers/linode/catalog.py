@@ -12,7 +12,8 @@ from typing import Any
 from urllib.parse import quote
 
 from ..._engine.model.errors import CloudError, Code, ErrorDetail
-from ..._engine.provider.lookups import References, not_found, pick
+from ..._engine.provider.legacy import References
+from ..._engine.provider.lookups import not_found, pick
 from .client import FIREWALLS, IMAGES, Row
 from .listing import Lister
 from .template import NO_FIREWALL, Template

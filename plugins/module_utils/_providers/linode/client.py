@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, invalid_option
-from ..._engine.requests.executor import RequestExecutor
+from ..._engine.provider.interface import RequestExecutor
 from .budget import Budget
 from .errors import BadToken, error_of_reply, error_of_transport
 from .options import CONNECTION

@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._engine.model.plan import Difference, Strategy
-from ..._engine.provider.fields import differs
+from ..._engine.provider.legacy import differs
 from .catalog import Catalog
 from .instances import Facts
 from .marks import user_tags

@@ -14,8 +14,8 @@ from ..._engine.model.errors import CloudError, InstanceError
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Attachment, Instance, Kind, ObservedState, Resource
 from ..._engine.model.plan import Action, Difference, IncludedAttachment, Plan
-from ..._engine.provider.interface import AddError, Group, Scope, WriteResult
-from ..._engine.requests.executor import RequestExecutor
+from ..._engine.provider.interface import AddError, Group, RequestExecutor, Scope, Session, WriteResult
+from ..._engine.provider.legacy import legacy_session
 from ..._names.rules import LINODE
 from .attachments import Attachments
 from .catalog import COMPARED, Catalog
@@ -63,7 +63,10 @@ class Linode:
     def read_template(self, group: Group, add_error: AddError) -> Template:
         return read_template(group, add_error)
 
-    def connect(self, executor: RequestExecutor) -> str:
+    def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
+        return legacy_session(self, executor, to_launch)
+
+    def log_in(self, executor: RequestExecutor) -> str:
         client = Client(self._params, executor)
         lister = Lister(client)
         self._guards = Guards(lister)

@@ -13,7 +13,8 @@ from typing import Any
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.observed import Kind
-from ..._engine.provider.lookups import References, not_found, pick
+from ..._engine.provider.legacy import References
+from ..._engine.provider.lookups import not_found, pick
 from .client import COMPUTE, IMAGE, NETWORK, VOLUME, Client, Row
 from .template import ServerTemplate
 

@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..._engine.model.errors import HINTS, CloudError, Code, Effect, ErrorDetail
-from ..._engine.requests.executor import RequestExecutor
+from ..._engine.provider.interface import RequestExecutor
 from .credentials import check_login, load_config
 from .errors import error_of, request_id
 

@@ -13,8 +13,8 @@ from ..._engine.model.errors import CloudError, InstanceError
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Attachment, Instance, Kind, ObservedState, Resource
 from ..._engine.model.plan import Difference, IncludedAttachment, Plan
-from ..._engine.provider.interface import AddError, Group, Scope, WriteResult
-from ..._engine.requests.executor import RequestExecutor
+from ..._engine.provider.interface import AddError, Group, RequestExecutor, Scope, Session, WriteResult
+from ..._engine.provider.legacy import legacy_session
 from ..._names.derive import OPENSTACK_VOLUME, derive_name
 from ..._names.rules import OPENSTACK
 from . import updates
@@ -63,7 +63,10 @@ class OpenStack:
     def read_template(self, group: Group, add_error: AddError) -> ServerTemplate:
         return read_template(without_declined_pools(group, self._params), add_error)
 
-    def connect(self, executor: RequestExecutor) -> str:
+    def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
+        return legacy_session(self, executor, to_launch)
+
+    def log_in(self, executor: RequestExecutor) -> str:
         self._client = Client(self._params, executor)
         self._catalog = Catalog(self._client)
         self._reading = Reading(self._client, self._catalog)

@@ -13,10 +13,9 @@ from urllib.parse import quote
 
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError, Code, ErrorDetail
-from ..._engine.model.formatting import some_of
+from ..._engine.model.formatting import hide_secrets, some_of
 from ..._engine.model.marks import owner_key
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Status
-from ..._engine.provider.fields import hide_secrets
 from ..._engine.provider.interface import Scope
 from .catalog import NETWORKS, Catalog, unread_warning
 from .client import COMPUTE, NETWORK, VOLUME, Client, Row

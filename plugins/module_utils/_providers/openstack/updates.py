@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.observed import Attachment, Instance, Kind, ObservedState, Status
 from ..._engine.model.plan import Difference, Strategy
-from ..._engine.provider.fields import differs, differs_as_set, differs_when_merged, merged
+from ..._engine.provider.fields import merged
+from ..._engine.provider.legacy import differs, differs_as_set, differs_when_merged
 from .catalog import NETWORKS, UUID, Catalog, Key
 from .client import COMPUTE, NETWORK, Client, Row
 from .ports import PORTS, group_differences, interface_differences, require_port

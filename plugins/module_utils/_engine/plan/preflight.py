@@ -1,0 +1,36 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The engine's own reasons to refuse a whole task before its first write. `Session.check` adds the cloud's."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..model.errors import Code, InstanceError, Stage, invalid_option
+from ..model.observed import ObservedState
+from ..model.plan import Plan
+from ..model.request import Request
+from .ownership import check_unique
+
+
+def check_undo_location(request: Request, default_location: str) -> list[InstanceError]:
+    """In another zone or region, everything that the earlier run created would look deleted."""
+    errors = []
+    for desired in request.instances:
+        record, here = request.undo_record(desired), desired.location or default_location
+        if record.created and record.location and here and record.location != here:
+            detail = invalid_option(f"The result in undo is from {record.location}, but this task works in {here}.")
+            errors.append(InstanceError(desired.name, Stage.PREFLIGHT, detail))
+    return errors
+
+
+def check_first_plan(plan: Plan, observed: ObservedState) -> Plan:
+    """Gives the plan an error at the preflight stage if the name is not ours to change, as the task is then mistaken.
+
+    An instance that is merely broken keeps its own error, and does not stop the others.
+    """
+    if not plan.desired.is_absent and (reason := check_unique(observed.instances)):
+        return Plan(plan.desired, error=InstanceError(plan.desired.name, Stage.PREFLIGHT, reason))
+    if plan.error and plan.error.detail.code in (Code.CONFLICT, Code.AMBIGUOUS):
+        return replace(plan, error=replace(plan.error, stage=Stage.PREFLIGHT))
+    return plan
