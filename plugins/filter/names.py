@@ -9,13 +9,13 @@ short_description: Read instance names as the modules do
 version_added: 1.0.0
 author: hardened.cloud contributors (!UNKNOWN)
 description:
-  - Turns names in any form that the instance modules take into one flat list, in order and without repeats.
-  - It takes lists, text with commas or line ends, lists that a template turned into text, Salt's C(L@a,b), ranges
+  - Parses names in any form that the instance modules accept. The result is a flat list without duplicates.
+  - It accepts lists, text with commas or line ends, the text of a list or tuple, Salt's C(L@a,b), ranges
     such as C(web[01:03]), and a mapping with the one key C(literal) for a name that must not be parsed.
-  - It fails on numbers, booleans and text that looks like a mistake, and past 10,000 names, 1 MB of text or 20 levels
-    of nesting.
+  - It fails on numbers, booleans and text that looks like a mistake. It also fails on more than 10,000 names, 1 MB of
+    text or 20 levels of nesting.
 notes:
-  - The names are not checked against any provider's rules; P(hardened.cloud.valid_name#test) does that.
+  - The names are not checked against any provider's rules. Use P(hardened.cloud.valid_name#test) for that.
   - The result is plain text, so a name that needed C(literal) needs it again. Give a module the original value.
 options:
   _input:
@@ -43,7 +43,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _value:
-  description: The names, in order, each once.
+  description: The names in their original order, without duplicates.
   type: list
   elements: str
 """

@@ -5,15 +5,15 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: safe_name
-short_description: Make a valid instance name of any text
+short_description: Turn any text into a valid instance name
 version_added: 1.0.0
 author: hardened.cloud contributors (!UNKNOWN)
 description:
-  - Leaves a name that the provider takes as it is. Any other text becomes a valid name that ends in a hash of the text,
+  - Returns a valid name unchanged. Any other text becomes a valid name that ends in a hash of the text,
     so that C(Web_1) and C(web.1) do not end up as one instance.
-  - The method never changes, so a later release finds the instances that an earlier one named.
+  - The algorithm never changes, so a later release finds the instances that an earlier one named.
 notes:
-  - OpenStack takes commas and brackets in a name, so they are left alone. Give such a name to a module as C(literal).
+  - OpenStack allows commas and brackets in a name, so they are left alone. Give such a name to a module as C(literal).
 positional: provider
 options:
   _input:
@@ -21,7 +21,7 @@ options:
     type: str
     required: true
   provider:
-    description: Whose rules the name must meet.
+    description: The provider whose naming rules apply.
     type: str
     choices: [gce, openstack, linode]
     required: true
@@ -40,7 +40,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _value:
-  description: A name that the provider takes.
+  description: A name that the provider accepts.
   type: str
 """
 

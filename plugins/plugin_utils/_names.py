@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the name filters and the name test share: the passage of values from and to Ansible's templating."""
+"""Helpers for plugins that take values from Ansible's templating, or return values to it."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ def unwrap(value: object) -> object:
     """Raises Ansible's own error for an undefined variable, and decrypts a vaulted one."""
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
-    # The vault's class has one name up to ansible-core 2.18 and another since.
+    # The class of a vaulted string was renamed in ansible-core 2.19.
     if type(value).__name__ in ("AnsibleVaultEncryptedUnicode", "EncryptedString"):
         return str(value)
     return value
 
 
 def inert(text: str) -> str:
-    """The same text, which Ansible will never evaluate as a template."""
+    """Returns the text in a form that Ansible never evaluates as a template."""
     plain = str.__str__(text)
-    if hasattr(template, "trust_as_template"):  # Since 2.19, plain text is inert.
+    if hasattr(template, "trust_as_template"):  # Since 2.19, a plain str is never templated.
         return plain
     from ansible.utils.unsafe_proxy import AnsibleUnsafeText
 
@@ -41,5 +41,5 @@ def rule_of(provider: object, plugin: str) -> NameRule:
     if provider not in RULES:
         closest = did_you_mean(provider, RULES)
         hint = f" Did you mean {quote(closest)}?" if closest else ""
-        raise AnsibleFilterError(f"{plugin} knows no provider {quote(provider)}, only {choices}.{hint}")
+        raise AnsibleFilterError(f"{plugin}: {quote(provider)} is not one of the providers {choices}.{hint}")
     return RULES[provider]

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: valid_name
-short_description: Test whether a provider takes an instance name
+short_description: Test whether a provider accepts an instance name
 version_added: 1.0.0
 author: hardened.cloud contributors (!UNKNOWN)
 description:
-  - Checks one name against the provider's rules, as the instance modules do, without asking the provider.
-  - The name is taken as it is, not split or trimmed. A number, a boolean or null is never a valid name.
+  - Checks one name against the provider's rules, as the instance modules do. It sends no request.
+  - The name is not split or trimmed. A number, a boolean or null is never a valid name.
 positional: provider
 options:
   _input:
@@ -18,7 +18,7 @@ options:
     type: str
     required: true
   provider:
-    description: Whose rules the name must meet.
+    description: The provider whose naming rules apply.
     type: str
     choices: [gce, openstack, linode]
     required: true
@@ -28,7 +28,7 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Providers differ in what they take
+- name: Providers differ in what they accept
   ansible.builtin.assert:
     that:
       - "'Web_1' is hardened.cloud.valid_name('linode')"
@@ -43,7 +43,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _value:
-  description: Whether the provider takes the name.
+  description: Whether the provider accepts the name.
   type: bool
 """
 

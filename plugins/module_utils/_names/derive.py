@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Names for what belongs to an instance: its disks, volumes and addresses."""
+"""Derives the names of an instance's disks, volumes and addresses."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 from .slug import digest, slug
 
-# 50 bits: among 10,000 names that read alike, the odds of any clash are 1 in 20 million.
+# 50 bits. Among 10,000 names with the same prefix, the chance of any collision is 1 in 20 million.
 _HASH_LENGTH = 10
-NAME_ATTEMPTS = 100  # When a derived name is taken, the next attempt derives another. So many are recognised as ours.
+# If a derived name is in use, another one is derived. This many attempts are recognised as our own names.
+NAME_ATTEMPTS = 100
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,13 @@ OPENSTACK_VOLUME = Style(max_length=255, letter_first=False)
 
 
 def derive_name(style: Style, instance: str, part: str, *, salt: str) -> str:
-    """A name such as `web1-data-<hash>`, valid whatever the texts, and distinct through a hash of all three.
+    """Returns a valid name such as `web1-data-<hash>`. The hash covers `instance`, `part` and `salt`.
 
-    The method never changes, since a rerun must arrive at the name that an earlier release gave.
+    Never change this algorithm. A rerun must derive the same name as an earlier release did.
     """
     room = style.max_length - _HASH_LENGTH - 1
     whole_instance = slug(instance, room, letter_first=style.letter_first) or "instance"
-    # The part gets what the instance leaves, and at least a third.
+    # `part` gets the characters that the instance's name does not need, and at least a third of them.
     short_part = slug(part, max(room // 3, room - len(whole_instance) - 1))
     short_instance = slug(whole_instance, room - len(short_part) - 1) if short_part else whole_instance
     return "-".join(filter(None, (short_instance, short_part, digest(_HASH_LENGTH, instance, part, salt))))

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The refusal of a value that cannot be read as names, and how messages show such values."""
+"""The error for a value that cannot be parsed as names, and helpers that show such values in messages."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _SHOWN_CHARACTERS = 60
 
 
 class NamesError(ValueError):
-    """Says what is wrong (`cause`) and what to do about it (`mend`), each as a sentence for a person."""
+    """`cause` says what is wrong, and `mend` says how to fix it. Both are full sentences."""
 
     def __init__(self, cause: str, mend: str) -> None:
         super().__init__(cause, mend)
@@ -23,14 +23,14 @@ class NamesError(ValueError):
 
 
 def quote(text: str) -> str:
-    """Shows a user's text in a message: on one line, with invisible characters spelt out, and abridged."""
+    """Quotes a user's text for a message. Long text is shortened, and invisible characters are escaped."""
     if len(text) > _SHOWN_CHARACTERS:
         text = f"{text[: _SHOWN_CHARACTERS - 20]}...{text[-17:]}"
     return repr(str.__str__(text))
 
 
 def describe(value: object) -> str:
-    """Says what a value is, in a few words however large it is."""
+    """Describes a value of any size in a few words."""
     if value is None:
         return "null"
     if isinstance(value, bool):

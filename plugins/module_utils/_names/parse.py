@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Turns whatever a playbook gives for names, or for other lists of words, into one flat tuple."""
+"""Parses instance names, and other lists of words such as tags, into a flat tuple."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from datetime import date
 
 from . import doubts
 from .errors import NamesError, describe, quote
-from .limits import MAX_NAMES, Budget
+from .limits import MAX_NAMES, SizeCounter
 from .ranges import NamePattern
 from .text import Bare, split_text
 
 __all__ = ["MAX_NAMES", "NamesError", "Parsed", "parse_names", "parse_words"]
 
 _LISTS = (list, tuple, KeysView, ValuesView)
-# Ansible's `omit` as text, up to ansible-core 2.18 and since. In a template, 2.19 itself makes nothing of it.
+# The text form of Ansible's `omit`: the first up to ansible-core 2.18, the second from 2.19 on.
 _OMIT = re.compile(r"__omit_place_holder__[0-9a-f]{40}|<<Omit>>")
 _SALT_LIST = re.compile(r"L@(.*)|\(\s*L@(.*)\)", re.DOTALL)
 _SALT_EXPRESSION = re.compile(r"[^\s,][^\S\r\n]+[^\s,]|[()@]")
@@ -28,22 +28,22 @@ _SALT_EXPRESSION = re.compile(r"[^\s,][^\S\r\n]+[^\s,]|[()@]")
 @dataclass(frozen=True)
 class Parsed:
     names: tuple[str, ...]
-    """In order, each once."""
+    """The names in their original order, without duplicates."""
     repeated: tuple[str, ...]
-    """Those that were given more than once."""
+    """The names that were given more than once."""
 
 
 def parse_names(value: object, *, unwrap: Callable[[object], object] | None = None) -> Parsed:
-    """Reads instance names, or raises `NamesError`. Whether a provider takes them is for `rules` to say.
+    """Parses instance names, or raises `NamesError`. It does not check them against a provider's `rules`.
 
-    `unwrap` sees each value first, so that a plugin can deal with the controller's own types.
+    `unwrap` is applied to each value first. Plugins use it for controller types, such as vaulted strings.
     """
     counts = Counter(_NameReader(unwrap).read(value))
     return Parsed(tuple(counts), tuple(name for name, count in counts.items() if count > 1))
 
 
 def parse_words(value: object) -> tuple[str, ...]:
-    """Reads tags, security groups and the like: in order, each once, with no ranges, and whole numbers as text."""
+    """Parses tags, security groups and similar lists. Integers become text, and ranges are not expanded."""
     return tuple(dict.fromkeys(_WordReader().read(value)))
 
 
@@ -52,13 +52,13 @@ class _WordReader:
 
     def __init__(self, unwrap: Callable[[object], object] | None = None) -> None:
         self._unwrap = unwrap
-        self._budget = Budget(self.noun)
+        self._size = SizeCounter(self.noun)
 
     def read(self, value: object, depth: int = 0, *, from_text: bool = False) -> Iterator[str]:
         if self._unwrap:
             value = self._unwrap(value)
         if not from_text:
-            self._budget.spend_item(depth + isinstance(value, _LISTS))
+            self._size.add_item(depth + isinstance(value, _LISTS))
         if isinstance(value, str):
             yield from self._text(self._counted(value, from_text), depth)
         elif isinstance(value, _LISTS):
@@ -71,12 +71,12 @@ class _WordReader:
 
     def _counted(self, text: str, already: bool) -> str:
         if not already:
-            self._budget.spend_text(text)
-        # A plain copy: Ansible's subclasses of str change what their methods return.
+            self._size.add_text(text)
+        # Copy to a plain str, because Ansible's subclasses override the string methods.
         return _OMIT.sub("", str.__str__(text))
 
     def _text(self, text: str, depth: int) -> Iterator[str]:
-        return self._items(split_text(text, depth, self._budget))
+        return self._items(split_text(text, depth, self._size))
 
     def _items(self, items: Iterable[tuple[object, int]]) -> Iterator[str]:
         for item, depth in items:
@@ -86,12 +86,12 @@ class _WordReader:
                 yield from self.read(item, depth, from_text=True)
 
     def _bare(self, text: str) -> Iterator[str]:
-        doubts.refuse_doubtful_word(text)
+        doubts.refuse_mistaken_word(text)
         yield self._one(text)
 
     def _one(self, text: str) -> str:
         doubts.refuse_masked(text)
-        self._budget.spend_names(1, len(text))
+        self._size.add_names(1, len(text))
         return text
 
     def _literal(self, mapping: Mapping[object, object]) -> str:
@@ -99,12 +99,12 @@ class _WordReader:
             key = next((key for key in mapping if key != "literal"), None)
             found = f"A mapping with the key {quote(key)}" if isinstance(key, str) else "A mapping"
             raise NamesError(
-                f"{found} stands among the {self.noun}.",
-                "Give text or a list, and quote text that has a colon in it. The only mapping taken is {literal: ...}.",
+                f"{found} was given as one of the {self.noun}.",
+                "Give text or a list, and quote text that has a colon in it. The only valid mapping is {literal: ...}.",
             )
         text = self._unwrap(mapping["literal"]) if self._unwrap else mapping["literal"]
         if not isinstance(text, str):
-            raise NamesError(f"A literal holds {describe(text)}, not text.", "Give it one piece of text, in quotes.")
+            raise NamesError(f"The value of literal is {describe(text)}, not text.", "Give it one string, in quotes.")
         return text
 
     def _scalar(self, value: object) -> str:
@@ -113,10 +113,10 @@ class _WordReader:
         raise self._not_text(value)
 
     def _not_text(self, value: object) -> NamesError:
-        cause = f"The {self.noun} hold {describe(value)}, not text"
+        cause = f"One of the {self.noun} is {describe(value)}, not text"
         if isinstance(value, (int, float, date)):
             return NamesError(
-                f"{cause}, and its spelling may be lost: YAML reads 010 as 8, 1.10 as 1.1 and no as false.",
+                f"{cause}. Its spelling may have changed, because YAML reads 010 as 8, 1.10 as 1.1 and no as false.",
                 "Put it in quotes.",
             )
         return NamesError(f"{cause}.", "Give text or a list of text.")
@@ -134,15 +134,15 @@ class _NameReader(_WordReader):
                 raise doubts.salt_refusal(text)
             text = members
         doubts.refuse_bad_range_alone(text.strip())
-        items = list(split_text(text, depth, self._budget))
+        items = list(split_text(text, depth, self._size))
         yield from self._items(items)
         doubts.refuse_split_brackets(text, (item.text for item, _depth in items if isinstance(item, Bare)))
 
     def _bare(self, text: str) -> Iterator[str]:
         doubts.refuse_masked(text)
-        doubts.refuse_doubtful_name(text)
+        doubts.refuse_mistaken_name(text)
         pattern = NamePattern(text)
-        self._budget.spend_names(pattern.count, pattern.shortest)
+        self._size.add_names(pattern.count, pattern.shortest)
         return pattern.expand()
 
     def _scalar(self, value: object) -> str:

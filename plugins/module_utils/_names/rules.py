@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What each provider takes as an instance name, and what to try where it would not."""
+"""Each provider's rules for instance names, and suggestions for names that break them."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .slug import digest, slug
 
 _HASH_LENGTH = 8
 _FALLBACK = "instance"
-# The room that a suggestion leaves for "-2", "-3" and so on.
+# A suggestion leaves this many characters free for "-2", "-3" and so on.
 _COUNTER_LENGTH = 7
 
 
@@ -35,33 +35,33 @@ class NameRule(ABC):
         return self._spelling_problem(name)
 
     def identity(self, name: str) -> str:
-        """What two names must not share."""
+        """The provider treats two names with the same identity as one name."""
         return name
 
     def suggest(self, name: str, taken: Iterable[str] = ()) -> str:
-        """A valid name close to `name` that clashes with none of `taken`."""
+        """A valid name that is similar to `name` and is not in `taken`."""
         return _Suggester(self, taken).suggest(name)
 
     def safe(self, text: str) -> str:
-        """`text` if it is valid, or else a valid name that ends in a hash of it. The method never changes."""
+        """`text` if it is valid, or else a valid name that ends in its hash. Never change this algorithm."""
         if self.problem(text) is None:
             return text
         stem = slug(text, self.max_length - _HASH_LENGTH - 1, letter_first=self._letter_first)
         return f"{stem or _FALLBACK}-{digest(_HASH_LENGTH, text)}"
 
     def nearest(self, name: str) -> str:
-        """A valid name that is as much like `name` as may be."""
+        """A valid name that is as similar to `name` as possible."""
         if self.problem(name) is None:
             return name
-        return self._mended(name[: 4 * self.max_length]) or _FALLBACK
+        return self._corrected(name[: 4 * self.max_length]) or _FALLBACK
 
     @abstractmethod
     def _spelling_problem(self, name: str) -> str | None:
-        """As `problem`, for a name of a valid length."""
+        """Like `problem`, for a name of a valid length."""
 
     @abstractmethod
-    def _mended(self, name: str) -> str:
-        """A valid name, or nothing where nothing of `name` can be kept."""
+    def _corrected(self, name: str) -> str:
+        """A valid name, or an empty string if no part of `name` can be kept."""
 
 
 class _Gce(NameRule):
@@ -71,12 +71,12 @@ class _Gce(NameRule):
 
     def _spelling_problem(self, name: str) -> str | None:
         if stray := re.search(r"[^a-z0-9-]", name):
-            return f"may hold only lowercase ASCII letters, digits and hyphens, not {_character(stray[0])}"
+            return f"may contain only lowercase ASCII letters, digits and hyphens, not {_character(stray[0])}"
         if not name[0].isalpha():
             return "must start with a letter"
         return "must end with a letter or digit" if name.endswith("-") else None
 
-    def _mended(self, name: str) -> str:
+    def _corrected(self, name: str) -> str:
         words = slug(name, self.max_length)
         return slug(f"vm-{words}", self.max_length) if words[:1].isdigit() else words
 
@@ -91,17 +91,17 @@ class _Linode(NameRule):
 
     def _spelling_problem(self, name: str) -> str | None:
         if stray := re.search(r"[^A-Za-z0-9._-]", name):
-            return f"may hold only ASCII letters, digits, hyphens, underscores and dots, not {_character(stray[0])}"
+            return f"may contain only ASCII letters, digits, hyphens, underscores and dots, not {_character(stray[0])}"
         if not (name[0].isalnum() and name[-1].isalnum()):
             return "must start and end with a letter or digit"
         doubled = re.search(r"--|__|\.\.", name)
-        return f"must not hold {quote(doubled[0])}" if doubled else None
+        return f"must not contain {quote(doubled[0])}" if doubled else None
 
-    def _mended(self, name: str) -> str:
+    def _corrected(self, name: str) -> str:
         unaccented = "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
         hyphenated = re.sub(r"[^A-Za-z0-9._-]+", "-", unaccented)
-        mended = re.sub(r"([._-])[._-]+", r"\1", hyphenated).lstrip("._-")[: self.max_length].rstrip("._-")
-        return f"{mended}-vm" if 0 < len(mended) < self.min_length else mended
+        corrected = re.sub(r"([._-])[._-]+", r"\1", hyphenated).lstrip("._-")[: self.max_length].rstrip("._-")
+        return f"{corrected}-vm" if 0 < len(corrected) < self.min_length else corrected
 
 
 class _OpenStack(NameRule):
@@ -110,23 +110,23 @@ class _OpenStack(NameRule):
 
     def _spelling_problem(self, name: str) -> str | None:
         for char in name:
-            if not _nova_takes(char):
-                return f"may hold only printable characters up to U+FFFF (so no emoji), not {_character(char)}"
-        return "must not start or end with a blank" if name != name.strip() else None
+            if not _nova_accepts(char):
+                return f"may contain only printable characters up to U+FFFF (so no emoji), not {_character(char)}"
+        return "must not start or end with whitespace" if name != name.strip() else None
 
-    def _mended(self, name: str) -> str:
-        runs = ("".join(run) for taken, run in itertools.groupby(name, _nova_takes) if taken)
+    def _corrected(self, name: str) -> str:
+        runs = ("".join(run) for taken, run in itertools.groupby(name, _nova_accepts) if taken)
         return "-".join(filter(None, map(str.strip, runs)))[: self.max_length].rstrip()
 
 
-def _nova_takes(char: str) -> bool:
-    """Nova's test, in nova/api/validation/parameter_types.py. Unlike `isprintable`, it takes every kind of space."""
+def _nova_accepts(char: str) -> bool:
+    """Nova's check, from nova/api/validation/parameter_types.py. Unlike `isprintable`, it accepts all spaces."""
     return char <= "\uffff" and (char.isprintable() or unicodedata.category(char) == "Zs")
 
 
 def _character(char: str) -> str:
     if char == " ":
-        return "a blank"
+        return "a space"
     return quote(char) if char.isascii() else f"{quote(char)} (U+{ord(char):04X})"
 
 
@@ -137,7 +137,7 @@ RULES: dict[str, NameRule] = {rule.provider: rule for rule in (GCE, OPENSTACK, L
 
 
 class _Suggester:
-    """Hands out free names. Each stem resumes its count, so that thousands of like names take linear time."""
+    """Suggests unused names. It keeps a counter for each stem, so that many similar names take linear time."""
 
     def __init__(self, rule: NameRule, taken: Iterable[str]) -> None:
         self._rule = rule
@@ -163,7 +163,7 @@ class BadName:
 
 
 def check_names(rule: NameRule, names: Iterable[str]) -> list[BadName]:
-    """Every name that the provider would refuse, in order. Of two that clash, the later is the bad one."""
+    """Every name that the provider would refuse, in order. If two names collide, the later one is reported."""
     good: dict[str, str] = {}
     problems: dict[str, str] = {}
     for name in names:

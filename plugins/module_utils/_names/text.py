@@ -1,9 +1,9 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Splits text at commas and line ends, and reads back the lists that a template turned into text.
+"""Splits text at commas and line ends, and parses lists and tuples that a template turned into text.
 
-ansible-core 2.16 evaluates such text before we see it, and 2.19 does not. So `"[1, None]"` gives here the very data
-that 2.16 would have handed over. `ast.literal_eval` is no help: it refuses `[a, b]`, and cannot stop at a limit.
+ansible-core 2.16 evaluates such text before we see it, and 2.19 does not. This parser gives the same data
+as 2.16 does. `ast.literal_eval` cannot be used, because it refuses `[a, b]` and has no size limit.
 """
 
 from __future__ import annotations
@@ -13,9 +13,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .doubts import GIVE_A_LIST, LIST_GONE_WRONG, refusal
+from .doubts import GIVE_A_LIST, MALFORMED_LIST, refusal
 from .errors import NamesError
-from .limits import Budget
+from .limits import SizeCounter
 from .ranges import RANGE
 
 _STRING = r"""u?(?:'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*")"""
@@ -38,24 +38,24 @@ _CONSTANTS = {"None": None, "null": None, "True": True, "true": True, "False": F
 
 
 class Bare(NamedTuple):
-    """Text between separators, trimmed, which is not to be split again."""
+    """Unquoted text between two separators. It is trimmed, and must not be split again."""
 
     text: str
 
 
-def split_text(text: str, depth: int, budget: Budget) -> Iterator[tuple[object, int]]:
+def split_text(text: str, depth: int, size: SizeCounter) -> Iterator[tuple[object, int]]:
     """Yields each item of `text`, as `Bare` or as data, with the number of lists around it."""
-    return _Scanner(text, depth, budget).items()
+    return _Scanner(text, depth, size).items()
 
 
 class _Scanner:
-    def __init__(self, text: str, depth: int, budget: Budget) -> None:
+    def __init__(self, text: str, depth: int, size: SizeCounter) -> None:
         self._text = text
         self._depth = depth
-        self._budget = budget
+        self._size = size
         self._position = 0
         self._closers: list[str] = []
-        # To 2.16, "['a'],'b',1" is a tuple: what follows an opening list is read as if it were inside it.
+        # ansible-core 2.16 reads "['a'],'b',1" as a tuple, so the items after a leading list are data too.
         self._is_tuple = text.startswith(("[", "(")) and self._closer_of_new_list() is not None
 
     def items(self) -> Iterator[tuple[object, int]]:
@@ -67,12 +67,12 @@ class _Scanner:
             elif closer := self._closer_of_new_list():
                 self._closers.append(closer)
                 self._position += 1
-                self._budget.spend_item(self._depth + len(self._closers))
+                self._size.add_item(self._depth + len(self._closers))
             else:
-                self._budget.spend_item(self._depth)
+                self._size.add_item(self._depth)
                 yield self._item(), self._depth + len(self._closers)
         if self._closers:
-            raise self._gone_wrong()
+            raise self._malformed()
 
     def _closer_of_new_list(self) -> str | None:
         if self._sees(_TUPLE) or (self._closers and self._sees(_TUPLE_IN_LIST)):
@@ -93,14 +93,14 @@ class _Scanner:
             return _unquote(quoted[0])
         bare = self._take({"]": _BARE_IN_LIST, ")": _BARE_IN_TUPLE}[self._closers[-1]] if self._closers else _BARE)
         if not bare:
-            raise self._gone_wrong()
+            raise self._malformed()
         self._end_item()
         word = bare[0].strip()
         return _as_data(word) if in_list else Bare(word)
 
     def _end_item(self) -> None:
         if not self._take(_END_OF_ITEM) or (not self._closers and self._stopped_at_closer()):
-            raise self._gone_wrong()
+            raise self._malformed()
 
     def _stopped_at_closer(self) -> bool:
         return self._text.startswith(("]", ")"), self._position) and self._text[self._position - 1] not in ",\r\n"
@@ -114,8 +114,8 @@ class _Scanner:
             self._position = match.end()
         return match
 
-    def _gone_wrong(self) -> NamesError:
-        return refusal(self._text.strip(), LIST_GONE_WRONG, GIVE_A_LIST)
+    def _malformed(self) -> NamesError:
+        return refusal(self._text.strip(), MALFORMED_LIST, GIVE_A_LIST)
 
 
 def _as_data(word: str) -> object:

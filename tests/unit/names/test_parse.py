@@ -128,7 +128,7 @@ REFUSED = {
         "web* and db*",
         "L@a b",
     ],
-    "gone wrong": [
+    "malformed": [
         *("['a'", "'b']", ["['a'", " 'b']"], "[a, b", "a, b]", "['a']b", "['a' 'b']", "['a']['b']", "['a']]", "[a]b"),
         *("web-['a', 'b']", "web-['a']", "web[]", "db[1,2]", "(a, b)", "web{1,2}", "range(0, 2)", "dict_keys(['a'])"),
         *("('a', 'b'", "('a', 'b']", "('a')b", "('a' 'b')", "('a'))"),
@@ -145,7 +145,7 @@ REFUSED = {
     "colour codes": ["\x1b[32ma\x1b[0m"],
     "separator line": ["sep=,\na,b"],
     "Python object": ["<generator object do_map at 0x7f00>"],
-    "damaged result": MASKED,
+    "mask for a secret": MASKED,
 }
 
 
@@ -196,7 +196,7 @@ def shared(value):
         (lambda: nested("a", 21), "20 lists"),
         (lambda: nested("[[a]]", 19), "20 lists"),
         (lambda: "[" * 900_000, "20 lists"),
-        (holds_itself, "holds itself"),
+        (holds_itself, "contains itself"),
         (lambda: shared([]), "100,000 items"),
         (lambda: shared("a"), "10,000"),
     ],
