@@ -138,6 +138,10 @@ REPLACEMENTS = {
         openrc(a, a.staging),
         auth(project_id=a.home["id"], project_name="renamed-since"),
     ),
+    "names with whitespace around them": lambda a: (
+        openrc(a, a.staging, a.bob),
+        {"region_name": "RegionOne\n", **auth(project_name=f"{a.home['name']}\n", username=f" {a.alice['name']} ")},
+    ),
     "tenant name over project": lambda a: (openrc(a, a.staging), auth(tenant_name=a.home["name"])),
     "project over tenant id": lambda a: (
         openrc(a, a.staging, project_id=None, project_name=None, tenant_id=a.staging["id"]),

@@ -36,7 +36,7 @@ APPLICATION = "v3applicationcredential"
 # The keys that prove who the user is, by the auth_type that takes them.
 PROOFS = {APPLICATION: (*CREDENTIAL, "application_credential_secret"), "password": ("password",), "token": ("token",)}
 SHARED_KEYS = ("auth_url", *SCOPE, *PROJECT_DOMAIN, *USER, *USER_DOMAIN, *DOMAIN, *DEFAULT_DOMAIN)
-LOGIN_KEYS = (*SHARED_KEYS, *(key for keys in PROOFS.values() for key in keys))
+TRIMMED_KEYS = (*SHARED_KEYS, *CREDENTIAL, "cloud", "region_name", "auth_type")  # A password may end in a space.
 
 
 def load_config(params: Mapping[str, Any]) -> tuple[Any, Settings]:
@@ -187,8 +187,13 @@ def _values(config: Settings) -> Settings:
 
 
 def _normalized(layer: Mapping[str, Any]) -> Settings:
-    items = ((_canonical(key), value) for key, value in layer.items() if value is not None)
-    return {key: _normalized(value) if key == "auth" else value for key, value in items}
+    settings = {_canonical(key): value for key, value in layer.items() if value is not None}
+    for key, value in settings.items():
+        if key == "auth":
+            settings[key] = _normalized(value)
+        elif key in TRIMMED_KEYS and isinstance(value, str):
+            settings[key] = value.strip()
+    return settings
 
 
 def _canonical(key: str) -> str:
