@@ -52,7 +52,7 @@ _NAME_MISTAKES = (
     Mistake(r"[\[{] ?[0-9]+ ?(?:-|\.\.|:(?=[0-9]+\})) ?[0-9]+ ?[\]}]", _MALFORMED_RANGE, _WRITE_A_RANGE),
     Mistake(r"^\{\s*\w+:\s", "looks like a mapping turned into text", GIVE_A_LIST),
     Mistake(r"^[-*\u2022]\s|^---$", "looks like a line of a YAML or bulleted list", "Remove the list markers."),
-    Mistake(r"^#|\s#\s", "looks like a comment", "Remove the comment."),
+    Mistake(r"^#|\s#\s|^//\s", "looks like a comment", "Remove the comment."),
     Mistake(r"^```", "is a Markdown code fence", "Remove that line."),
     Mistake(r"^sep=$", "is a spreadsheet's separator line", "Remove that line."),
 )

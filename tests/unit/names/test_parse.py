@@ -139,7 +139,7 @@ REFUSED = {
     "null turned into text": ["a,None", "None", ["a", "None"]],
     "pads only its end": ["web[1:03]"],
     "YAML": ["- a\n- b", "---\na"],
-    "comment": ["# web\na", "a # old"],
+    "comment": ["# web\na", "a # old", '// exported\n["a"]'],
     "inventory": ["[web]\na\nb"],
     "code fence": ["```\na\n```"],
     "colour codes": ["\x1b[32ma\x1b[0m"],
