@@ -16,7 +16,7 @@ from typing import Any
 
 import openstack
 
-from support.playbooks import Played, run_playbook
+from support.playbooks import PlaybookRun, run_playbook
 
 DEMO = Path(__file__).resolve().parent
 TITLES = {"gce": "GCE", "linode": "Linode", "openstack": "OpenStack"}
@@ -27,11 +27,11 @@ BAD_NAMES = {"gce": "Web_2", "openstack": "web2\N{ROCKET}"}
 @dataclass(frozen=True)
 class Run:
     cloud: str
-    played: Played
+    playbook_run: PlaybookRun
 
     @property
     def result(self) -> dict[str, Any]:
-        return self.played.result("Show the result")["launch_result"]
+        return self.playbook_run.result("Show the result")["launch_result"]
 
     @property
     def outcomes(self) -> list[str]:
@@ -39,7 +39,7 @@ class Run:
 
     @property
     def answers(self) -> dict[str, str]:
-        results = self.played.results("Ask each host its name")
+        results = self.playbook_run.results("Ask each host its name")
         return {host: results[host]["stdout"].strip() for host in sorted(results)}
 
     def show(self) -> None:
@@ -52,10 +52,10 @@ class Run:
 
     def expect(self, holds: bool, what: str) -> None:
         if not holds:
-            raise SystemExit(f"{self.played.output}\nThe demo failed on {TITLES[self.cloud]}: expected {what}.")
+            raise SystemExit(f"{self.playbook_run.output}\nThe demo failed on {TITLES[self.cloud]}: expected {what}.")
 
     def expect_usable(self, outcomes: list[str]) -> None:
-        self.expect(self.played.status == 0 and self.outcomes == outcomes, f"success, with {outcomes}")
+        self.expect(self.playbook_run.status == 0 and self.outcomes == outcomes, f"success, with {outcomes}")
         self.expect(self.answers == {name: name for name in NAMES}, "every host to answer with its own name")
 
 
@@ -92,7 +92,9 @@ class Tour:
         run = self._play(cloud, names)
         run.show()
         codes = [error["code"] for error in run.result["errors"]]
-        run.expect(run.played.status != 0 and codes == ["invalid_name"] and not run.result["changed"], "a refusal")
+        run.expect(
+            run.playbook_run.status != 0 and codes == ["invalid_name"] and not run.result["changed"], "a refusal"
+        )
 
     def _launch(self, clouds: Sequence[str]) -> None:
         if clouds:
@@ -104,7 +106,9 @@ class Tour:
     def _recover(self, run: Run) -> None:
         say("Launch three servers with a quota of two floating IPs. The task fails, and says exactly what exists.")
         run.show()
-        run.expect(run.played.status != 0 and run.outcomes == ["created", "created", "partial"], "one partial server")
+        run.expect(
+            run.playbook_run.status != 0 and run.outcomes == ["created", "created", "partial"], "one partial server"
+        )
         servers = self._servers()
         run.expect(servers == {each["id"] for each in run.result["instances"]}, "the result to list every server")
 
@@ -119,7 +123,7 @@ class Tour:
         say("Tear down, with launch_state: absent.")
         for run in self._pool.map(lambda cloud: self._play(cloud, state="absent"), self._clouds):
             run.show()
-            run.expect(run.played.status == 0 and run.outcomes == ["deleted"] * 3, "three deletions")
+            run.expect(run.playbook_run.status == 0 and run.outcomes == ["deleted"] * 3, "three deletions")
             if run.cloud == "openstack":
                 run.expect(not self._servers() and not list(self._project.network.ips()), "an empty project")
 

@@ -8,7 +8,7 @@ from ..module_utils._engine.model.errors import Record
 from ..module_utils._engine.model.formatting import some_of
 from ..module_utils._engine.result.instances import Mode
 from ..module_utils._engine.result.message import describe
-from ..module_utils._names.doubts import is_masked
+from ..module_utils._names.mistakes import is_masked
 from ..plugin_utils._role.hosts import MASKED, address_error, error, inventory_hosts, login_hosts
 
 

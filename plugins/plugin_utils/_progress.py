@@ -21,7 +21,7 @@ from ansible.utils.display import Display
 from ..module_utils._ansible.progress import FILE_VARIABLE
 from ..module_utils._threads import start_daemon
 from ._orphaning import ending_with_ansible
-from ._terminal import is_watched, with_story_shown
+from ._terminal import is_watched, with_message_shown
 
 _POLL_SECONDS = 0.2
 _FIRST_PAUSE_SECONDS = 1.0
@@ -37,7 +37,7 @@ class ProgressAction(NormalAction):
             result = super().run(tmp, task_vars)
         if layers:
             result.pop("invocation", None)  # With -vvv, it would show a secret under a mistyped option name.
-        return with_story_shown(self._task, result)
+        return with_message_shown(self._task, result)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ def is_watched(task: Task) -> bool:
     )
 
 
-def with_story_shown(task: Task, result: dict[str, Any]) -> dict[str, Any]:
+def with_message_shown(task: Task, result: dict[str, Any]) -> dict[str, Any]:
     may_yet_succeed = task.failed_when or task.until
     has_failed = result.get("failed") and result.get("errors") and not may_yet_succeed
     if has_failed and is_watched(task) and not _CORE_SHOWS_MESSAGES:

@@ -12,7 +12,7 @@ from peers.install import MODULES
 from peers.tasks import peer_task
 
 from support.playbooks import on_localhost
-from support.sites import Site
+from support.sites import CloudFixture
 
 from .model import Work
 
@@ -21,16 +21,16 @@ _PUBLIC_ADDRESS = {"gce": {"public_ip": True}, "linode": {}, "openstack": {"auto
 _BAD_NAME = "x" * 300
 
 
-def command(work: Work, names: list[str], site: Site) -> list[str]:
+def command(work: Work, names: list[str], cloud: CloudFixture) -> list[str]:
     if work.who == "script":
-        options = json.dumps(site.options())
+        options = json.dumps(cloud.options())
         return [sys.executable, str(_SCRIPTS / f"{work.provider}_baseline.py"), work.action, options, *names]
-    playbook = site.directory / "playbook.yml"
-    playbook.write_text(yaml.safe_dump([on_localhost(*_tasks(work, names, site))], sort_keys=False))
+    playbook = cloud.directory / "playbook.yml"
+    playbook.write_text(yaml.safe_dump([on_localhost(*_tasks(work, names, cloud))], sort_keys=False))
     return ["ansible-playbook", str(playbook)]
 
 
-def _tasks(work: Work, names: list[str], site: Site) -> list[dict[str, Any]]:
+def _tasks(work: Work, names: list[str], cloud: CloudFixture) -> list[dict[str, Any]]:
     state = "absent" if work.action == "teardown" else "present"
     if work.who == "ping":
         return [{"ansible.builtin.ping": {}}]
@@ -44,15 +44,15 @@ def _tasks(work: Work, names: list[str], site: Site) -> list[dict[str, Any]]:
         variables = {
             "launch_provider": work.provider,
             "launch_names": names,
-            "launch_options": site.options(**address),
-            "launch_user": site.environment["LAB_SSH_USER"],
-            "launch_private_key_file": site.environment["LAB_SSH_KEY"],
-            "launch_ssh_port": int(site.environment["LAB_SSH_PORT"]),
-            "launch_known_hosts_file": str(site.directory / "known_hosts"),
+            "launch_options": cloud.options(**address),
+            "launch_user": cloud.environment["LAB_SSH_USER"],
+            "launch_private_key_file": cloud.environment["LAB_SSH_KEY"],
+            "launch_ssh_port": int(cloud.environment["LAB_SSH_PORT"]),
+            "launch_known_hosts_file": str(cloud.directory / "known_hosts"),
         }
         return [{"ansible.builtin.include_role": {"name": "hardened.cloud.launch"}, "vars": variables}]
-    options = site.options([_BAD_NAME] if work.action == "refusal" else names, state=state, **address)
-    return [{f"hardened.cloud.{site.profile.module}": options}]
+    options = cloud.options([_BAD_NAME] if work.action == "refusal" else names, state=state, **address)
+    return [{f"hardened.cloud.{cloud.profile.module}": options}]
 
 
 def _all_at_once(loop: dict[str, Any], count: int) -> list[dict[str, Any]]:

@@ -49,29 +49,29 @@ class Ground:
             return
         self._open(work)
         for number in range(min(work.others, self._scale.most_others)):
-            self._site.operator.create_instance(f"other-{number}")
+            self._cloud.operator.create_instance(f"other-{number}")
         if work.who == "role":
-            self._ssh = stack.enter_context(SshServer(self._site.cloud.hosts, self._site.directory))
-            self._site.environment.update(self._ssh.environment())
+            self._ssh = stack.enter_context(SshServer(self._cloud.backend.hosts, self._cloud.directory))
+            self._cloud.environment.update(self._ssh.environment())
 
     def _open(self, work: Work) -> None:
         self._lease.close()
         directory = Path(tempfile.mkdtemp(dir=self._directory))
         if work.cloud == REAL:
-            self._site = self._lease.enter_context(sites.real_openstack(directory))
+            self._cloud = self._lease.enter_context(sites.real_openstack(directory))
         else:
             opening = sites.simulated(work.cloud, directory, speed=1, boot_seconds=self._scale.boot_seconds)
-            self._site = self._lease.enter_context(opening)
-            self._site.gateway.latency = self._scale.latency
-        admit(self._site)  # For every side, so that all have the same guard and the same simulator.
-        self._site.environment.update(ANSIBLE_PIPELINING="true", ANSIBLE_NOCOLOR="1")
+            self._cloud = self._lease.enter_context(opening)
+            self._cloud.gateway.latency = self._scale.latency
+        admit(self._cloud)  # For every side, so that all have the same guard and the same simulator.
+        self._cloud.environment.update(ANSIBLE_PIPELINING="true", ANSIBLE_NOCOLOR="1")
         # Ansible finds `~` in two ways, which disagree when HOME is not the user's.
-        self._site.environment.update(ANSIBLE_ASYNC_DIR=f"{directory}/jobs", ANSIBLE_REMOTE_TMP=f"{directory}/tmp")
+        self._cloud.environment.update(ANSIBLE_ASYNC_DIR=f"{directory}/jobs", ANSIBLE_REMOTE_TMP=f"{directory}/tmp")
 
     def _warm_up(self) -> None:
         """The services load much on their first requests, which would count against whoever came first."""
-        self._site.operator.create_instance("warm-up")
-        self._site.operator.create_address()
+        self._cloud.operator.create_instance("warm-up")
+        self._cloud.operator.create_address()
 
     def prepare(self, work: Work) -> None:
         """Bring the cloud to where the work starts, unless the trial before has."""
@@ -81,7 +81,7 @@ class Ground:
         elif work.action in ("rerun", "teardown") and not self._named(names):
             if work.cloud == "linode" and work.who != "module":
                 for name in names:
-                    self._site.operator.create_instance(name)
+                    self._cloud.operator.create_instance(name)
                 return
             launch = replace(work, action="launch", who="module" if work.who == "module" else "async")
             with self._no_boot_time():
@@ -94,11 +94,11 @@ class Ground:
         return replace(figures, setting=self._conditions.setting)
 
     def _attempt(self, work: Work, log: Path, limit: float, wrapper: Sequence[str] = ()) -> Figures:
-        site, names = self._site, self._scale.names(work)
-        before, first = self._named(names), len(site.gateway.log)
-        arguments = [*wrapper, *command(work, names, site)]
-        status, started, figures = measure(arguments, site.environment, site.directory, log, limit)
-        exchanges = site.gateway.log[first:]
+        cloud, names = self._cloud, self._scale.names(work)
+        before, first = self._named(names), len(cloud.gateway.log)
+        arguments = [*wrapper, *command(work, names, cloud)]
+        status, started, figures = measure(arguments, cloud.environment, cloud.directory, log, limit)
+        exchanges = cloud.gateway.log[first:]
         figures.requests = [(round(each.at - started, 3), _kind(each), each.status) for each in exchanges]
         figures.throttled_reads = sum(each.status == 429 and not each.is_write for each in exchanges)
 
@@ -109,15 +109,15 @@ class Ground:
             ended_well = status == 0
         if not ended_well:
             figures.problem = f"exit status {status} after {len(exchanges)} requests: {output[-600:]}"
-        elif site.cloud.violations and work.who in ("module", "role"):
-            figures.problem = f"the cloud objected: {site.cloud.violations[0]}"
+        elif cloud.backend.violations and work.who in ("module", "role"):
+            figures.problem = f"the cloud objected: {cloud.backend.violations[0]}"
         else:
             figures.problem = self._wrong_end(work, names, before)
-        site.cloud.violations.clear()
+        cloud.backend.violations.clear()
         return figures
 
     def _wrong_end(self, work: Work, names: list[str], before: dict[str, Held]) -> str | None:
-        held = self._site.held()
+        held = self._cloud.held()
         wanted = names if work.action in ("launch", "rerun") else []
         problem = wrong_holdings(held, wanted, min(work.others, self._scale.most_others), work.provider)
         if not problem and work.action == "rerun" and self._named(names) != before:
@@ -128,13 +128,13 @@ class Ground:
 
     def _named(self, names: list[str]) -> dict[str, Held]:
         wanted = set(names)
-        return {each.name: each for each in self._site.held("instance") if each.name in wanted}
+        return {each.name: each for each in self._cloud.held("instance") if each.name in wanted}
 
     @contextlib.contextmanager
     def _no_boot_time(self) -> Iterator[None]:
-        self._site.cloud.settings.boot_seconds = 0
+        self._cloud.backend.settings.boot_seconds = 0
         yield
-        self._site.cloud.settings.boot_seconds = self._scale.boot_seconds
+        self._cloud.backend.settings.boot_seconds = self._scale.boot_seconds
 
 
 def wrong_holdings(held: list[Held], names: list[str], others: int, provider: str) -> str | None:

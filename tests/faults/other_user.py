@@ -13,7 +13,7 @@ from lab.linode import addresses as linode_addresses
 from lab.linode import volumes as linode_volumes
 from lab.linode.api import Call
 from lab.wire import Request, Response
-from support.sites import Site
+from support.sites import CloudFixture
 
 # Each is a method of OtherUser and the kind of resource that it acts on. No cloud can rename or clone an address.
 CHANGES = (
@@ -43,7 +43,7 @@ class OtherUser:
     """Makes the change just before the request that `is_due` picks, or before the first later one that allows it."""
 
     change: str
-    site: Site
+    cloud: CloudFixture
     is_due: Callable[[Request], bool]
     find_targets: Callable[[], list[Held]]
     own_instance: Held
@@ -65,7 +65,7 @@ class OtherUser:
                     self._try_the_change()
                 except Exception:
                     # The module would retry past a dropped connection, and so hide the campaign's own bug.
-                    self.site.cloud.violations.append(f"{self.change} crashed:\n{traceback.format_exc()}")
+                    self.cloud.backend.violations.append(f"{self.change} crashed:\n{traceback.format_exc()}")
             (self.later if self.target else self.earlier).append(request)
             return forward(request)
 
@@ -81,28 +81,30 @@ class OtherUser:
     def delete(self, target: Held) -> None:
         if target.kind == "address":
             self._leave_another_address(target)
-        self.site.operator.delete(target)
+        self.cloud.operator.delete(target)
 
     def replace(self, target: Held) -> None:
         """Delete the resource, and use its name for a new one that has no mark."""
         self.delete(target)
-        self.made.append(getattr(self.site.operator, f"create_{target.kind}")(target.name))
+        self.made.append(getattr(self.cloud.operator, f"create_{target.kind}")(target.name))
 
     def rename(self, target: Held) -> None:
-        operator, name = self.site.operator, f"{target.name}-old"
+        operator, name = self.cloud.operator, f"{target.name}-old"
         if target.kind == "instance":
             operator.rename(target, name)
-        elif self.site.profile.provider == "openstack":
+        elif self.cloud.profile.provider == "openstack":
             operator.must("volume", "PUT", f"/volumes/{target.id}", {"volume": {"name": name}})
         else:
-            with self.site.cloud.present() as account:
-                linode_volumes.update(Call(account, (target.id,), {"label": name}, self.site.cloud.violations.append))
-        self.taken += [each for each in self.site.held() if target.id in (each.id, each.attached_to)]
+            with self.cloud.backend.present() as account:
+                linode_volumes.update(
+                    Call(account, (target.id,), {"label": name}, self.cloud.backend.violations.append)
+                )
+        self.taken += [each for each in self.cloud.held() if target.id in (each.id, each.attached_to)]
 
     def clone(self, target: Held) -> None:
         """The copy has a name of its own, and the mark of the original."""
-        operator, name, raw = self.site.operator, f"{target.name}-copy", target.raw
-        match self.site.profile.provider, target.kind:
+        operator, name, raw = self.cloud.operator, f"{target.name}-copy", target.raw
+        match self.cloud.profile.provider, target.kind:
             case "gce", "instance":
                 copy = operator.create_instance(name, metadata={"items": raw["metadata"]["items"]})
             case "gce", "volume":
@@ -118,17 +120,17 @@ class OtherUser:
     def move(self, target: Held) -> None:
         """Attach the resource to the other user's own instance."""
         if target.kind == "volume":
-            self.site.operator.move_volume(target, self.own_instance)
+            self.cloud.operator.move_volume(target, self.own_instance)
         else:
             self._move_address(target)
-        self.taken += [each for each in self.site.held() if each.id == target.id]
+        self.taken += [each for each in self.cloud.held() if each.id == target.id]
 
     def extend(self, target: Held) -> None:
         """Attach a volume of the other user's own to the task's instance."""
         if self.is_quota_full:
-            self.site.operator.allow("volume", 1)  # The new volume fills the quota again.
-        self.made.append(volume := self.site.operator.create_volume("scratch"))
-        self.site.operator.move_volume(volume, target)
+            self.cloud.operator.allow("volume", 1)  # The new volume fills the quota again.
+        self.made.append(volume := self.cloud.operator.create_volume("scratch"))
+        self.cloud.operator.move_volume(volume, target)
 
     def _try_the_change(self) -> None:
         action, kind = self.change.split("_")
@@ -148,26 +150,26 @@ class OtherUser:
         return any(each.method == "DELETE" and each.path.endswith(f"/{resource_id}") for each in self.earlier)
 
     def _move_address(self, address: Held) -> None:
-        operator, provider = self.site.operator, self.site.profile.provider
+        operator, provider = self.cloud.operator, self.cloud.profile.provider
         if provider == "openstack":
             [port] = operator.listing("network", f"/ports?device_id={self.own_instance.id}")
             for port_id in (None, port["id"]):
                 operator.must("network", "PUT", f"/floatingips/{address.id}", {"floatingip": {"port_id": port_id}})
         elif provider == "linode":
             self._leave_another_address(address)
-            with self.site.cloud.present() as account:
+            with self.cloud.backend.present() as account:
                 linode_addresses.unassign(account, address.id)
                 linode_addresses.assign(account, address.id, account.machines[self.own_instance.id])
         else:
-            for holder in (each for each in self.site.held() if each.id == address.attached_to):
+            for holder in (each for each in self.cloud.held() if each.id == address.attached_to):
                 name = holder.raw["networkInterfaces"][0]["accessConfigs"][0]["name"]
                 operator.act(holder, "deleteAccessConfig", networkInterface="nic0", accessConfig=name)
             operator.act(self.own_instance, "addAccessConfig", {"natIP": address.ips[0]}, networkInterface="nic0")
 
     def _leave_another_address(self, address: Held) -> None:
         """A Linode must keep a public address, so it gets an ordinary one before it loses its reserved one."""
-        if self.site.profile.provider == "linode" and address.attached_to:
-            with self.site.cloud.present() as account:
+        if self.cloud.profile.provider == "linode" and address.attached_to:
+            with self.cloud.backend.present() as account:
                 spare = linode_addresses.allocate(account, address.location)
                 linode_addresses.assign(account, spare, account.machines[address.attached_to])
 

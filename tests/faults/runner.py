@@ -18,7 +18,7 @@ from lab.faults import Fault, RefusedRead, token_of
 from support import sites
 from support.modules import ModuleProcess
 from support.results import check_shape
-from support.sites import Site
+from support.sites import CloudFixture
 
 from . import oracle
 from .other_user import CHANGES, OtherUser
@@ -38,9 +38,9 @@ Sabotage = Callable[[], None]
 
 def run_cleanly(cloud: str, scenario: str, one_name: bool = False) -> CleanRun:
     with _prepared(Trial(cloud, scenario, "rollback_all"), one_name) as run:
-        first = len(run.site.gateway.log)
+        first = len(run.cloud.gateway.log)
         result = json.loads(run.start().finish()[0])
-        points = points_of(run.site.gateway.log[first:])
+        points = points_of(run.cloud.gateway.log[first:])
     if run.scenario.volume_quota is None:
         assert not result.get("failed"), f"{cloud} {scenario}: {result['msg']}"
         return CleanRun(points, result)
@@ -75,42 +75,42 @@ def _prepared(trial: Trial, one_name: bool) -> Iterator[_Run]:
             opened = sites.real_openstack(Path(directory))
         else:
             opened = sites.simulated(trial.cloud, Path(directory), speed=SPEED)
-        with opened as site:
+        with opened as cloud:
             # A real server costs seconds of CPU. With one name, the other user's change is also easier to replay.
-            yield _Run(trial, scenario.for_one_name() if one_name or trial.cloud == REAL else scenario, site)
+            yield _Run(trial, scenario.for_one_name() if one_name or trial.cloud == REAL else scenario, cloud)
 
 
 class _Run:
-    def __init__(self, trial: Trial, scenario: Scenario, site: Site) -> None:
-        self.trial, self.scenario, self.site = trial, scenario, site
+    def __init__(self, trial: Trial, scenario: Scenario, cloud: CloudFixture) -> None:
+        self.trial, self.scenario, self.cloud = trial, scenario, cloud
         self.api_timeout = 60 if trial.cloud == REAL else 3  # In real seconds, which is what a hang costs.
         self.secrets = [USER_DATA.split()[-1], *self._log_in_with_secrets()]
         self.other_user: OtherUser | None = None
         self.has_written = False
         self._running: queue.Queue[ModuleProcess] = queue.Queue()
         others = {each.id for each in self._set_up()}
-        self.before = take_snapshot(site)
+        self.before = take_snapshot(cloud)
         others.update(each.id for each in oracle.resources_of(NEIGHBOUR, self.before))
         self.bystanders = replace(self.before, resources=[each for each in self.before.resources if each.id in others])
         self.ignored = others  # No resource with one of these ids counts as the task's.
 
     def start(self, sabotage: Sabotage | None = None, **options: Any) -> ModuleProcess:
-        site, module = self.site, self.site.profile.module
-        arguments = {**self.scenario.arguments(site), "api_timeout": self.api_timeout}
+        cloud, module = self.cloud, self.cloud.profile.module
+        arguments = {**self.scenario.arguments(cloud), "api_timeout": self.api_timeout}
         if self.scenario.state is None:
             module += "_info"
         else:
             arguments.update(timeout=TIMEOUT, on_failure=self.trial.policy)
-        return ModuleProcess(module, {**arguments, **options}, site.environment, site.speed, sabotage)
+        return ModuleProcess(module, {**arguments, **options}, cloud.environment, cloud.speed, sabotage)
 
     def run_task(self, verdict: Verdict, clean: CleanRun | None, sabotage: Sabotage | None) -> Iterator[str]:
-        site, gateway, first = self.site, self.site.gateway, len(self.site.gateway.log)
+        cloud, gateway, first = self.cloud, self.cloud.gateway, len(self.cloud.gateway.log)
         interceptors = [self._interceptor(event, point) for event, point in self.trial.events]
         gateway.interceptors += interceptors
         began = time.monotonic()
         self._running.put(module := self.start(sabotage, _ansible_verbosity=4))
         output, errors = module.finish()
-        if (time.monotonic() - began) * site.speed > DEADLINE:
+        if (time.monotonic() - began) * cloud.speed > DEADLINE:
             yield "g: the task ran past its deadline"
         hits = [event for (event, _point), each in zip(self.trial.events, interceptors, strict=True) if each.hit]
         if "late" in hits or "killed" in hits:
@@ -124,7 +124,7 @@ class _Run:
         yield from oracle.clean_output(output + errors, [*self.secrets, *tokens])
         if self.other_user:
             verdict.excused += self._hand_over(self.other_user, bool(json.loads(output).get("failed")))
-        now = take_snapshot(site, self.ignored - self.bystanders.ids)
+        now = take_snapshot(cloud, self.ignored - self.bystanders.ids)
         yield from self._judge_cloud(now, first)
         if "killed" in hits and not output:
             verdict.ending = "killed"
@@ -147,11 +147,11 @@ class _Run:
 
     def recover(self) -> Iterator[str]:
         """Each run has a working directory of its own, and shares nothing with the last but the cloud."""
-        site, names, first = self.site, self.scenario.names, len(self.site.gateway.log)
+        cloud, names, first = self.cloud, self.scenario.names, len(self.cloud.gateway.log)
         if self.scenario.volume_quota is not None:
-            site.operator.allow("volume", 10)
-        rerun = site.finish(self.start(on_failure="keep"))
-        now = take_snapshot(site)
+            cloud.operator.allow("volume", 10)
+        rerun = cloud.finish(self.start(on_failure="keep"))
+        now = take_snapshot(cloud)
         # After another user's change a rerun may rightly refuse, so it only has to leave their resources alone.
         if not self.other_user:
             yield from (f"f: after the rerun, {each[3:]}" for each in self._judge_settings(rerun, now))
@@ -159,8 +159,8 @@ class _Run:
                 yield f"f: the rerun did not finish the job: {rerun['msg']}"
         yield from self._judge_cloud(now, first)
         if not self.scenario.options.get("purge_volumes"):
-            site.run(list(names), state="absent", purge_volumes=True)
-            now = take_snapshot(site)
+            cloud.run(list(names), state="absent", purge_volumes=True)
+            now = take_snapshot(cloud)
             yield from self._judge_others(now, first)
         left = [each.name for each in now.resources if each.id not in self.ignored and each.name != OWN_PORT]
         if left and not self.other_user:
@@ -168,42 +168,42 @@ class _Run:
 
     def _set_up(self) -> list[Held]:
         """Fill the cloud for the scenario, and return the resources that have no mark."""
-        site, scenario, operator = self.site, self.scenario, self.site.operator
+        cloud, scenario, operator = self.cloud, self.scenario, self.cloud.operator
         unmarked = [operator.create_address(), operator.create_volume("web1-data")]
         if self.trial.cloud != REAL:
             unmarked.append(operator.create_instance("xweb1"))
-        if site.profile.provider == "openstack":
+        if cloud.profile.provider == "openstack":
             network = operator.named("network", "/networks", "isolated")
             operator.make("network", "/ports", "port", {"name": OWN_PORT, "network_id": network["id"]})
             if scenario.has_drift:
                 operator.create_image(OTHER_IMAGE["openstack"]["image"])
         if scenario.before:
-            site.ok(**scenario.before.arguments(site))
+            cloud.ok(**scenario.before.arguments(cloud))
         if scenario.deleted_by_hand:
-            operator.delete(site.instances()[scenario.deleted_by_hand])
+            operator.delete(cloud.instances()[scenario.deleted_by_hand])
         if scenario.volume_quota is not None:
             operator.allow("volume", min(scenario.volume_quota, len(scenario.names) - 1))
         if self.trial.list_lag:
-            site.cloud.settings.skipped += self.trial.list_lag  # The lists then show the set-up.
-            site.cloud.settings.list_lag = self.trial.list_lag
+            cloud.backend.settings.skipped += self.trial.list_lag  # The lists then show the set-up.
+            cloud.backend.settings.list_lag = self.trial.list_lag
         return unmarked
 
     def _interceptor(self, event: str, point: Point) -> Fault | RefusedRead | OtherUser:
-        gateway = self.site.gateway
+        gateway = self.cloud.gateway
         is_due = point.matcher(gateway)
         if event in REFUSED_READS:
             return RefusedRead(REFUSED_READS[event], gateway, is_due, endpoint_of)
         if event in CHANGES:
-            own_instance = self.site.operator.create_instance("theirs")
+            own_instance = self.cloud.operator.create_instance("theirs")
             self.ignored.add(own_instance.id)
-            self.before = take_snapshot(self.site)
+            self.before = take_snapshot(self.cloud)
             is_full = self.scenario.volume_quota is not None
-            self.other_user = OtherUser(event, self.site, is_due, self._resources_of_first_name, own_instance, is_full)
+            self.other_user = OtherUser(event, self.cloud, is_due, self._resources_of_first_name, own_instance, is_full)
             return self.other_user
         return Fault(event, gateway, is_due, self.api_timeout + 0.1, self._kill)
 
     def _resources_of_first_name(self) -> list[Held]:
-        return oracle.resources_of(self.scenario.names[0], Snapshot(self.site.held(), {}), self.ignored)
+        return oracle.resources_of(self.scenario.names[0], Snapshot(self.cloud.held(), {}), self.ignored)
 
     def _kill(self) -> None:
         self._running.put(module := self._running.get())
@@ -212,14 +212,14 @@ class _Run:
     def _hand_over(self, user: OtherUser, has_failed: bool) -> Iterator[str]:
         """Settle which resources are the other user's from now on, and yield the losses that are excused."""
         self.ignored.update(each.id for each in (*user.made, *user.taken))
-        now = take_snapshot(self.site)
+        now = take_snapshot(self.cloud)
         if user.change == "rename_instance" and has_failed and self.trial.policy != "keep":
             # A cloud can also change a name, so a rollback removes what its own run made under any name.
             removed = [each for each in user.taken if each.id not in self.before.ids | now.ids]
             yield from (f"k: the rollback removed the {each.kind} {each.name} that its run made" for each in removed)
             removed_ids = {each.id for each in removed}
             user.taken = [each for each in user.taken if removed_ids.isdisjoint((each.id, each.attached_to))]
-        if user.target and oracle.is_unavoidable(self.site.profile.provider, user.target, user.earlier, user.later):
+        if user.target and oracle.is_unavoidable(self.cloud.profile.provider, user.target, user.earlier, user.later):
             losses = list(oracle.theirs_is_kept(user.taken, user.must_stay_put, now))
             yield from losses
             if losses:
@@ -238,7 +238,7 @@ class _Run:
             yield from oracle.nothing_lost([each for each in before if each.kind == "volume"], now)
 
     def _judge_others(self, now: Snapshot, first_request: int) -> Iterator[str]:
-        yield from oracle.untouched(self.bystanders, now, self.site.gateway.log[first_request:])
+        yield from oracle.untouched(self.bystanders, now, self.cloud.gateway.log[first_request:])
         yield from oracle.nothing_lost([each for each in self.before.resources if each.name == OWN_PORT], now)
         if user := self.other_user:
             yield from oracle.theirs_is_kept([user.own_instance, *user.made, *user.taken], user.must_stay_put, now)
@@ -260,7 +260,7 @@ class _Run:
 
     def _judge_result_after_change(self, user: OtherUser, verdict: Verdict, now: Snapshot) -> Iterator[str]:
         """A task reads the cloud again after each write, so it must know of a change that came before a write."""
-        must_know = not user.earlier or any(map(self.site.cloud.is_write, user.later))
+        must_know = not user.earlier or any(map(self.cloud.backend.is_write, user.later))
         # A renamed volume still serves its instance, so the task may count it or not.
         if must_know and user.change != "rename_volume":
             yield from self._judge_settings(verdict.result, now)
@@ -272,18 +272,18 @@ class _Run:
             if scenario.state == "absent":
                 yield from oracle.is_deleted(name, not scenario.options.get("purge_volumes"), now, self.ignored)
             else:
-                asked = settings_asked_by(scenario.options_for(name, self.site), self.site.profile)
+                asked = settings_asked_by(scenario.options_for(name, self.cloud), self.cloud.profile)
                 drift = {each["option"].split(".")[0] for each in instance["drift"] if scenario.has_drift}
                 yield from oracle.has_settings(name, asked, drift, now, self.ignored)
 
     def _log_in_with_secrets(self) -> list[str]:
         """Choose the way of logging in whose token can be renewed, and return what must never be shown."""
-        site = self.site
-        if site.profile.provider == "openstack":
-            return [site.cloud.credentials["lab"]["password"]]
-        if site.profile.provider == "linode":
-            return [site.environment["LINODE_API_TOKEN"]]
-        key = site.cloud.service_account_key(site.gateway.url)
-        del site.environment["GCP_ACCESS_TOKEN"]
-        site.environment.update(GCP_AUTH_KIND="serviceaccount", GCP_SERVICE_ACCOUNT_CONTENTS=json.dumps(key))
+        cloud = self.cloud
+        if cloud.profile.provider == "openstack":
+            return [cloud.backend.credentials["lab"]["password"]]
+        if cloud.profile.provider == "linode":
+            return [cloud.environment["LINODE_API_TOKEN"]]
+        key = cloud.backend.service_account_key(cloud.gateway.url)
+        del cloud.environment["GCP_ACCESS_TOKEN"]
+        cloud.environment.update(GCP_AUTH_KIND="serviceaccount", GCP_SERVICE_ACCOUNT_CONTENTS=json.dumps(key))
         return [key["private_key"].splitlines()[1]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from support.sites import Site
+from support.sites import CloudFixture
 
 USER_DATA = "#cloud-config\npassword: Tr0ub4dor-in-user-data\n"
 # This name is like the task's names. It belongs to the same deployment, and no task may touch it.
@@ -55,18 +55,18 @@ class Scenario:
     def writes_nothing(self) -> bool:
         return self.state is None or self.has_drift
 
-    def arguments(self, site: Site) -> dict[str, Any]:
+    def arguments(self, cloud: CloudFixture) -> dict[str, Any]:
         if self.state is None:
-            return {**site.profile.location, **(self.options or {"names": list(self.names)})}
-        shared = self._shared_options(site)
-        first, own = self.names[0], self.options_for(self.names[0], site)
+            return {**cloud.profile.location, **(self.options or {"names": list(self.names)})}
+        shared = self._shared_options(cloud)
+        first, own = self.names[0], self.options_for(self.names[0], cloud)
         if own == shared:
             return {"names": list(self.names), **shared}
         others = [{"names": list(self.names[1:])}] if self.names[1:] else []
         return {"groups": [{"names": [first], "nics": own["nics"]}, *others], **shared}
 
-    def options_for(self, name: str, site: Site) -> dict[str, Any]:
-        options = self._shared_options(site)
+    def options_for(self, name: str, cloud: CloudFixture) -> dict[str, Any]:
+        options = self._shared_options(cloud)
         if self.has_own_port and "nics" in options and name == self.names[0]:
             return {**options, "nics": [{"net-name": "private"}, {"port-name": OWN_PORT}]}
         return options
@@ -75,17 +75,17 @@ class Scenario:
         before = self.before and replace(self.before, names=self.before.names[:1])
         return replace(self, names=self.names[:1], before=before)
 
-    def _shared_options(self, site: Site) -> dict[str, Any]:
-        profile = site.profile
+    def _shared_options(self, cloud: CloudFixture) -> dict[str, Any]:
+        profile = cloud.profile
         if self.state == "absent":
-            return site.options(state="absent", **self.options)
+            return cloud.options(state="absent", **self.options)
         options = {**NETWORKS[profile.provider], **SETTINGS[self.settings][profile.provider], **self.options}
         if self.has_attachments:
             options.update(profile.address, data_volumes=[{"name": "data", "size": 20 if self.has_drift else 10}])
         if self.has_drift:
             options.update({profile.size_option: profile.other_size, **OTHER_IMAGE[profile.provider]})
             options["update_existing"] = False
-        return site.options(state=self.state, **options)
+        return cloud.options(state=self.state, **options)
 
 
 _TWO = ("web1", "web2")

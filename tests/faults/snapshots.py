@@ -11,7 +11,7 @@ from typing import Any
 
 from lab.cloud import Held
 from support.profiles import Profile
-from support.sites import Site
+from support.sites import CloudFixture
 
 from .scenarios import OWN_PORT
 
@@ -31,20 +31,20 @@ class Snapshot:
         return next((each for each in self.resources if each.id == resource_id), None)
 
 
-def take_snapshot(site: Site, ignored: Collection[str] = ()) -> Snapshot:
+def take_snapshot(cloud: CloudFixture, ignored: Collection[str] = ()) -> Snapshot:
     """The resources whose ids are in `ignored` do not count among the settings of an instance."""
-    everything: list[Held] = site.operator.holdings()
-    read_own_settings = {"gce": _on_gce, "linode": _on_linode, "openstack": _on_openstack}[site.profile.provider]
+    everything: list[Held] = cloud.operator.holdings()
+    read_own_settings = {"gce": _on_gce, "linode": _on_linode, "openstack": _on_openstack}[cloud.profile.provider]
     settings = {}
     for instance in (each for each in everything if each.kind == "instance"):
         attached = [each for each in everything if each.attached_to == instance.id and each.id not in ignored]
         volumes = [each.raw for each in attached if each.kind == "volume" and not each.dies_with_instance]
         settings[instance.id] = {
             "state": instance.status,
-            "tags": site.profile.tags_of(instance),
+            "tags": cloud.profile.tags_of(instance),
             "address": [each.ips[0] in instance.ips for each in attached if each.kind == "address"],
             "data_volumes": sorted(int(volume.get("size") or volume["sizeGb"]) for volume in volumes),
-            **read_own_settings(site, instance, attached),
+            **read_own_settings(cloud, instance, attached),
         }
     return Snapshot([each for each in everything if not each.dies_with_instance], settings)
 
@@ -65,7 +65,7 @@ def settings_asked_by(options: dict[str, Any], profile: Profile) -> Settings:
     return {**asked, "nics": nics, "security_groups": [sorted(options["security_groups"])] * len(nics)}
 
 
-def _on_gce(site: Site, instance: Held, attached: list[Held]) -> Settings:
+def _on_gce(cloud: CloudFixture, instance: Held, attached: list[Held]) -> Settings:
     return {
         "machine_type": instance.raw["machineType"].rpartition("/")[2],
         "labels": instance.raw.get("labels", {}),
@@ -73,8 +73,8 @@ def _on_gce(site: Site, instance: Held, attached: list[Held]) -> Settings:
     }
 
 
-def _on_linode(site: Site, instance: Held, attached: list[Held]) -> Settings:
-    catalog = site.cloud.account.catalog
+def _on_linode(cloud: CloudFixture, instance: Held, attached: list[Held]) -> Settings:
+    catalog = cloud.backend.account.catalog
     subnets = {subnet["id"]: subnet["label"] for vpc in catalog.vpcs.values() for subnet in vpc["subnets"]}
     return {
         "type": instance.raw["type"],
@@ -83,9 +83,9 @@ def _on_linode(site: Site, instance: Held, attached: list[Held]) -> Settings:
     }
 
 
-def _on_openstack(site: Site, instance: Held, attached: list[Held]) -> Settings:
+def _on_openstack(cloud: CloudFixture, instance: Held, attached: list[Held]) -> Settings:
     """Security groups are read port by port, because the server's own list is only a summary of its ports."""
-    rows = (*site.operator.listing("network", "/networks"), *site.operator.listing("network", "/security-groups"))
+    rows = (*cloud.operator.listing("network", "/networks"), *cloud.operator.listing("network", "/security-groups"))
     names = {row["id"]: row["name"] for row in rows}
     ports = [each.raw for each in attached if each.kind == "port"]
     return {

@@ -154,24 +154,24 @@ def test_only_the_time_between_a_read_by_id_and_its_delete_is_excused(provider, 
 
 
 SECRETS = {
-    "gce": lambda site: {"access_token": site.environment.pop("GCP_ACCESS_TOKEN")},
-    "linode": lambda site: {"api_token": site.environment.pop("LINODE_API_TOKEN"), "root_pass": "r00t-Pa55w0rd!x9"},
-    "openstack": lambda site: {"auth": {"password": site.cloud.credentials["lab"]["password"]}},
+    "gce": lambda cloud: {"access_token": cloud.environment.pop("GCP_ACCESS_TOKEN")},
+    "linode": lambda cloud: {"api_token": cloud.environment.pop("LINODE_API_TOKEN"), "root_pass": "r00t-Pa55w0rd!x9"},
+    "openstack": lambda cloud: {"auth": {"password": cloud.backend.credentials["lab"]["password"]}},
 }
 
 
-@pytest.mark.parametrize("cloud", SIMULATORS)
-def test_no_secret_shows_at_full_verbosity_even_if_the_cloud_echoes_it(cloud, tmp_path):
-    with simulated(cloud, tmp_path, speed=1) as site:
-        given = {**SECRETS[cloud](site), "user_data": "my-user-data-secret"}
+@pytest.mark.parametrize("provider", SIMULATORS)
+def test_no_secret_shows_at_full_verbosity_even_if_the_cloud_echoes_it(provider, tmp_path):
+    with simulated(provider, tmp_path, speed=1) as cloud:
+        given = {**SECRETS[provider](cloud), "user_data": "my-user-data-secret"}
         secrets = [value["password"] if isinstance(value, dict) else value for value in given.values()]
-        site.refuse_writes_with(f"Rejected: {' '.join(secrets)}")
-        (tmp_path / "options.json").write_text(json.dumps({"options": site.options("web1", **given)}))
-        arguments = {option: f"{{{{ options.{option} }}}}" for option in site.options("web1", **given)}
+        cloud.refuse_writes_with(f"Rejected: {' '.join(secrets)}")
+        (tmp_path / "options.json").write_text(json.dumps({"options": cloud.options("web1", **given)}))
+        arguments = {option: f"{{{{ options.{option} }}}}" for option in cloud.options("web1", **given)}
 
-        played = site.play(
-            [on_localhost({f"hardened.cloud.{site.profile.module}": arguments})], "-vvvv", "--diff", "-e@options.json"
+        playbook_run = cloud.play(
+            [on_localhost({f"hardened.cloud.{cloud.profile.module}": arguments})], "-vvvv", "--diff", "-e@options.json"
         )
 
-    assert "Rejected:" in played.output
-    assert [secret for secret in secrets if secret in played.output] == []
+    assert "Rejected:" in playbook_run.output
+    assert [secret for secret in secrets if secret in playbook_run.output] == []

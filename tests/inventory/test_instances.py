@@ -27,19 +27,19 @@ class Listing:
     groups: dict[str, list[str]]
 
 
-def source(site, options=None, **settings):
-    options = {**site.profile.location, **(options or {})}
+def source(cloud, options=None, **settings):
+    options = {**cloud.profile.location, **(options or {})}
     return yaml.safe_dump(
-        {"plugin": "hardened.cloud.instances", "provider": site.profile.provider, "options": options, **settings}
+        {"plugin": "hardened.cloud.instances", "provider": cloud.profile.provider, "options": options, **settings}
     )
 
 
-def listing(site, text, *arguments, **variables):
-    (site.directory / "hardened.yml").write_text(text)
+def listing(cloud, text, *arguments, **variables):
+    (cloud.directory / "hardened.yml").write_text(text)
     done = subprocess.run(
         ["ansible-inventory", "--list", "-i", "hardened.yml", *arguments],
-        env={**site.environment, "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "true", **variables},
-        cwd=site.directory,
+        env={**cloud.environment, "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "true", **variables},
+        cwd=cloud.directory,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -51,8 +51,8 @@ def listing(site, text, *arguments, **variables):
     return Listing(done.returncode, " ".join(done.stderr.split()), hosts, groups)
 
 
-def cache_text(site):
-    return "".join(file.name + file.read_text() for file in (site.directory / "cache").iterdir())
+def cache_text(cloud):
+    return "".join(file.name + file.read_text() for file in (cloud.directory / "cache").iterdir())
 
 
 def test_the_groups_come_back_from_the_cloud_alone(simulator):

@@ -13,13 +13,13 @@ from support import sites
 RUN = Path(__file__).with_name("run")
 
 
-def live(site, account, **options):
-    (site.directory / "options.yml").write_text(json.dumps(options))
-    command = [RUN, site.profile.provider, account, "options.yml"]
+def live(cloud, account, **options):
+    (cloud.directory / "options.yml").write_text(json.dumps(options))
+    command = [RUN, cloud.profile.provider, account, "options.yml"]
     return subprocess.run(
         command,
-        env=site.environment,
-        cwd=site.directory,
+        env=cloud.environment,
+        cwd=cloud.directory,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -29,21 +29,21 @@ def live(site, account, **options):
 
 @pytest.mark.parametrize(("provider", "account"), [("gce", "lab-project"), ("linode", "lab")])
 def test_it_launches_reruns_and_tears_down(tmp_path, provider, account):
-    with sites.simulated(provider, tmp_path, speed=1) as site:
-        done = live(site, account)
+    with sites.simulated(provider, tmp_path, speed=1) as cloud:
+        done = live(cloud, account)
 
         assert done.returncode == 0, done.stdout + done.stderr
-        assert [each.request.method for each in site.gateway.writes] == ["POST", "DELETE"]
-        assert site.operator.holdings() == []
+        assert [each.request.method for each in cloud.gateway.writes] == ["POST", "DELETE"]
+        assert cloud.operator.holdings() == []
 
 
 def test_it_cleans_up_after_a_failure(tmp_path):
-    with sites.simulated("openstack", tmp_path, speed=1) as site:
-        done = live(site, "lab", image="cirros", flavor="too-big", network="private")
+    with sites.simulated("openstack", tmp_path, speed=1) as cloud:
+        done = live(cloud, "lab", image="cirros", flavor="too-big", network="private")
 
         assert done.returncode != 0
-        assert [each.request.method for each in site.gateway.writes] == ["POST", "DELETE"], done.stdout
-        assert site.operator.holdings() == []
+        assert [each.request.method for each in cloud.gateway.writes] == ["POST", "DELETE"], done.stdout
+        assert cloud.operator.holdings() == []
 
 
 def test_it_touches_no_account_that_was_not_named(linode):

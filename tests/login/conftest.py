@@ -13,7 +13,7 @@ from lab.ssh import SshServer
 from support.modules import ModuleProcess, heed_ctrl_c
 
 
-class Site:
+class LoginFixture:
     def __init__(self, directory):
         self.directory = directory
         self.running = {}
@@ -89,13 +89,13 @@ class Site:
 
 
 @pytest.fixture
-def site(tmp_path):
-    site = Site(tmp_path)
-    with site.server:
-        yield site
-        for module in site.modules:
+def sshd(tmp_path):
+    sshd = LoginFixture(tmp_path)
+    with sshd.server:
+        yield sshd
+        for module in sshd.modules:
             module.process.terminate()
             module.process.join()
-        for process in site.playbooks:
+        for process in sshd.playbooks:
             process.terminate()
             process.wait()

@@ -33,9 +33,9 @@ def lab(tmp_path):
     with contextlib.ExitStack() as stack:
         clouds = {name: stack.enter_context(sites.simulated(name, tmp_path, speed=1)) for name in sites.SIMULATORS}
         ssh = stack.enter_context(
-            SshServer(lambda: [host for site in clouds.values() for host in site.cloud.hosts()], tmp_path / "ssh")
+            SshServer(lambda: [host for cloud in clouds.values() for host in cloud.backend.hosts()], tmp_path / "ssh")
         )
-        environment = {key: value for site in clouds.values() for key, value in site.environment.items()}
+        environment = {key: value for cloud in clouds.values() for key, value in cloud.environment.items()}
         environment.update(ssh.environment(), ANSIBLE_SSH_ARGS="-o ControlMaster=no")
 
         def run(examples):
@@ -49,17 +49,19 @@ def lab(tmp_path):
 
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks(page, "yaml") and page not in RUN_ELSEWHERE))
 def test_the_examples_of_a_page(lab, page):
-    played = lab(blocks(page, "yaml"))
+    playbook_run = lab(blocks(page, "yaml"))
 
-    assert played.status == 0, played.output
-    assert played.records
+    assert playbook_run.status == 0, playbook_run.output
+    assert playbook_run.records
 
 
 @pytest.mark.parametrize("module", ["gce_instance", "linode_instance", "openstack_server"])
 def test_the_examples_of_a_module_and_its_info_module(lab, module):
-    played = lab(importlib.import_module(f"{PLUGINS}.modules.{module}{ending}").EXAMPLES for ending in ("", "_info"))
+    playbook_run = lab(
+        importlib.import_module(f"{PLUGINS}.modules.{module}{ending}").EXAMPLES for ending in ("", "_info")
+    )
 
-    assert played.status == 0, played.output
+    assert playbook_run.status == 0, playbook_run.output
     assert lab.clouds[module.split("_")[0]].gateway.writes
 
 

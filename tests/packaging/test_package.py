@@ -48,10 +48,10 @@ def install(source, directory):
     return directory / "collections/ansible_collections/hardened/cloud"
 
 
-def launching(site):
+def launching(cloud):
     variables = {
         "launch_provider": "linode",
-        "launch_options": site.options(),
+        "launch_options": cloud.options(),
         "launch_names": "web1, web2",
         "launch_wait_for": "none",
     }
@@ -82,9 +82,9 @@ def tarball(repository):
 @pytest.fixture
 def cloud(tmp_path):
     """A Linode account, and an environment that cannot see the checkout."""
-    with sites.simulated("linode", tmp_path, speed=1) as site:
-        site.environment = without_checkout(site.environment)
-        yield site
+    with sites.simulated("linode", tmp_path, speed=1) as cloud:
+        cloud.environment = without_checkout(cloud.environment)
+        yield cloud
 
 
 def test_the_tarball_holds_what_users_need_and_no_more(repository, tarball):
@@ -105,9 +105,9 @@ def test_a_plain_build_in_a_dirty_checkout_packs_no_credentials(repository, tmp_
 def test_an_installed_copy_runs_the_role(way, repository, tarball, cloud):
     install(tarball if way == "tarball" else f"git+file://{repository}", cloud.directory)
 
-    played = cloud.play(launching(cloud))
+    playbook_run = cloud.play(launching(cloud))
 
-    assert played.status == 0, played.output
+    assert playbook_run.status == 0, playbook_run.output
     assert set(cloud.instances()) == {"web1", "web2"}
 
 
@@ -170,10 +170,10 @@ def test_module_defaults_reach_both_modules_of_an_action_group(simulator):
     }
     tasks = ({"name": "read", f"{module}_info": {"all": True}}, {module: {"names": "web1", "state": "absent"}})
 
-    played = simulator.play([on_localhost(*tasks, module_defaults=defaults)])
+    playbook_run = simulator.play([on_localhost(*tasks, module_defaults=defaults)])
 
-    assert [each["name"] for each in played.result("read")["instances"]] == ["web1"]
-    assert not simulator.instances(), played.output
+    assert [each["name"] for each in playbook_run.result("read")["instances"]] == ["web1"]
+    assert not simulator.instances(), playbook_run.output
 
 
 def test_the_demo_goes_as_told():

@@ -17,13 +17,13 @@ from pathlib import Path
 from lab.gateway import Forward
 from lab.openstack import OpenStackSimulator
 from lab.wire import Request, Response
-from support.sites import Site
+from support.sites import CloudFixture
 
 TESTS = Path(__file__).resolve().parents[1]
 MODULES = {
     "gce": "google.cloud.gcp_compute_instance",
     "linode": "community.general.linode_v4",
-    "openstack": "openstack.cloud.server",
+    "openstack": "openstack.backend.server",
 }
 # Two peers cannot be told an endpoint. This is the only change to their code.
 _REDIRECTS = {
@@ -62,9 +62,9 @@ def version(provider: str) -> str:
     return str(manifest["collection_info"]["version"])
 
 
-def admit(site: Site) -> None:
-    """Let the site's playbooks use its provider's peer, and no other module of that collection."""
-    provider, root = site.profile.provider, site.directory / "peers"
+def admit(cloud: CloudFixture) -> None:
+    """Let the cloud's playbooks use its provider's peer, and no other module of that collection."""
+    provider, root = cloud.profile.provider, cloud.directory / "peers"
     released, copy = _collection(installed(), provider), _collection(root, provider)
     (copy / "plugins/modules").mkdir(parents=True)
     for shared in ("MANIFEST.json", "meta", "plugins/module_utils"):
@@ -74,15 +74,15 @@ def admit(site: Site) -> None:
     source = (released / module).read_text()
     if provider in _REDIRECTS:
         pattern, replacement = _REDIRECTS[provider]
-        source, changes = re.subn(pattern, replacement.format(url=site.gateway.url), source)
+        source, changes = re.subn(pattern, replacement.format(url=cloud.gateway.url), source)
         if not changes:
             raise RuntimeError(f"{MODULES[provider]} has changed, and can no longer be kept on loopback")
     (copy / module).write_text(source)
 
-    site.cloud.strict = False  # The peers send fields that the providers ignore.
-    if isinstance(site.cloud, OpenStackSimulator):
-        site.gateway.interceptors.append(_as_l3_agent)
-    environment = site.environment
+    cloud.backend.strict = False  # The peers send fields that the providers ignore.
+    if isinstance(cloud.backend, OpenStackSimulator):
+        cloud.gateway.interceptors.append(_as_l3_agent)
+    environment = cloud.environment
     environment["ANSIBLE_COLLECTIONS_PATH"] = f"{root}:{environment['ANSIBLE_COLLECTIONS_PATH']}"
     environment["ANSIBLE_COLLECTIONS_SCAN_SYS_PATH"] = "false"
     environment["PYTHONPATH"] = f"{TESTS / 'peers/guard'}:{environment['PYTHONPATH']}"

@@ -24,49 +24,49 @@ MARKING = {
 
 
 @pytest.fixture
-def site(request, tmp_path):
+def cloud(request, tmp_path):
     with sites.simulated(request.param, tmp_path, boot_seconds=0) as opened:
         install.admit(opened)
         yield opened
 
 
-def play(site, *tasks):
-    played = site.play([on_localhost(*tasks)])
-    assert played.status == 0, played.output
+def play(cloud, *tasks):
+    playbook_run = cloud.play([on_localhost(*tasks)])
+    assert playbook_run.status == 0, playbook_run.output
 
 
-@pytest.mark.parametrize("site", install.MODULES, indirect=True)
-def test_adopt_takes_over_what_a_peer_made_without_a_reboot(site):
-    play(site, peer_task(site.profile.provider, "web1"))
-    site.cloud.strict = True
-    made = site.instances()["web1"]
+@pytest.mark.parametrize("cloud", install.MODULES, indirect=True)
+def test_adopt_takes_over_what_a_peer_made_without_a_reboot(cloud):
+    play(cloud, peer_task(cloud.profile.provider, "web1"))
+    cloud.backend.strict = True
+    made = cloud.instances()["web1"]
     assert made.status == "running"
-    refused = site.run("web1", state="absent")
+    refused = cloud.run("web1", state="absent")
     assert ({error["code"] for error in refused["errors"]}, refused.writes) == ({"conflict"}, [])
 
-    adopted = site.ok("web1", adopt=True)
+    adopted = cloud.ok("web1", adopt=True)
 
     [write] = adopted.writes
-    assert re.fullmatch(MARKING[site.profile.provider], f"{write.request.method} {write.request.path}")
+    assert re.fullmatch(MARKING[cloud.profile.provider], f"{write.request.method} {write.request.path}")
     assert adopted.of("web1")["drift"] == []
-    assert site.instances() == {"web1": made}
-    site.ok("web1", state="absent")
-    assert site.instances() == {}
+    assert cloud.instances() == {"web1": made}
+    cloud.ok("web1", state="absent")
+    assert cloud.instances() == {}
 
 
-@pytest.mark.parametrize("site", ["openstack"], indirect=True)
-def test_a_server_that_the_peer_has_wiped_is_torn_down_whole(site):
+@pytest.mark.parametrize("cloud", ["openstack"], indirect=True)
+def test_a_server_that_the_peer_has_wiped_is_torn_down_whole(cloud):
     volumes = [{"name": "data", "size": 1, "keep": False}]
-    site.ok("web1", auto_ip=True, tags="web", metadata={"tier": "front"}, data_volumes=volumes)
-    play(site, peer_task("openstack", "web1"))
-    wiped = site.instances()["web1"].raw
+    cloud.ok("web1", auto_ip=True, tags="web", metadata={"tier": "front"}, data_volumes=volumes)
+    play(cloud, peer_task("openstack", "web1"))
+    wiped = cloud.instances()["web1"].raw
     assert (wiped["tags"], wiped["metadata"]) == ([], {})
-    assert site.run("web1", state="absent").failed
-    assert sorted(held.kind for held in site.held()) == ["address", "instance", "volume"]
+    assert cloud.run("web1", state="absent").failed
+    assert sorted(held.kind for held in cloud.held()) == ["address", "instance", "volume"]
 
-    site.ok("web1", state="absent", adopt=True)
+    cloud.ok("web1", state="absent", adopt=True)
 
-    assert site.operator.holdings() == []
+    assert cloud.operator.holdings() == []
 
 
 def test_the_pages_example_marks_existing_servers(openstack):
@@ -91,8 +91,8 @@ def test_the_guard_resolves_only_loopback():
     assert asked == ["127.0.0.1"]
 
 
-@pytest.mark.parametrize("site", ["gce"], indirect=True)
-def test_the_guard_is_in_every_python_of_a_site(site):
+@pytest.mark.parametrize("cloud", ["gce"], indirect=True)
+def test_the_guard_is_in_every_python_of_a_site(cloud):
     command = [sys.executable, "-c", "import socket; print(socket.getaddrinfo.__module__)"]
 
-    assert subprocess.check_output(command, env=site.environment, text=True) == "sitecustomize\n"
+    assert subprocess.check_output(command, env=cloud.environment, text=True) == "sitecustomize\n"

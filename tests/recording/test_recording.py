@@ -20,9 +20,9 @@ def record(directory, provider):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RECORD_TO", str(directory))
         patch.setenv("PYTEST_CURRENT_TEST", "test_file.py::test_launch (call)")
-        with sites.simulated(provider, directory) as site:
-            site.ok("web1, web2", data_volumes=VOLUMES, **site.profile.address)
-            site.ok("web1", state="absent")
+        with sites.simulated(provider, directory) as cloud:
+            cloud.ok("web1, web2", data_volumes=VOLUMES, **cloud.profile.address)
+            cloud.ok("web1", state="absent")
     return directory
 
 

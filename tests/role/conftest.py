@@ -10,17 +10,17 @@ import yaml
 from lab.ssh import SshServer
 from support.playbooks import on_localhost
 from support.results import Result, check_shape
-from support.sites import REAL, SIMULATORS, open_site
+from support.sites import REAL, SIMULATORS, open_cloud
 
 
 class Stage:
-    def __init__(self, site, ssh):
-        self.site, self.ssh, self.directory = site, ssh, site.directory
-        self.file = site.directory / "hosts.yml"
-        self.known_hosts = site.directory / "known hosts"
-        self.config = site.directory / "ssh_config"  # Keeps the developer's own out.
+    def __init__(self, cloud, ssh):
+        self.cloud, self.ssh, self.directory = cloud, ssh, cloud.directory
+        self.file = cloud.directory / "hosts.yml"
+        self.known_hosts = cloud.directory / "known hosts"
+        self.config = cloud.directory / "ssh_config"  # Keeps the developer's own out.
         self.config.touch()
-        site.environment["ANSIBLE_SSH_ARGS"] = "-o ControlMaster=no"
+        cloud.environment["ANSIBLE_SSH_ARGS"] = "-o ControlMaster=no"
 
     def script(self, name, text):
         path = self.directory / name
@@ -31,8 +31,8 @@ class Stage:
     def variables(self, names=None, options=None, **variables):
         """Variables are given without their prefix."""
         given = {
-            "provider": self.site.profile.provider,
-            "options": self.site.options(**(options or {})),
+            "provider": self.cloud.profile.provider,
+            "options": self.cloud.options(**(options or {})),
             **({} if names is None else {"names": names}),
             "user": self.ssh.user,
             "private_key_file": str(self.ssh.key_file),
@@ -56,16 +56,16 @@ class Stage:
         }
 
     def play(self, *plays, arguments=(), **environment):
-        played = self.site.play(plays, *arguments, **environment)
-        assert played.status == 0, played.output
-        return played
+        playbook_run = self.cloud.play(plays, *arguments, **environment)
+        assert playbook_run.status == 0, playbook_run.output
+        return playbook_run
 
     def launch(self, names=None, *, then=(), arguments=(), **variables):
-        played = self.play(on_localhost(self.attempt("seen", names, **variables)), *then, arguments=arguments)
-        return self.seen(played, "seen")
+        playbook_run = self.play(on_localhost(self.attempt("seen", names, **variables)), *then, arguments=arguments)
+        return self.seen(playbook_run, "seen")
 
-    def seen(self, played, label):
-        seen = Seen(min(played.results(label).items())[1]["msg"], played)
+    def seen(self, playbook_run, label):
+        seen = Seen(min(playbook_run.results(label).items())[1]["msg"], playbook_run)
         check_shape(seen.result)
         assert seen.rescued == (seen.result["msg"] if seen.result["errors"] else False)
         return seen
@@ -74,11 +74,11 @@ class Stage:
         """A play in which each host says who it is."""
         return {"hosts": pattern, "gather_facts": False, "tasks": [{"name": label, "raw": "echo $LAB_INSTANCE_ID"}]}
 
-    def assert_visited(self, played, names, label="visit"):
+    def assert_visited(self, playbook_run, names, label="visit"):
         """Each name led to the instance that the cloud holds under it."""
-        answers = {host: result["stdout"].strip() for host, result in played.results(label).items()}
-        held = self.site.instances()
-        assert answers == {name: held[name].id for name in names}, played.output
+        answers = {host: result["stdout"].strip() for host, result in playbook_run.results(label).items()}
+        held = self.cloud.instances()
+        assert answers == {name: held[name].id for name in names}, playbook_run.output
 
     def listed(self):
         """The variables of each host in the inventory file, and the members of each group."""
@@ -87,20 +87,20 @@ class Stage:
         return everything["hosts"], groups
 
     def ids(self):
-        return {(each.kind, each.id) for each in self.site.held()}
+        return {(each.kind, each.id) for each in self.cloud.held()}
 
 
 class Seen:
-    def __init__(self, shown, played):
+    def __init__(self, shown, playbook_run):
         self.result, self.groups, self.rescued = Result(shown["result"], []), shown["groups"], shown["rescued"]
-        self.played = played
+        self.playbook_run = playbook_run
         self.errors = {(each["name"], each["step"], each["code"]) for each in self.result["errors"]}
 
 
 @contextlib.contextmanager
 def staged(name, directory):
-    with open_site(name, directory, speed=1) as site, SshServer(site.cloud.hosts, directory / "ssh") as ssh:
-        yield Stage(site, ssh)
+    with open_cloud(name, directory, speed=1) as cloud, SshServer(cloud.backend.hosts, directory / "ssh") as ssh:
+        yield Stage(cloud, ssh)
 
 
 @pytest.fixture(params=[*SIMULATORS, REAL])

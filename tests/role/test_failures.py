@@ -11,9 +11,9 @@ PATIENCE = 15
 
 
 def test_rollback_removes_only_the_failed_hosts_that_this_run_created(stage):
-    site = stage.site
-    site.ok("old, reborn", **DATA)
-    site.ok("reborn", state="absent")  # Its volume stays, and comes back with the name.
+    cloud = stage.cloud
+    cloud.ok("old, reborn", **DATA)
+    cloud.ok("reborn", state="absent")  # Its volume stays, and comes back with the name.
     before = stage.ids()
     stage.ssh.behave("old", "reborn", "bad", key_after=NEVER)
     stage.file.write_text("all: {children: {launched: {hosts: {reborn: }}}}")  # The entry of the deleted instance.
@@ -32,7 +32,7 @@ def test_rollback_removes_only_the_failed_hosts_that_this_run_created(stage):
     assert "Permission denied" in seen.rescued
     assert (result["leftovers"], result["changed"]) == ([], True)
     assert stage.listed()[1] == {"launched": ["good"]}
-    stage.assert_visited(seen.played, ["good"])
+    stage.assert_visited(seen.playbook_run, ["good"])
 
 
 def test_a_protected_instance_is_reported_and_does_not_block_the_rollback_of_others(gce_stage):
@@ -40,7 +40,7 @@ def test_a_protected_instance_is_reported_and_does_not_block_the_rollback_of_oth
     stage.ssh.behave("bad", "far", cloud_init="error")
     groups = [{"names": "good, bad", "deletion_protection": True}, {"names": "far", "zone": "us-central1-b"}]
     seen = stage.launch(groups=groups, options={"public_ip": True}, on_failure="rollback", wait_for="cloud_init")
-    result, held = seen.result, stage.site.instances()
+    result, held = seen.result, stage.cloud.instances()
     assert set(held) == {"good", "bad"}, result["msg"]
     assert result.outcomes == {"good": "created", "bad": "partial", "far": "rolled_back"}
     assert [(each["kind"], each["id"]) for each in result["leftovers"]] == [("instance", held["bad"].id)]
@@ -50,9 +50,9 @@ def test_a_protected_instance_is_reported_and_does_not_block_the_rollback_of_oth
 
 def test_failures_that_delete_nothing(stage):
     stage.ssh.behave("kept", cloud_init="error")
-    stage.site.operator.allow("instance", 4)
+    stage.cloud.operator.allow("instance", 4)
     crashing = stage.script("crashing-python", "#!/bin/sh\nexit 1\n")
-    played = stage.play(
+    playbook_run = stage.play(
         on_localhost(
             stage.attempt("wrong user", "web1", on_failure="rollback_all", user="nobody", wait_timeout=3),
             stage.attempt("wrong option", "web2", on_failure="rollback_all", ssh_common_args="-F none -o Colour=blue"),
@@ -63,32 +63,32 @@ def test_failures_that_delete_nothing(stage):
         on_localhost(stage.attempt("crash", "db1, db2"), vars={"ansible_python_interpreter": crashing}),
         stage.visit("launched"),
     )
-    assert set(stage.site.instances()) == {"web1", "web2", "kept", "web3"}
+    assert set(stage.cloud.instances()) == {"web1", "web2", "kept", "web3"}
     for label, name in (("wrong user", "web1"), ("wrong option", "web2")):
-        seen = stage.seen(played, label)
+        seen = stage.seen(playbook_run, label)
         assert seen.result["unreachable"] == seen.result["summary"]["created"] == [name]
         assert "No host was rolled back" in seen.rescued
         assert seen.groups["all"] == []
 
-    keep = stage.seen(played, "keep")
+    keep = stage.seen(playbook_run, "keep")
     assert keep.errors == {("kept", "cloud_init", "provider"), ("web4", "create", "quota")}
     assert (keep.result["reachable"], keep.result["unreachable"]) == (["web3"], ["kept"])
-    stage.assert_visited(played, ["web3"])
+    stage.assert_visited(playbook_run, ["web3"])
 
-    crash = stage.seen(played, "crash")
+    crash = stage.seen(playbook_run, "crash")
     assert (crash.result.outcomes, crash.result["changed"]) == ({"db1": "unknown", "db2": "unknown"}, True)
     assert crash.errors == {(None, "create", "interrupted")}
 
 
 def test_a_masked_result_leads_to_no_wrong_host(stage):
     """Ansible masks a secret wherever it occurs in a result: here, in one instance's address and in another's id."""
-    old = stage.site.ok("one, two")
+    old = stage.cloud.ok("one, two")
     groups = [
         {"names": "one", "user_data": old.of("one")["public_ip"]},
         {"names": "two, new", "user_data": old.of("two")["id"]},
     ]
     seen = stage.launch(groups=groups, on_failure="rollback_all", inventory_file="hosts.yml")
-    held = stage.site.instances()
+    held = stage.cloud.instances()
     assert set(held) == {"one", "two", "new"}
     for name in ("one", "two"):
         if name in seen.groups["all"]:  # Since 2.22, only the output is masked.

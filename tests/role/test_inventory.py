@@ -20,7 +20,7 @@ BY_HAND = """\
 # Ours, by hand.
 all:
   vars:
-    ntp: '{{ site }}.example.com'  # Templated.
+    ntp: '{{ cloud }}.example.com'  # Templated.
     password: !vault |
       $ANSIBLE_VAULT;1.1;AES256
       6162
@@ -68,18 +68,18 @@ def test_odd_names_and_variables_stay_text(nova):
     )
     refused = stage.seen(first, "refused")
     assert refused.errors == {(name, "validate", "invalid_name") for name in ("web:22", "db[1]", "localhost")}
-    assert set(stage.site.instances()) == {*ODD_NAMES, "db[1]"}
+    assert set(stage.cloud.instances()) == {*ODD_NAMES, "db[1]"}
     stage.assert_visited(first, ["db[1]"], "no file")
-    for played in (first, stage.play(*plays, arguments=["-i", stage.file])):
-        stage.assert_visited(played, ODD_NAMES)
-        shown = {name: each["msg"] for name, each in played.results("show").items()}
+    for playbook_run in (first, stage.play(*plays, arguments=["-i", stage.file])):
+        stage.assert_visited(playbook_run, ODD_NAMES)
+        shown = {name: each["msg"] for name, each in playbook_run.results("show").items()}
         assert shown == {name: {"name": [name], "texts": given["texts"]} for name in ODD_NAMES}
 
 
 def test_a_teardown_removes_only_its_own_entries(stage):
     entries = {"web1": "us-east", "web2": "us-east", "already-gone": "us-east", "elsewhere": "eu-central"}
-    assert stage.site.profile.location == {"region": "us-east"}
-    stage.site.ok("web1, web2, elsewhere")
+    assert stage.cloud.profile.location == {"region": "us-east"}
+    stage.cloud.ok("web1, web2, elsewhere")
     stage.file.write_text(BY_HAND)
     place = {"hardened_provider": "linode"}
     update(stage.file, [host(name, "web", **place, hardened_location=region) for name, region in entries.items()])
@@ -89,7 +89,7 @@ def test_a_teardown_removes_only_its_own_entries(stage):
             stage.attempt("refused", "web2, -bad-", state="absent", inventory_file="hosts.yml"),
         )
     )
-    assert list(stage.site.instances()) == ["web2"]
+    assert list(stage.cloud.instances()) == ["web2"]
     text = stage.file.read_text()
     assert {name: text.count(f"{name}:") for name in entries} == {
         "web1": 0,
@@ -118,10 +118,10 @@ def test_a_vaulted_value_stays_vaulted_and_other_text_gets_a_warning(stage):
         stage.role(name, host_vars=variables, inventory_file="hosts.yml", wait_for="none")
         for name, variables in (("web", kept), ("db1", untraceable))
     ]
-    played = stage.play(on_localhost(*tasks, vars_files=["values.yml", "whole.yml"]), arguments=vault)
+    playbook_run = stage.play(on_localhost(*tasks, vars_files=["values.yml", "whole.yml"]), arguments=vault)
 
     assert "sud0-s3cret" not in stage.file.read_text()
-    assert re.findall(r"as plain text: (.*?)\.", " ".join(played.output.split())) == ["from_file, derived"]
+    assert re.findall(r"as plain text: (.*?)\.", " ".join(playbook_run.output.split())) == ["from_file, derived"]
     check = {"assert": {"that": "hostvars.web.secret == hostvars.web.users[0].password == 'sud0-s3cret'"}}
     stage.play(on_localhost(check), arguments=[*vault, "-i", stage.file])
 

@@ -10,23 +10,23 @@ from support.playbooks import on_localhost
 
 
 def test_check_mode_writes_nothing_and_adds_only_hosts_that_exist(stage):
-    stage.site.ok("old")
-    first = len(stage.site.gateway.log)
+    stage.cloud.ok("old")
+    first = len(stage.cloud.gateway.log)
     seen = stage.launch("old, new", inventory_file="hosts.yml", on_failure="rollback", arguments=["--check", "--diff"])
-    assert not [each for each in stage.site.gateway.log[first:] if each.is_write]
+    assert not [each for each in stage.cloud.gateway.log[first:] if each.is_write]
     assert (stage.file.exists(), stage.known_hosts.exists(), stage.ssh.logins) == (False, False, [])
     assert seen.result.outcomes == {"old": "unchanged", "new": "created"}
     assert seen.result["changed"]
     assert not seen.rescued
     assert seen.groups["launched"] == ["old"]
-    assert "+++ after" in seen.played.output
+    assert "+++ after" in seen.playbook_run.output
 
 
 def test_nothing_leaks_from_one_use_to_the_next(stage):
     how = "import_role"  # Unlike include_role, it shows the role's variables to the whole play.
     stage.ssh.behave("bad", cloud_init="error")
     first = {"groups": [{"group": "web", "names": "web1, bad"}], "wait_for": "cloud_init", "on_failure": "rollback"}
-    played = stage.play(
+    playbook_run = stage.play(
         on_localhost(
             stage.attempt("first", **first, how=how, host_vars={"tier": 1}, inventory_groups="one, both"),
             stage.attempt("second", "db1", how=how, wait_for="none"),
@@ -35,8 +35,8 @@ def test_nothing_leaks_from_one_use_to_the_next(stage):
             {"assert": {"that": ["hostvars.web1.tier == 1", "hostvars.db1.tier is undefined"]}},
         )
     )
-    assert stage.seen(played, "first").result.outcomes == {"web1": "created", "bad": "rolled_back"}
-    second, last = stage.seen(played, "second"), stage.seen(played, "nothing")
+    assert stage.seen(playbook_run, "first").result.outcomes == {"web1": "created", "bad": "rolled_back"}
+    second, last = stage.seen(playbook_run, "second"), stage.seen(playbook_run, "nothing")
     assert (second.result["names"], second.result["errors"]) == (["db1"], [])
     assert (last.result["names"], last.result["reachable"], last.result["changed"]) == ([], [], False)
     members = {"web": ["web1"], "one": ["web1"], "both": ["web1"], "launched": ["db1"]}
@@ -57,20 +57,20 @@ def test_a_play_with_several_hosts_and_become(stage):
         stage.attempt("same", "web1, bad", wait_for="cloud_init", on_failure="rollback"),
     ]
     play = {"hosts": "pair", "gather_facts": False, "become": True, "tasks": tasks}
-    played = stage.play(play, arguments=["-i", inventory], ANSIBLE_BECOME_ALLOW_SAME_USER="1")
-    assert "such as two." in stage.seen(played, "differing").rescued
-    assert set(stage.site.instances()) == {"web1"}
-    shown = {host: each["msg"] for host, each in played.results("same").items()}
+    playbook_run = stage.play(play, arguments=["-i", inventory], ANSIBLE_BECOME_ALLOW_SAME_USER="1")
+    assert "such as two." in stage.seen(playbook_run, "differing").rescued
+    assert set(stage.cloud.instances()) == {"web1"}
+    shown = {host: each["msg"] for host, each in playbook_run.results("same").items()}
     assert shown["one"]["result"] == shown["two"]["result"]
     assert shown["one"]["result"]["reachable"] == ["web1"]
     assert shown["one"]["rescued"].splitlines()[0] == shown["two"]["rescued"]
     assert len(stage.ssh.logins) == 2
-    assert "lacks the cloud's SDK" in played.output
+    assert "lacks the cloud's SDK" in playbook_run.output
 
 
 def test_hosts_of_a_play_must_agree_on_what_identifies_the_instances(gce_stage):
     stage = gce_stage
-    options, group = stage.site.options(), {"group": "web", "names": []}
+    options, group = stage.cloud.options(), {"group": "web", "names": []}
     differences = {
         "zone": {"options": {**options, "zone": "us-central1-b"}},
         "deployment": {"options": {**options, "deployment": "staging"}},
@@ -91,18 +91,20 @@ def test_hosts_of_a_play_must_agree_on_what_identifies_the_instances(gce_stage):
         hosts[host].update({f"launch_{key}": value for key, value in given.items()})
     stage.file.write_text(yaml.safe_dump({"all": {"hosts": hosts}}, sort_keys=False))
     task = {"include_role": {"name": "hardened.cloud.launch"}}
-    played = stage.site.play([{"hosts": "all", "gather_facts": False, "tasks": [task]}], "-i", str(stage.file), "-v")
+    playbook_run = stage.cloud.play(
+        [{"hosts": "all", "gather_facts": False, "tasks": [task]}], "-i", str(stage.file), "-v"
+    )
 
-    assert played.status == 2
-    assert f"but {len(differences)} of them ask for other instances than first does" in played.output
-    assert ", ".join(list(differences)[:6]) in played.output
-    assert "s3cret" not in played.output
-    assert not stage.site.gateway.log
+    assert playbook_run.status == 2
+    assert f"but {len(differences)} of them ask for other instances than first does" in playbook_run.output
+    assert ", ".join(list(differences)[:6]) in playbook_run.output
+    assert "s3cret" not in playbook_run.output
+    assert not stage.cloud.gateway.log
 
 
 def test_module_defaults_environment_and_the_command_line_apply(stage):
     """Also: with no Python chosen for localhost, the role uses Ansible's own and discovers none."""
-    token = stage.site.environment.pop("LINODE_API_TOKEN")
+    token = stage.cloud.environment.pop("LINODE_API_TOKEN")
     stage.file.write_text("all: {hosts: {localhost: {ansible_interpreter_python_fallback: [/bin/false]}}}")
     task = stage.attempt("seen", "web", user=None, private_key_file=None, ssh_port=None)
     del task["block"][0]["vars"]["launch_options"]["region"]
@@ -114,11 +116,11 @@ def test_module_defaults_environment_and_the_command_line_apply(stage):
     task["module_defaults"] = {"hardened.cloud.linode_instance": defaults.pop("hardened.cloud.linode_instance")}
     play = on_localhost(task, module_defaults=defaults, vars={"where": "eu-central"})
     arguments = ["-i", stage.file, "-u", stage.ssh.user, "--private-key", "outranked"]
-    played = stage.play({**play, "environment": {"LINODE_API_TOKEN": token}}, arguments=arguments)
-    assert stage.seen(played, "seen").result["reachable"] == ["web"], played.output
-    assert "discovered_interpreter_python" not in str(played.records)
-    held = stage.site.instances()["web"]
-    assert (held.location, stage.site.profile.tags_of(held)) == ("eu-central", ["shop"])
+    playbook_run = stage.play({**play, "environment": {"LINODE_API_TOKEN": token}}, arguments=arguments)
+    assert stage.seen(playbook_run, "seen").result["reachable"] == ["web"], playbook_run.output
+    assert "discovered_interpreter_python" not in str(playbook_run.records)
+    held = stage.cloud.instances()["web"]
+    assert (held.location, stage.cloud.profile.tags_of(held)) == ("eu-central", ["shop"])
 
 
 def test_mistakes_are_refused_before_any_request(stage):
@@ -150,20 +152,22 @@ def test_mistakes_are_refused_before_any_request(stage):
         {"groups": {"groups": [{"group": "db", "names": "db1"}], "inventory_file": "hosts.yml"}},
     ]
     variables = [{key: value for given in use.values() for key, value in given.items()} for use in uses]
-    played = stage.play(on_localhost(*(stage.attempt(f"use {n}", "web", **each) for n, each in enumerate(variables))))
+    playbook_run = stage.play(
+        on_localhost(*(stage.attempt(f"use {n}", "web", **each) for n, each in enumerate(variables)))
+    )
     for number, use in enumerate(uses):
-        seen = stage.seen(played, f"use {number}")
+        seen = stage.seen(playbook_run, f"use {number}")
         assert [text for text in use if text not in seen.rescued] == [], seen.rescued
         assert seen.result.causes == {("validate", "invalid_option")}
         assert not seen.result["changed"]
         assert set(seen.result.outcomes.values()) == {"skipped"}
-    assert not stage.site.gateway.log
+    assert not stage.cloud.gateway.log
     assert not stage.file.exists()
-    assert "hunter2" not in played.output
+    assert "hunter2" not in playbook_run.output
 
 
 def test_no_secret_is_printed(stage):
-    token = stage.site.environment.pop("LINODE_API_TOKEN")
+    token = stage.cloud.environment.pop("LINODE_API_TOKEN")
     secrets = {"token": token, "root": "r00t-Pa55-w0rd-9x", "data": "user-data-s3cret", "sudo": "sud0-s3cret"}
     secrets["typo"] = "typ0-s3cret"
     (stage.directory / "secrets.json").write_text(str(secrets))
@@ -181,10 +185,10 @@ def test_no_secret_is_printed(stage):
         for each in (variables, typo, {**variables, "launch_state": "gone"})
     ]
     tasks.append({"assert": {"that": "hostvars.good.ansible_become_password == sudo"}})
-    played = stage.play(on_localhost(*tasks, vars_files=["secrets.json"]), arguments=["-vvvv"])
-    assert "rescued=3" in played.output
-    assert list(stage.site.instances()) == ["good"]
-    assert [secret for secret in secrets.values() if secret in played.output + str(played.records)] == []
+    playbook_run = stage.play(on_localhost(*tasks, vars_files=["secrets.json"]), arguments=["-vvvv"])
+    assert "rescued=3" in playbook_run.output
+    assert list(stage.cloud.instances()) == ["good"]
+    assert [secret for secret in secrets.values() if secret in playbook_run.output + str(playbook_run.records)] == []
 
 
 def test_the_role_fails_briefly_and_launch_result_has_every_error(stage):

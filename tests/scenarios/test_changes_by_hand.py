@@ -8,27 +8,27 @@ KEPT = {"name": "data", "size": 10}
 SCRATCH = {"name": "scratch", "size": 10, "keep": False}
 
 
-def copy_volume(site, volume, name):
+def copy_volume(cloud, volume, name):
     """As a clone does, this carries the mark over."""
-    raw, operator = volume.raw, site.operator
-    if site.profile.provider == "openstack":
+    raw, operator = volume.raw, cloud.operator
+    if cloud.profile.provider == "openstack":
         operator.make("volume", "/volumes", "volume", {"name": name, "size": 10, "metadata": raw["metadata"]})
     else:
         operator.create_volume(name, **{key: raw[key] for key in ("tags", "description", "labels") if key in raw})
-    return next(each for each in site.held("volume") if each.name == name)
+    return next(each for each in cloud.held("volume") if each.name == name)
 
 
-def before_the_first_write(site, change):
+def before_the_first_write(cloud, change):
     def intercept(request, forward):
-        if site.cloud.is_write(request) and not done:
+        if cloud.backend.is_write(request) and not done:
             done.append(change())
         return forward(request)
 
     done = []
-    site.gateway.interceptors.append(intercept)
+    cloud.gateway.interceptors.append(intercept)
 
 
-def after_the_first_list_of(site, resource, change):
+def after_the_first_list_of(cloud, resource, change):
     def intercept(request, forward):
         response = forward(request)
         if not done and resource.name.encode() in response.body and b"scratch" in response.body:
@@ -36,29 +36,29 @@ def after_the_first_list_of(site, resource, change):
         return response
 
     done = []
-    site.gateway.interceptors.append(intercept)
+    cloud.gateway.interceptors.append(intercept)
     return done
 
 
-def test_a_copy_of_a_volume_is_never_deleted_or_put_in_its_place(site):
-    site.ok("web1", data_volumes=[KEPT, SCRATCH])
-    data, scratch = sorted(site.held("volume"), key=lambda each: each.name)
-    copies = {copy_volume(site, data, "data-backup").id, copy_volume(site, scratch, f"{scratch.name}-2").id}
+def test_a_copy_of_a_volume_is_never_deleted_or_put_in_its_place(cloud):
+    cloud.ok("web1", data_volumes=[KEPT, SCRATCH])
+    data, scratch = sorted(cloud.held("volume"), key=lambda each: each.name)
+    copies = {copy_volume(cloud, data, "data-backup").id, copy_volume(cloud, scratch, f"{scratch.name}-2").id}
 
-    removed = site.ok("web1", state="absent")
+    removed = cloud.ok("web1", state="absent")
 
-    assert {each.id for each in site.held()} == {data.id, *copies}
+    assert {each.id for each in cloud.held()} == {data.id, *copies}
     assert all(each in str(removed["warnings"]) for each in copies)
     assert ([each["id"] for each in removed["kept"]], removed["leftovers"]) == ([data.id], [])
 
-    site.ok("web1", data_volumes=[KEPT, SCRATCH])
+    cloud.ok("web1", data_volumes=[KEPT, SCRATCH])
 
-    attached = {each.id for each in site.held("volume") if each.attached_to}
+    attached = {each.id for each in cloud.held("volume") if each.attached_to}
     assert (len(attached), data.id in attached, attached & copies) == (2, True, set())
 
-    site.ok("web1", state="absent", purge_volumes=True)
+    cloud.ok("web1", state="absent", purge_volumes=True)
 
-    assert {each.id for each in site.held()} == copies
+    assert {each.id for each in cloud.held()} == copies
 
 
 def test_a_kept_volume_that_only_survives_under_another_name_is_used_again(simulator):
@@ -75,66 +75,66 @@ def test_a_kept_volume_that_only_survives_under_another_name_is_used_again(simul
     ]
 
 
-def test_a_teardown_keeps_a_volume_that_its_own_options_keep(site):
-    site.ok("web1", data_volumes=[SCRATCH, {**KEPT, "keep": False}])
+def test_a_teardown_keeps_a_volume_that_its_own_options_keep(cloud):
+    cloud.ok("web1", data_volumes=[SCRATCH, {**KEPT, "keep": False}])
 
-    result = site.ok("web1", state="absent", data_volumes=[SCRATCH, {**KEPT, "name": "Data", "keep": True}])
+    result = cloud.ok("web1", state="absent", data_volumes=[SCRATCH, {**KEPT, "name": "Data", "keep": True}])
 
-    (volume,) = site.held()
+    (volume,) = cloud.held()
     assert volume.name.startswith("web1-data-")
     assert [each["id"] for each in result["kept"]] == [volume.id]
 
 
-def test_a_volume_that_is_attached_between_the_list_and_the_delete_survives(site):
-    site.ok("web1", data_volumes=[SCRATCH])
-    site.operator.delete(site.instances()["web1"])
-    (volume,), other = site.held("volume"), site.operator.create_instance("other")
-    moved = after_the_first_list_of(site, volume, lambda: site.operator.move_volume(volume, other))
+def test_a_volume_that_is_attached_between_the_list_and_the_delete_survives(cloud):
+    cloud.ok("web1", data_volumes=[SCRATCH])
+    cloud.operator.delete(cloud.instances()["web1"])
+    (volume,), other = cloud.held("volume"), cloud.operator.create_instance("other")
+    moved = after_the_first_list_of(cloud, volume, lambda: cloud.operator.move_volume(volume, other))
 
-    result = site.ok("web1", state="absent")
+    result = cloud.ok("web1", state="absent")
 
     assert moved
     assert not result.writes
-    assert [(each.id, each.attached_to) for each in site.held("volume")] == [(volume.id, other.id)]
+    assert [(each.id, each.attached_to) for each in cloud.held("volume")] == [(volume.id, other.id)]
 
 
-def test_an_instance_that_is_renamed_between_the_list_and_the_delete_survives(site):
-    site.ok("scratch1")
-    instance = site.instances()["scratch1"]
-    renamed = after_the_first_list_of(site, instance, lambda: site.operator.rename(instance, "precious"))
+def test_an_instance_that_is_renamed_between_the_list_and_the_delete_survives(cloud):
+    cloud.ok("scratch1")
+    instance = cloud.instances()["scratch1"]
+    renamed = after_the_first_list_of(cloud, instance, lambda: cloud.operator.rename(instance, "precious"))
 
-    result = site.ok("scratch1", state="absent")
+    result = cloud.ok("scratch1", state="absent")
 
     assert renamed
     assert not result.writes
-    assert site.instances()["precious"].id == instance.id
+    assert cloud.instances()["precious"].id == instance.id
 
 
-def test_a_kept_volume_on_loan_is_a_conflict_until_it_is_returned(site):
-    site.ok("web1", data_volumes=[KEPT])
-    (volume,) = site.held("volume")
-    site.operator.move_volume(volume, site.operator.create_instance("rescue"))
+def test_a_kept_volume_on_loan_is_a_conflict_until_it_is_returned(cloud):
+    cloud.ok("web1", data_volumes=[KEPT])
+    (volume,) = cloud.held("volume")
+    cloud.operator.move_volume(volume, cloud.operator.create_instance("rescue"))
 
-    refused = site.run("web1", data_volumes=[KEPT])
+    refused = cloud.run("web1", data_volumes=[KEPT])
 
     assert refused.causes == {("preflight", "conflict")}
     assert "'rescue'" in refused["msg"]
     assert not refused.writes
 
-    site.operator.move_volume(volume, None)
+    cloud.operator.move_volume(volume, None)
 
-    assert volume.id in str(site.ok("web1")["warnings"])
-    assert not site.ok("web1", data_volumes=[KEPT]).get("warnings")
-    assert [(each.id, each.attached_to) for each in site.held("volume")] == [(volume.id, site.instances()["web1"].id)]
+    assert volume.id in str(cloud.ok("web1")["warnings"])
+    assert not cloud.ok("web1", data_volumes=[KEPT]).get("warnings")
+    assert [(each.id, each.attached_to) for each in cloud.held("volume")] == [(volume.id, cloud.instances()["web1"].id)]
 
 
-def test_the_teardown_of_a_renamed_instance_lists_what_it_leaves(site):
-    site.ok("web1", data_volumes=[KEPT, SCRATCH], **site.profile.address)
-    site.operator.rename(site.instances()["web1"], "web2")
+def test_the_teardown_of_a_renamed_instance_lists_what_it_leaves(cloud):
+    cloud.ok("web1", data_volumes=[KEPT, SCRATCH], **cloud.profile.address)
+    cloud.operator.rename(cloud.instances()["web1"], "web2")
 
-    predicted, result = (site.ok("web2", state="absent", purge_volumes=True, check=check) for check in (True, False))
+    predicted, result = (cloud.ok("web2", state="absent", purge_volumes=True, check=check) for check in (True, False))
 
-    assert {each["id"] for each in result["leftovers"] + result["kept"]} == {each.id for each in site.held()}
+    assert {each["id"] for each in result["leftovers"] + result["kept"]} == {each.id for each in cloud.held()}
     assert sorted((each["kind"], each["instance"]) for each in result["leftovers"] + result["kept"]) == [
         ("address", "web1"),
         ("volume", "web1"),
@@ -142,35 +142,35 @@ def test_the_teardown_of_a_renamed_instance_lists_what_it_leaves(site):
     ]
     assert sorted(map(str, predicted["leftovers"])) == sorted(map(str, result["leftovers"]))
 
-    site.ok("web1", state="absent", purge_volumes=True)
+    cloud.ok("web1", state="absent", purge_volumes=True)
 
-    assert site.held() == []
+    assert cloud.held() == []
 
 
-def test_undo_in_another_deployment_is_refused_though_the_instance_is_gone(site):
-    launched = site.ok("web1", deployment="shop", data_volumes=[SCRATCH], **site.profile.address)
-    site.operator.delete(site.instances()["web1"])
+def test_undo_in_another_deployment_is_refused_though_the_instance_is_gone(cloud):
+    launched = cloud.ok("web1", deployment="shop", data_volumes=[SCRATCH], **cloud.profile.address)
+    cloud.operator.delete(cloud.instances()["web1"])
 
-    result = site.run("web1", state="absent", undo=launched)
+    result = cloud.run("web1", state="absent", undo=launched)
 
     assert result.causes == {("preflight", "conflict")}
     assert "'shop'" in result["msg"]
-    assert len(site.held()) == 2
+    assert len(cloud.held()) == 2
 
 
-def test_an_id_in_names_gets_a_warning_that_names_its_instance(site):
-    web1 = site.operator.create_instance("web1")
+def test_an_id_in_names_gets_a_warning_that_names_its_instance(cloud):
+    web1 = cloud.operator.create_instance("web1")
 
     for result in (
-        site.run(web1.id, state="absent"),
-        site.run(web1.id, check=True),
-        site.info(names=web1.id),
+        cloud.run(web1.id, state="absent"),
+        cloud.run(web1.id, check=True),
+        cloud.info(names=web1.id),
     ):
-        if site.profile.provider == "gce":  # No name there can start with a digit.
+        if cloud.profile.provider == "gce":  # No name there can start with a digit.
             assert [error["code"] for error in result["errors"]] == ["invalid_name"]
         else:
             assert "'web1'" in str(result["warnings"])
-    assert list(site.instances()) == ["web1"]
+    assert list(cloud.instances()) == ["web1"]
 
 
 @pytest.mark.parametrize("image_is_given", [True, False])

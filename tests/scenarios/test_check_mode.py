@@ -26,15 +26,15 @@ def random_task(rng, profile):
     return {"groups": [{"names": names, "group": rng.choice([None, "web", "db"])}], **choices}
 
 
-def change_by_hand(rng, site):
-    instances, name = site.instances(), rng.choice(NAMES)
-    volumes = [each for each in site.held("volume") if each.attached_to]
+def change_by_hand(rng, cloud):
+    instances, name = cloud.instances(), rng.choice(NAMES)
+    volumes = [each for each in cloud.held("volume") if each.attached_to]
     if volumes and rng.random() < 0.5:
-        site.operator.move_volume(rng.choice(sorted(volumes, key=lambda each: each.name)), None)
+        cloud.operator.move_volume(rng.choice(sorted(volumes, key=lambda each: each.name)), None)
     elif name in instances:
-        site.operator.delete(instances[name])
+        cloud.operator.delete(instances[name])
     else:
-        site.operator.create_instance(name)
+        cloud.operator.create_instance(name)
 
 
 @pytest.mark.parametrize("seed", range(4))

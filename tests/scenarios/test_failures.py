@@ -9,8 +9,8 @@ import pytest
 VOLUME = {"name": "data", "size": 10}
 
 
-def wanting(site, kind):
-    return site.profile.address if kind == "address" else {"data_volumes": [VOLUME]}
+def wanting(cloud, kind):
+    return cloud.profile.address if kind == "address" else {"data_volumes": [VOLUME]}
 
 
 def ids_in(result):
@@ -18,28 +18,28 @@ def ids_in(result):
 
 
 @pytest.mark.parametrize("kind", ["address", "volume"])
-def test_keep_tells_what_exists_and_a_rerun_finishes(site, kind):
-    site.operator.allow(kind, 1)
+def test_keep_tells_what_exists_and_a_rerun_finishes(cloud, kind):
+    cloud.operator.allow(kind, 1)
 
-    result = site.run("web1, web2", preflight=False, **wanting(site, kind))
+    result = cloud.run("web1, web2", preflight=False, **wanting(cloud, kind))
 
     (lucky,) = result["summary"]["created"]
     (unlucky,) = result["summary"]["partial"] + result["summary"]["failed"]
     assert result.failed
     assert result["changed"]
     assert [(each["name"], each["code"]) for each in result["errors"]] == [(unlucky, "quota")]
-    assert ids_in(result) == {each.id for each in site.held()}
-    before = site.instances()
+    assert ids_in(result) == {each.id for each in cloud.held()}
+    before = cloud.instances()
     assert result.outcomes[unlucky] == ("partial" if unlucky in before else "failed")
     assert [each["id"] for each in result["leftovers"]] == [each.id for each in before.values() if each.name == unlucky]
 
-    site.operator.allow(kind, 1)
-    rerun = site.ok("web1, web2", **wanting(site, kind))
+    cloud.operator.allow(kind, 1)
+    rerun = cloud.ok("web1, web2", **wanting(cloud, kind))
 
-    after = site.instances()
+    after = cloud.instances()
     assert rerun.outcomes[lucky] == "unchanged"
     assert all(after[name].id == each.id for name, each in before.items())
-    assert sorted(each.attached_to for each in site.held(kind)) == sorted(each.id for each in after.values())
+    assert sorted(each.attached_to for each in cloud.held(kind)) == sorted(each.id for each in after.values())
 
 
 @pytest.mark.parametrize("kind", ["address", "volume"])
@@ -63,27 +63,27 @@ def test_rollbacks_remove_only_what_the_run_made(simulator, kind, policy, surviv
     assert result["changed"]
 
 
-def test_a_rollback_spares_the_instance_and_the_volume_that_were_there_before(site):
-    site.ok("web1", data_volumes=[VOLUME])
-    before = site.held()
-    site.operator.allow("volume", 1)
+def test_a_rollback_spares_the_instance_and_the_volume_that_were_there_before(cloud):
+    cloud.ok("web1", data_volumes=[VOLUME])
+    before = cloud.held()
+    cloud.operator.allow("volume", 1)
     volumes = [VOLUME, {"name": "logs", "size": 10}, {"name": "more", "size": 10}]
 
-    result = site.run("web1", data_volumes=volumes, preflight=False, on_failure="rollback", **site.profile.address)
+    result = cloud.run("web1", data_volumes=volumes, preflight=False, on_failure="rollback", **cloud.profile.address)
 
     assert result.outcomes == {"web1": "partial"}
     assert result.causes == {("volume", "quota")}
-    assert {(each.id, each.attached_to) for each in site.held()} == {(each.id, each.attached_to) for each in before}
+    assert {(each.id, each.attached_to) for each in cloud.held()} == {(each.id, each.attached_to) for each in before}
 
 
-def test_a_timeout_reports_the_instance_that_still_builds(site):
-    with site.slow_boots():
-        result = site.run("web1", timeout=15)
+def test_a_timeout_reports_the_instance_that_still_builds(cloud):
+    with cloud.slow_boots():
+        result = cloud.run("web1", timeout=15)
 
     assert result.outcomes == {"web1": "partial"}
     assert [each["code"] for each in result["errors"]] == ["timeout"]
-    assert (result.of("web1")["id"], result.of("web1")["status"]) == (site.instances()["web1"].id, "building")
-    assert site.ok("web1").of("web1")["id"] == result.of("web1")["id"]
+    assert (result.of("web1")["id"], result.of("web1")["status"]) == (cloud.instances()["web1"].id, "building")
+    assert cloud.ok("web1").of("web1")["id"] == result.of("web1")["id"]
 
 
 def test_undo_removes_just_what_that_run_created(simulator):
@@ -137,12 +137,12 @@ def test_an_address_that_is_gone_but_still_listed_is_made_anew(simulator):
     simulator.ok("web1", **simulator.profile.address)
     simulator.operator.delete(simulator.instances()["web1"])
     (stale,) = simulator.held("address")
-    simulator.cloud.settings.skipped += 10
-    simulator.cloud.settings.list_lag = 9.5
+    simulator.backend.settings.skipped += 10
+    simulator.backend.settings.list_lag = 9.5
     first_write = threading.Lock()
 
     def delete_it_first(request, forward):
-        if simulator.cloud.is_write(request) and first_write.acquire(blocking=False):
+        if simulator.backend.is_write(request) and first_write.acquire(blocking=False):
             simulator.operator.delete(stale)
         return forward(request)
 

@@ -8,19 +8,19 @@ IMAGE = "debian-12-bookworm-v20261201"
 B = "us-central1-b"
 
 
-def drift(site, name="web", **options):
-    result = site.ok(name, **options)
+def drift(cloud, name="web", **options):
+    result = cloud.ok(name, **options)
     assert not result.writes
     return {each["option"]: (each["wanted"], each["actual"]) for each in result.of(name)["drift"]}
 
 
-def put_image(site, path, **fields):
-    with site.cloud.world() as world:
+def put_image(cloud, path, **fields):
+    with cloud.backend.world() as world:
         world.put(world.new("image", path, status="READY", diskSizeGb="10", **fields))
 
 
-def remove_image(site, path):
-    with site.cloud.world() as world:
+def remove_image(cloud, path):
+    with cloud.backend.world() as world:
         world.remove(world.get(path))
 
 
@@ -38,7 +38,7 @@ def test_an_address_that_the_task_does_not_want_is_drift(gce):
 def test_the_same_name_in_another_project_is_drift(gce, forbidden):
     put_image(gce, "projects/lab-project/global/images/mine", family="debian-12")
     gce.ok("web")
-    gce.cloud.knobs.forbidden = forbidden
+    gce.backend.knobs.forbidden = forbidden
     elsewhere = {"image_project": "lab-project", "network": "projects/lab-host/global/networks/default"}
 
     by_family = drift(gce, **elsewhere, subnetwork="default")
@@ -93,7 +93,7 @@ def test_a_status_that_google_adds_later_is_unknown(gce):
 def test_a_data_disk_that_is_unavailable_is_not_ok(gce):
     data = [{"name": "data", "size": 10}]
     gce.ok("web", data_volumes=data)
-    with gce.cloud.world() as world:
+    with gce.backend.world() as world:
         world.change(gce.held("volume")[0].raw, status="UNAVAILABLE")
 
     result = gce.run("web", data_volumes=data)

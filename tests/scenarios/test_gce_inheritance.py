@@ -12,7 +12,7 @@ from lab.gce.auth import ACCESS_TOKEN
 @pytest.fixture
 def key_file(gce):
     path = gce.directory / "key.json"
-    path.write_text(json.dumps(gce.cloud.service_account_key(gce.gateway.url)))
+    path.write_text(json.dumps(gce.backend.service_account_key(gce.gateway.url)))
     return path
 
 

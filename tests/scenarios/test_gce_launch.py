@@ -18,10 +18,10 @@ def metadata(held):
     return {item["key"]: item["value"] for item in held.raw["metadata"]["items"]}
 
 
-def boot_disk(site, name):
-    instance = site.instances()[name]
+def boot_disk(cloud, name):
+    instance = cloud.instances()[name]
     return next(
-        each for each in site.operator.holdings() if each.dies_with_instance and each.attached_to == instance.id
+        each for each in cloud.operator.holdings() if each.dies_with_instance and each.attached_to == instance.id
     )
 
 
@@ -32,17 +32,17 @@ def test_every_spelling_of_instance_names_through_a_playbook(tmp_path):
         "commas": "a1, a2",
         "empty": [],
     }
-    with sites.simulated("gce", tmp_path, speed=1) as site:
+    with sites.simulated("gce", tmp_path, speed=1) as cloud:
         tasks = [
-            {"name": name, "hardened.cloud.gce_instance": site.options(instance_names=value)}
+            {"name": name, "hardened.cloud.gce_instance": cloud.options(instance_names=value)}
             for name, value in spellings.items()
         ]
-        played = site.play([on_localhost(*tasks)])
+        playbook_run = cloud.play([on_localhost(*tasks)])
 
-        assert played.status == 0, played.output
-        assert [played.result(name)["changed"] for name in spellings] == [True, False, True, False]
-        assert played.result("text of a list")["names"] == ["test04-master-c89d3"]
-        assert sorted(site.instances()) == ["a1", "a2", "test04-master-c89d3"]
+        assert playbook_run.status == 0, playbook_run.output
+        assert [playbook_run.result(name)["changed"] for name in spellings] == [True, False, True, False]
+        assert playbook_run.result("text of a list")["names"] == ["test04-master-c89d3"]
+        assert sorted(cloud.instances()) == ["a1", "a2", "test04-master-c89d3"]
 
 
 def test_no_names_and_bad_names_cost_no_request(gce):
@@ -57,8 +57,8 @@ def test_no_names_and_bad_names_cost_no_request(gce):
 
 @pytest.mark.parametrize("quirks", [Quirks(), Quirks.contrary()], ids=["usual", "contrary"])
 def test_the_whole_life_of_the_longest_names(gce, quirks):
-    gce.cloud.quirks = quirks
-    gce.cloud.knobs.operation_seconds = 1
+    gce.backend.quirks = quirks
+    gce.backend.knobs.operation_seconds = 1
     names = ["n" * 62 + "a", "n" * 62 + "b"]
     wanted = {"static_ip": True, "data_volumes": [DATA, SCRATCH], "deployment": "Shop.EU_" + "x" * 55}
     teardown = {"state": "absent", "deployment": wanted["deployment"]}
@@ -98,12 +98,12 @@ def test_two_zones_build_together_and_a_teardown_spares_the_namesake(gce):
         }
     before = {each.id for each in gce.operator.holdings()}
 
-    twin = gce.ok("web", zone=B, **parts)
+    duplicate = gce.ok("web", zone=B, **parts)
     assert len(gce.held("address")) == 3
     assert gce.info(all=True)["leftovers"] == []
     gce.ok("web", zone=B, state="absent")
 
-    assert twin.outcomes == {"web": "created"}
+    assert duplicate.outcomes == {"web": "created"}
     assert {each.id for each in gce.operator.holdings()} == before
 
 
@@ -156,7 +156,7 @@ def test_every_option_reaches_the_cloud(gce):
 
 
 def test_references_as_urls_paths_and_ids(gce):
-    with gce.cloud.world() as world:
+    with gce.backend.world() as world:
         image = world.get("projects/lab-project/global/images/golden-v1")
     root = "https://compute.example/compute/v1/projects"
     wanted = {
@@ -223,11 +223,11 @@ def test_a_family_that_moved_on_is_no_drift_and_a_retired_image_blocks_no_rerun(
 
 @pytest.mark.parametrize("quirks", [Quirks(), Quirks.contrary()], ids=["usual", "contrary"])
 def test_updates_leave_the_mark_and_other_peoples_keys(gce, quirks):
-    gce.cloud.quirks = quirks
+    gce.backend.quirks = quirks
     gce.operator.create_instance(
         "web", labels={"theirs": "x", "old": "y"}, metadata={"items": [{"key": "a", "value": "1"}]}
     )
-    gce.cloud.settings.list_lag, gce.cloud.knobs.operation_seconds = 3, 1
+    gce.backend.settings.list_lag, gce.backend.knobs.operation_seconds = 3, 1
     wanted = {
         "groups": [{"names": "web", "group": "Front.End"}],
         "labels": {"old": None, "new": "z"},
@@ -266,7 +266,7 @@ def test_scripts_and_user_data_reach_no_result(gce):
 
 
 def test_protection_comes_last_and_absent_never_lifts_it(gce):
-    gce.cloud.knobs.failing_instances["bad"] = "stockout"
+    gce.backend.knobs.failing_instances["bad"] = "stockout"
     gce.run("good, bad", deletion_protection=True, on_failure="rollback_all")
     assert gce.operator.holdings() == []
 
@@ -289,7 +289,7 @@ def test_a_suspended_instance_is_resumed(gce):
 
 def test_a_stopped_instance_that_is_being_deleted_is_not_taken_for_done(gce):
     old = gce.ok("web", state="stopped").of("web")["id"]
-    gce.cloud.knobs.operation_seconds = 3000
+    gce.backend.knobs.operation_seconds = 3000
     gce.ok("web", state="absent", wait=False)
 
     assert gce.ok("web", check=True).outcomes == {"web": "created"}
@@ -332,7 +332,7 @@ def test_the_scope_default_stands_for_the_set_that_gcloud_gives(gce):
 
 @pytest.mark.parametrize("forbidden", [set(), {"machineTypes.get"}], ids=["read", "forbidden"])
 def test_types_that_cannot_migrate_stop_for_maintenance(gce, forbidden):
-    gce.cloud.knobs.forbidden = forbidden
+    gce.backend.knobs.forbidden = forbidden
     types = {"gpu": "g2-standard-4", "metal": "c3-standard-192-metal", "plain": "n2-standard-2"}
 
     gce.ok(groups=[{"names": name, "machine_type": each} for name, each in types.items()])
@@ -343,7 +343,7 @@ def test_types_that_cannot_migrate_stop_for_maintenance(gce, forbidden):
 
 @pytest.mark.parametrize(("failure", "hint"), [("insufficient_capacity", "later"), ("full_subnetwork", "subnetwork")])
 def test_a_lack_of_room_is_a_capacity_error_and_is_not_retried(gce, failure, hint):
-    gce.cloud.knobs.failing_instances["web"] = failure
+    gce.backend.knobs.failing_instances["web"] = failure
 
     result = gce.run("web")
 

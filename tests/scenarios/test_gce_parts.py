@@ -12,13 +12,13 @@ SCRATCH = {"name": "scratch", "size": 10, "keep": False}
 
 @pytest.fixture(params=[Quirks(), Quirks.contrary()], ids=["usual", "contrary"])
 def either(request, gce):
-    gce.cloud.quirks = request.param
+    gce.backend.quirks = request.param
     return gce
 
 
 @pytest.mark.parametrize(("failure", "code"), [("stockout", "capacity"), ("quota", "quota"), ("internal", "provider")])
 def test_a_failure_inside_the_operation_is_told_and_rolled_back(either, failure, code):
-    either.cloud.knobs.failing_instances["bad"] = failure
+    either.backend.knobs.failing_instances["bad"] = failure
 
     result = either.run("good, bad", static_ip=True, data_volumes=[DATA], on_failure="rollback")
 
@@ -35,11 +35,11 @@ def test_what_has_the_names_that_we_would_use_survives_a_rollback_and_a_teardown
     create = {"volume": either.operator.create_volume, "address": either.operator.create_address}
     theirs = {create["volume"]("web"), *(create[each.kind](each.name) for each in parts)}
 
-    either.cloud.knobs.failing_instances["web"] = "stockout"
+    either.backend.knobs.failing_instances["web"] = "stockout"
     assert either.run("web", on_failure="rollback", **wanted).outcomes == {"web": "rolled_back"}
     assert set(either.operator.holdings()) == theirs
 
-    either.cloud.knobs.failing_instances.clear()
+    either.backend.knobs.failing_instances.clear()
     either.ok("web", **wanted)
     assert theirs < set(either.operator.holdings())
     assert not either.ok("web", **wanted).writes
@@ -62,8 +62,8 @@ def test_a_new_namesake_of_a_renamed_instance_gets_parts_of_its_own(either):
 
 
 def test_a_boot_disk_that_a_failed_insert_leaves_is_reported_and_removed(gce):
-    gce.cloud.knobs.failing_instances["web"] = "stockout"
-    gce.cloud.knobs.failed_insert_leaves_boot_disk = True
+    gce.backend.knobs.failing_instances["web"] = "stockout"
+    gce.backend.knobs.failed_insert_leaves_boot_disk = True
 
     assert gce.run("web", on_failure="rollback").outcomes == {"web": "rolled_back"}
     assert gce.operator.holdings() == []
@@ -75,7 +75,7 @@ def test_a_boot_disk_that_a_failed_insert_leaves_is_reported_and_removed(gce):
     assert kept["leftovers"] == [{"kind": "volume", "id": orphan.id, "name": orphan.name, "instance": "web"}]
     assert gce.info(all=True)["leftovers"] == kept["leftovers"]
 
-    gce.cloud.knobs.failing_instances.clear()
+    gce.backend.knobs.failing_instances.clear()
     gce.ok("web")
     assert gce.held("volume") == [orphan]
     gce.ok("web", state="absent")
@@ -90,8 +90,8 @@ def test_deleting_an_adopted_instance_spares_its_data_disks(either):
 
     def lose_the_first_reply(request, forward):
         response = forward(request)
-        is_first = either.cloud.is_write(request) and len(either.gateway.writes) == 1
-        return either.cloud.trouble("unavailable", request) if is_first else response
+        is_first = either.backend.is_write(request) and len(either.gateway.writes) == 1
+        return either.backend.trouble("unavailable", request) if is_first else response
 
     either.gateway.interceptors.append(lose_the_first_reply)
 
@@ -103,7 +103,7 @@ def test_deleting_an_adopted_instance_spares_its_data_disks(either):
 def test_a_disk_that_lost_its_keep_label_is_kept(gce):
     gce.ok("web", data_volumes=[SCRATCH])
     (disk,) = gce.held("volume")
-    with gce.cloud.world() as world:
+    with gce.backend.world() as world:
         world.change(disk.raw, labels=None)
 
     gce.ok("web", state="absent")
@@ -153,7 +153,7 @@ def test_an_ephemeral_address_is_reserved_as_it_is_and_an_undo_does_not_take_it(
     undone = either.run("web", state="absent", undo={**reserved, "warnings": []})
 
     assert ip in either.instances()["web"].ips
-    if either.cloud.quirks.deletes_address_in_use:
+    if either.backend.quirks.deletes_address_in_use:
         assert (undone.failed, either.held("address")) == (False, [])
     else:
         assert undone.causes == {("delete", "conflict")}
@@ -165,7 +165,7 @@ def test_an_ephemeral_address_is_reserved_as_it_is_and_an_undo_does_not_take_it(
 
 def test_a_rollback_gives_a_stopped_instance_its_ephemeral_access_back(either):
     either.ok("web", public_ip=True, state="stopped")
-    either.cloud.knobs.failing_instances["web"] = "stockout"
+    either.backend.knobs.failing_instances["web"] = "stockout"
 
     result = either.run("web", static_ip=True, state="started", on_failure="rollback")
 
@@ -219,7 +219,7 @@ def test_a_disk_that_is_added_later_has_the_type_of_one_that_came_with_the_insta
 
 
 def test_an_organization_policy_is_told_at_once(either):
-    either.cloud.knobs.forbids_external_ips = True
+    either.backend.knobs.forbids_external_ips = True
 
     result = either.run("web", public_ip=True)
 

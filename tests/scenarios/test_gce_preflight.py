@@ -117,19 +117,19 @@ def test_a_quota_that_is_one_short_is_refused_and_one_that_just_fits_is_not(gce)
         "disk_type": "pd-balanced",
         "data_volumes": [{"name": "data", "size": 15, "type": "pd-standard"}],
     }
-    gce.cloud.knobs.quotas = {metric: amount - 1 for metric, amount in needs.items()}
+    gce.backend.knobs.quotas = {metric: amount - 1 for metric, amount in needs.items()}
 
     refused = gce.run(**wanted)
 
     assert sorted(each["message"].split()[3] for each in refused["errors"]) == sorted(needs)
     assert (refused.causes, refused.writes) == ({("preflight", "quota")}, [])
-    gce.cloud.knobs.quotas = needs
+    gce.backend.knobs.quotas = needs
     gce.ok(**wanted)
     assert sorted(gce.instances()) == ["a", "b"]
 
 
 def test_a_shared_core_quota_that_may_fit_is_left_to_the_cloud(gce):
-    gce.cloud.knobs.quotas = {"CPUS": 2}
+    gce.backend.knobs.quotas = {"CPUS": 2}
 
     assert gce.run("a, b, c").causes == {("preflight", "quota")}
     assert gce.run("a, b").causes == {("create", "quota")}
@@ -137,7 +137,7 @@ def test_a_shared_core_quota_that_may_fit_is_left_to_the_cloud(gce):
 
 
 def test_a_namesake_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns(gce):
-    gce.cloud.knobs.vm_dns_setting, gce.cloud.knobs.zonal_dns_by_metadata = "GLOBAL_DEFAULT", True
+    gce.backend.knobs.vm_dns_setting, gce.backend.knobs.zonal_dns_by_metadata = "GLOBAL_DEFAULT", True
     gce.operator.create_instance("web", "europe-west1-b")
 
     gce.ok("web")
@@ -146,7 +146,7 @@ def test_a_namesake_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns
 
 
 def test_a_namesake_in_another_zone_is_a_conflict_under_global_dns(gce):
-    gce.cloud.knobs.vm_dns_setting = "GLOBAL_DEFAULT"
+    gce.backend.knobs.vm_dns_setting = "GLOBAL_DEFAULT"
     other = gce.operator.create_instance("web", "europe-west1-b")
 
     refused = gce.run("web, db")
@@ -160,10 +160,10 @@ def test_a_namesake_in_another_zone_is_a_conflict_under_global_dns(gce):
 
 @pytest.mark.parametrize("quirks", [Quirks(), Quirks.contrary()], ids=["usual", "contrary"])
 def test_what_the_user_may_not_read_blocks_no_launch(gce, quirks):
-    gce.cloud.quirks = quirks
+    gce.backend.quirks = quirks
     hidden = ("projects", "regions", "zones", "images", "machineTypes", "diskTypes", "networks", "subnetworks")
-    gce.cloud.knobs.forbidden = {*(f"{each}.*" for each in (*hidden, "addresses")), "*Operations.list"}
-    gce.cloud.knobs.failing_instances["bad"] = "stockout"
+    gce.backend.knobs.forbidden = {*(f"{each}.*" for each in (*hidden, "addresses")), "*Operations.list"}
+    gce.backend.knobs.failing_instances["bad"] = "stockout"
 
     result = gce.run("a, b, bad", disk_type="pd-ssd", subnetwork="custom-a", public_ip=True)
 
@@ -174,7 +174,7 @@ def test_what_the_user_may_not_read_blocks_no_launch(gce, quirks):
 
 
 def test_a_launch_ends_even_if_no_operation_can_be_read(gce):
-    gce.cloud.knobs.forbidden = {"*Operations.*"}
+    gce.backend.knobs.forbidden = {"*Operations.*"}
 
     gce.ok("a, b", static_ip=True)
 

@@ -24,7 +24,7 @@ def is_operation_get(request):
 )
 def test_an_incomplete_list_is_a_failed_read(gce, collection, code):
     gce.ok("web", static_ip=True, data_volumes=[SCRATCH])
-    gce.cloud.knobs.incomplete_lists = {collection: code}
+    gce.backend.knobs.incomplete_lists = {collection: code}
 
     result = gce.run("web", state="absent")
 
@@ -33,13 +33,13 @@ def test_an_incomplete_list_is_a_failed_read(gce, collection, code):
 
 
 def test_an_empty_page_is_no_failed_read(gce):
-    gce.cloud.knobs.incomplete_lists = {"instances": "NO_RESULTS_ON_PAGE"}
+    gce.backend.knobs.incomplete_lists = {"instances": "NO_RESULTS_ON_PAGE"}
 
     assert gce.ok("web", state="absent").outcomes == {"web": "unchanged"}
 
 
 def test_an_operation_that_is_not_found_at_first_is_asked_for_again(gce):
-    gce.cloud.knobs.failing_instances["web"] = "stockout"
+    gce.backend.knobs.failing_instances["web"] = "stockout"
     misses = [errors.not_found("operation").response()] * 4
     gce.gateway.interceptors.append(
         lambda request, forward: misses.pop() if is_operation_get(request) and misses else forward(request)
@@ -62,8 +62,8 @@ def test_an_operation_that_can_never_be_read_is_warned_of(gce, refusal):
     "knob", [{"filter_quota_is_spent": True}, {"incomplete_lists": {"operations": "LIST_OVERHEAD_QUOTA_EXCEED"}}]
 )
 def test_operations_are_read_one_by_one_once_the_quota_for_filters_is_spent(gce, knob):
-    vars(gce.cloud.knobs).update(knob)
-    gce.cloud.knobs.failing_instances["bad"] = "stockout"
+    vars(gce.backend.knobs).update(knob)
+    gce.backend.knobs.failing_instances["bad"] = "stockout"
 
     result = gce.run("a, b, bad", timeout=60)
 
@@ -74,7 +74,7 @@ def test_operations_are_read_one_by_one_once_the_quota_for_filters_is_spent(gce,
 def test_a_rerun_says_what_it_could_not_compare(gce):
     wanted = {"state": "stopped", "disk_type": "pd-ssd", "static_ip": False}
     gce.ok("web", **wanted)
-    with gce.cloud.world() as world:
+    with gce.backend.world() as world:
         path = "projects/debian-cloud/global/images/debian-12-newer"
         world.put(world.new("image", path, status="READY", family="debian-12", diskSizeGb="10"))
     assert warned(gce.ok("web", **wanted)) == ""
@@ -85,7 +85,7 @@ def test_a_rerun_says_what_it_could_not_compare(gce):
         "images.get": ["image_family could not be compared"],
         "zoneOperations.list": ["is being deleted"],
     }.items():
-        gce.cloud.knobs.forbidden = {method}
+        gce.backend.knobs.forbidden = {method}
         result = gce.ok("web", **wanted)
         assert [each for each in words if each not in warned(result)] == [], method
         assert result.of("web")["drift"] == []
@@ -100,11 +100,11 @@ def test_a_launch_says_what_it_could_not_check(gce):
         "projects.get": "project could not be read",
         "instances.aggregatedList": "other zones could not be listed",
     }.items():
-        gce.cloud.knobs.forbidden = {method}
+        gce.backend.knobs.forbidden = {method}
         assert words in warned(gce.ok("web", check=True))
-    gce.cloud.knobs.forbidden = set()
-    gce.cloud.quirks.reports_region_quotas = False
-    gce.cloud.knobs.unreachable_zones = {B}
+    gce.backend.knobs.forbidden = set()
+    gce.backend.quirks.reports_region_quotas = False
+    gce.backend.knobs.unreachable_zones = {B}
 
     result = gce.ok("web")
 
@@ -113,11 +113,11 @@ def test_a_launch_says_what_it_could_not_check(gce):
 
 
 def test_project_metadata_that_cannot_be_read_blocks_no_launch(gce):
-    gce.cloud.knobs.vm_dns_setting, gce.cloud.knobs.zonal_dns_by_metadata = "GLOBAL_DEFAULT", True
+    gce.backend.knobs.vm_dns_setting, gce.backend.knobs.zonal_dns_by_metadata = "GLOBAL_DEFAULT", True
     gce.operator.create_instance("web", B)
     gce.gateway.interceptors.append(
         lambda request, forward: (
-            gce.cloud.trouble("refused", request) if "commonInstanceMetadata" in request.target else forward(request)
+            gce.backend.trouble("refused", request) if "commonInstanceMetadata" in request.target else forward(request)
         )
     )
 
@@ -127,6 +127,6 @@ def test_project_metadata_that_cannot_be_read_blocks_no_launch(gce):
 
 def test_a_boot_disk_that_no_list_shows_yet_is_still_compared(gce):
     gce.ok("web")
-    gce.cloud.knobs.incomplete_lists = {"disks": "NO_RESULTS_ON_PAGE"}
+    gce.backend.knobs.incomplete_lists = {"disks": "NO_RESULTS_ON_PAGE"}
 
     assert [each["option"] for each in gce.ok("web", disk_type="pd-ssd").of("web")["drift"]] == ["disk_type"]

@@ -24,14 +24,14 @@ def is_instance_list(request):
     return request.method == "GET" and request.path.endswith("/instances")
 
 
-def spoil(site, matches, answer, times=1):
+def spoil(cloud, matches, answer, times=1):
     """`answer` gets the first few requests that match, and the way to the cloud."""
     left = iter(range(times))
 
     def intercept(request, forward):
         return answer(request, forward) if matches(request) and next(left, None) is not None else forward(request)
 
-    site.gateway.interceptors.append(intercept)
+    cloud.gateway.interceptors.append(intercept)
 
 
 def after_effect(response):
@@ -47,8 +47,8 @@ def request_ids(result):
 )
 @pytest.mark.parametrize("quirks", [Quirks(), Quirks.contrary()], ids=["usual", "contrary"])
 def test_an_insert_whose_reply_is_lost_is_resent_under_its_request_id(gce, quirks, reply):
-    gce.cloud.quirks = quirks
-    gce.cloud.settings.list_lag = 8
+    gce.backend.quirks = quirks
+    gce.backend.settings.list_lag = 8
     spoil(gce, is_insert, after_effect(reply), times=2)
 
     result = gce.ok("web", data_volumes=[DATA])
@@ -59,11 +59,11 @@ def test_an_insert_whose_reply_is_lost_is_resent_under_its_request_id(gce, quirk
 
 
 def test_a_failed_operation_is_retried_under_a_new_request_id(gce):
-    gce.cloud.knobs.failing_instances["web"] = "internal"
+    gce.backend.knobs.failing_instances["web"] = "internal"
 
     def heal(request, forward):
         response = forward(request)
-        gce.cloud.knobs.failing_instances.clear()
+        gce.backend.knobs.failing_instances.clear()
         return response
 
     spoil(gce, is_insert, heal)
@@ -96,14 +96,14 @@ def test_a_late_reply_is_not_taken_for_the_next_ones(gce):
 
 
 def test_a_403_is_waited_out_as_a_rate_limit_but_not_as_a_refusal(gce):
-    gce.cloud.knobs.operations_in_flight = 2
-    spoil(gce, is_instance_list, lambda request, forward: gce.cloud.trouble("throttled", request), times=2)
+    gce.backend.knobs.operations_in_flight = 2
+    spoil(gce, is_instance_list, lambda request, forward: gce.backend.trouble("throttled", request), times=2)
 
     throttled = gce.ok("w[1:5]")
 
     assert len(gce.instances()) == 5
     assert 403 in {each.status for each in throttled.writes}
-    gce.cloud.knobs.forbidden = {"instances.insert"}
+    gce.backend.knobs.forbidden = {"instances.insert"}
     refused = gce.run("other")
     assert (refused.causes, len(refused.writes), refused["changed"]) == ({("create", "auth")}, 1, False)
     assert "Required 'compute.instances.insert' permission" in refused["msg"]
@@ -126,7 +126,7 @@ def test_a_stale_fingerprint_overwrites_nobodys_label(gce):
         gce.operator.act(held, "setLabels", {"labels": {"b": "2"}, "labelFingerprint": held.raw["labelFingerprint"]})
         return forward(request)
 
-    spoil(gce, gce.cloud.is_write, get_there_first)
+    spoil(gce, gce.backend.is_write, get_there_first)
 
     gce.ok("web", labels={"a": "1"})
 
@@ -143,7 +143,7 @@ def test_a_bare_token_that_is_refused_is_an_auth_error_in_googles_words(gce):
 
 @pytest.mark.parametrize("way", ["file", "text", "mapping", "application"])
 def test_a_key_buys_one_token_and_another_when_that_expires(gce, way):
-    key, path = gce.cloud.service_account_key(gce.gateway.url), gce.directory / "key.json"
+    key, path = gce.backend.service_account_key(gce.gateway.url), gce.directory / "key.json"
     path.write_text(json.dumps(key))
     del gce.environment["GCP_AUTH_KIND"], gce.environment["GCP_ACCESS_TOKEN"]
     options = {
@@ -154,7 +154,7 @@ def test_a_key_buys_one_token_and_another_when_that_expires(gce, way):
     }[way]
     # Also keeps a mistake in the other ways from going on to the metadata server.
     gce.environment["GOOGLE_APPLICATION_CREDENTIALS"] = str(path if way == "application" else gce.directory / "none")
-    spoil(gce, is_insert, lambda request, forward: gce.cloud.expire_tokens() or forward(request))
+    spoil(gce, is_insert, lambda request, forward: gce.backend.expire_tokens() or forward(request))
 
     result = gce.ok("web", api_url=gce.gateway.url, **options)
 
@@ -181,16 +181,16 @@ def test_credentials_that_cannot_be_loaded(gce, options, words):
     assert words in result["msg"]
 
 
-def run_without(site, libraries):
+def run_without(cloud, libraries):
     """In a new interpreter that cannot import these."""
-    arguments = site.directory / "arguments"
-    arguments.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": site.options("web")}))
+    arguments = cloud.directory / "arguments"
+    arguments.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": cloud.options("web")}))
     script = (
         f"import sys; sys.modules.update(dict.fromkeys({libraries!r}));"
         "from ansible_collections.hardened.cloud.plugins.modules.gce_instance import main; main()"
     )
     done = subprocess.run(
-        [sys.executable, "-c", script, arguments], env=site.environment, capture_output=True, check=False
+        [sys.executable, "-c", script, arguments], env=cloud.environment, capture_output=True, check=False
     )
     return json.loads(done.stdout)
 
@@ -260,15 +260,15 @@ def test_three_names_do_not_list_the_rest_of_the_project(gce):
     for number in range(10, 300):
         gce.operator.create_instance(f"web{number}")
         gce.operator.create_address()
-    gce.cloud.settings.page_size = 10
+    gce.backend.settings.page_size = 10
 
     assert len(gce.ok("web1, web2, web3", **wanted).requests) == len(alone.requests)
 
 
 @pytest.mark.parametrize("field", ["name", "description", "operationType"])
 def test_a_filter_that_google_refuses_changes_no_outcome(gce, field):
-    gce.cloud.knobs.refused_filters = {field}
-    gce.cloud.knobs.failing_instances["bad"] = "stockout"
+    gce.backend.knobs.refused_filters = {field}
+    gce.backend.knobs.failing_instances["bad"] = "stockout"
     wanted = {"static_ip": True, "data_volumes": [DATA]}
     gce.ok("other", **wanted)
     others = {each.id for each in gce.operator.holdings()}

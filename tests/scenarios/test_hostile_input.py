@@ -62,11 +62,11 @@ def test_names_tags_and_metadata_reach_the_cloud_and_come_back_as_text(tmp_path)
     (tmp_path / "names").write_text("\n".join(HOSTILE))
     (tmp_path / "tags").write_text("\n".join(tags))
     names = "{{ lookup('file', 'names') }}"
-    with sites.simulated("openstack", tmp_path, speed=1) as site:
-        neighbour = site.operator.create_instance("49")
-        wanted = site.options(names, tags="{{ lookup('file', 'tags') }}", metadata={"..": "kept"})
+    with sites.simulated("openstack", tmp_path, speed=1) as cloud:
+        neighbour = cloud.operator.create_instance("49")
+        wanted = cloud.options(names, tags="{{ lookup('file', 'tags') }}", metadata={"..": "kept"})
 
-        played = site.play(
+        playbook_run = cloud.play(
             [
                 on_localhost(
                     {"hardened.cloud.openstack_server": wanted, "register": "launched"},
@@ -76,20 +76,22 @@ def test_names_tags_and_metadata_reach_the_cloud_and_come_back_as_text(tmp_path)
             ]
         )
 
-        assert played.result("show")["msg"] == HOSTILE
-        servers = site.instances()
-        assert {name: site.profile.tags_of(servers[name]) for name in HOSTILE} == dict.fromkeys(HOSTILE, sorted(tags))
-        site.ok(HOSTILE, metadata={"..": None})
-        assert not any(".." in each.raw["metadata"] for each in site.held("instance"))
-        assert site.instances() == servers
-        site.ok(HOSTILE, state="absent", adopt=True)
-        assert site.held() == [neighbour]
+        assert playbook_run.result("show")["msg"] == HOSTILE
+        servers = cloud.instances()
+        assert {name: cloud.profile.tags_of(servers[name]) for name in HOSTILE} == dict.fromkeys(HOSTILE, sorted(tags))
+        cloud.ok(HOSTILE, metadata={"..": None})
+        assert not any(".." in each.raw["metadata"] for each in cloud.held("instance"))
+        assert cloud.instances() == servers
+        cloud.ok(HOSTILE, state="absent", adopt=True)
+        assert cloud.held() == [neighbour]
 
 
 def test_a_providers_message_stays_text(linode):
     linode.refuse_writes_with(" ".join(HOSTILE))
     launch = {"hardened.cloud.linode_instance": linode.options("web1"), "register": "launched", "ignore_errors": True}
 
-    played = linode.play([on_localhost(launch, {"name": "show", "debug": {"msg": "{{ launched.errors[0].message }}"}})])
+    playbook_run = linode.play(
+        [on_localhost(launch, {"name": "show", "debug": {"msg": "{{ launched.errors[0].message }}"}})]
+    )
 
-    assert played.result("show")["msg"] == " ".join(HOSTILE)
+    assert playbook_run.result("show")["msg"] == " ".join(HOSTILE)

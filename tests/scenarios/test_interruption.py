@@ -18,11 +18,11 @@ from support.playbooks import on_localhost
 NAMES = ["web1", "web2", "web3"]
 
 
-def hold_the_first_write(site):
+def hold_the_first_write(cloud):
     arrived, release, delivered = threading.Event(), threading.Event(), threading.Event()
 
     def intercept(request, forward):
-        if not site.cloud.is_write(request):
+        if not cloud.backend.is_write(request):
             return forward(request)
         arrived.set()
         release.wait(120)
@@ -30,7 +30,7 @@ def hold_the_first_write(site):
         delivered.set()
         return response
 
-    site.gateway.interceptors.append(intercept)
+    cloud.gateway.interceptors.append(intercept)
     return arrived, release, delivered
 
 
@@ -41,15 +41,15 @@ def newest_thread(pid):
 
 @pytest.mark.parametrize("way", ["ctrl-c", "sigterm", "sigterm-at-a-thread", "kill", "timeout"])
 def test_ansible_gives_up(way, tmp_path):
-    with sites.simulated("linode", tmp_path, speed=1) as site:
-        arrived, release, delivered = hold_the_first_write(site)
-        task = {"hardened.cloud.linode_instance": site.options(NAMES, concurrency=1, on_failure="rollback_all")}
+    with sites.simulated("linode", tmp_path, speed=1) as cloud:
+        arrived, release, delivered = hold_the_first_write(cloud)
+        task = {"hardened.cloud.linode_instance": cloud.options(NAMES, concurrency=1, on_failure="rollback_all")}
         play = on_localhost(task, **({"timeout": 25} if way == "timeout" else {}))
         (tmp_path / "play.yml").write_text(yaml.safe_dump([play]))
         with subprocess.Popen(
             ["ansible-playbook", "play.yml"],
             cwd=tmp_path,
-            env=site.environment,
+            env=cloud.environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -74,24 +74,24 @@ def test_ansible_gives_up(way, tmp_path):
         psutil.wait_procs(descendants, timeout=10)
         assert [each for each in descendants if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []
 
-        assert len(site.gateway.writes) == 1
-        first = site.instances()["web1"]
-        site.ok(NAMES)
-        assert sorted(site.instances()) == NAMES
-        assert site.instances()["web1"].id == first.id
+        assert len(cloud.gateway.writes) == 1
+        first = cloud.instances()["web1"]
+        cloud.ok(NAMES)
+        assert sorted(cloud.instances()) == NAMES
+        assert cloud.instances()["web1"].id == first.id
 
 
 @pytest.mark.parametrize("keywords", [{"async": 20, "poll": 2}, {"timeout": 20}], ids=["async", "timeout"])
 def test_a_launch_that_outlasts_the_tasks_limit_reports_what_exists(keywords, tmp_path):
-    with sites.simulated("linode", tmp_path, speed=1) as site, site.slow_boots():
-        launch = {"hardened.cloud.linode_instance": site.options("web1"), "register": "launched", **keywords}
+    with sites.simulated("linode", tmp_path, speed=1) as cloud, cloud.slow_boots():
+        launch = {"hardened.cloud.linode_instance": cloud.options("web1"), "register": "launched", **keywords}
 
         play = on_localhost(launch, {"name": "show", "debug": {"var": "launched"}}, ignore_errors=True)
-        played = site.play([play], ANSIBLE_ASYNC_DIR=str(tmp_path / "async"))
+        playbook_run = cloud.play([play], ANSIBLE_ASYNC_DIR=str(tmp_path / "async"))
 
-        result = played.result("show")["launched"]
-        assert (result["failed"], result["changed"]) == (True, True), played.output
-        assert result["instances"][0]["id"] == site.instances()["web1"].id
+        result = playbook_run.result("show")["launched"]
+        assert (result["failed"], result["changed"]) == (True, True), playbook_run.output
+        assert result["instances"][0]["id"] == cloud.instances()["web1"].id
         assert result["errors"][0]["code"] == "timeout"
         assert f"{next(iter(keywords))}: 20" in result["msg"]
 

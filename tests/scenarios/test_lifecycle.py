@@ -6,25 +6,25 @@ KEPT = {"name": "data", "size": 10}
 SCRATCH = {"name": "scratch", "size": 10, "keep": False}
 
 
-def as_predicted(site, names, **options):
+def as_predicted(cloud, names, **options):
     """Run in check mode, then for real, and see that the first wrote nothing and foretold the second."""
-    predicted = site.ok(names, check=True, **options)
+    predicted = cloud.ok(names, check=True, **options)
     assert not predicted.writes
-    actual = site.ok(names, **options)
+    actual = cloud.ok(names, **options)
     assert (predicted["changed"], predicted.outcomes) == (actual["changed"], actual.outcomes)
     assert predicted["kept"] == actual["kept"]
     assert actual["changed"] == bool(actual.writes)
     return actual
 
 
-def test_launch_rerun_and_teardown(site):
-    wanted = {**site.profile.address, "data_volumes": [KEPT, SCRATCH]}
+def test_launch_rerun_and_teardown(cloud):
+    wanted = {**cloud.profile.address, "data_volumes": [KEPT, SCRATCH]}
 
-    launched = as_predicted(site, "web1, web2", **wanted)
+    launched = as_predicted(cloud, "web1, web2", **wanted)
 
     assert launched.outcomes == {"web1": "created", "web2": "created"}
-    held = site.held()
-    for name, instance in site.instances().items():
+    held = cloud.held()
+    for name, instance in cloud.instances().items():
         reported = launched.of(name)
         parts = [each for each in held if each.attached_to == instance.id]
         assert sorted(each.kind for each in parts) == ["address", "volume", "volume"]
@@ -36,47 +36,47 @@ def test_launch_rerun_and_teardown(site):
         }
     assert len(held) == 8
 
-    again = as_predicted(site, ["web1", "web2"], **wanted)
+    again = as_predicted(cloud, ["web1", "web2"], **wanted)
 
     assert again.outcomes == {"web1": "unchanged", "web2": "unchanged"}
     assert [each["public_ip"] for each in again["instances"]] == [each["public_ip"] for each in launched["instances"]]
     assert not any(each["drift"] for each in again["instances"])
 
-    removed = as_predicted(site, "web1,web2,web3", state="absent")
+    removed = as_predicted(cloud, "web1,web2,web3", state="absent")
 
     assert removed.outcomes == {"web1": "deleted", "web2": "deleted", "web3": "unchanged"}
-    assert {(each.id, each.attached_to) for each in site.held()} == {(each["id"], None) for each in removed["kept"]}
+    assert {(each.id, each.attached_to) for each in cloud.held()} == {(each["id"], None) for each in removed["kept"]}
     assert [each["instance"] for each in removed["kept"]] == ["web1", "web2"]
 
-    as_predicted(site, "web1,web2", state="absent", purge_volumes=True)
+    as_predicted(cloud, "web1,web2", state="absent", purge_volumes=True)
 
-    assert site.operator.holdings() == []
-
-
-def test_power(site):
-    assert as_predicted(site, "web1", state="stopped").of("web1")["status"] == "stopped"
-    assert site.instances()["web1"].status == "stopped"
-
-    assert not as_predicted(site, "web1", state="present")["changed"]
-    assert site.instances()["web1"].status == "stopped"
-
-    assert as_predicted(site, "web1", state="started").outcomes == {"web1": "updated"}
-    assert site.instances()["web1"].status == "running"
+    assert cloud.operator.holdings() == []
 
 
-def test_updates_in_place_and_drift(site):
-    profile = site.profile
-    first = site.ok("web1", tags="one, two").of("web1")
+def test_power(cloud):
+    assert as_predicted(cloud, "web1", state="stopped").of("web1")["status"] == "stopped"
+    assert cloud.instances()["web1"].status == "stopped"
 
-    updated = as_predicted(site, "web1", tags=["two", "three"], data_volumes=[KEPT], **profile.address)
+    assert not as_predicted(cloud, "web1", state="present")["changed"]
+    assert cloud.instances()["web1"].status == "stopped"
+
+    assert as_predicted(cloud, "web1", state="started").outcomes == {"web1": "updated"}
+    assert cloud.instances()["web1"].status == "running"
+
+
+def test_updates_in_place_and_drift(cloud):
+    profile = cloud.profile
+    first = cloud.ok("web1", tags="one, two").of("web1")
+
+    updated = as_predicted(cloud, "web1", tags=["two", "three"], data_volumes=[KEPT], **profile.address)
 
     assert updated.outcomes == {"web1": "updated"}
-    instance = site.instances()["web1"]
+    instance = cloud.instances()["web1"]
     assert (instance.id, profile.tags_of(instance)) == (first["id"], ["three", "two"])
-    assert sorted(each.kind for each in site.held() if each.attached_to == instance.id) == ["address", "volume"]
+    assert sorted(each.kind for each in cloud.held() if each.attached_to == instance.id) == ["address", "volume"]
 
-    before = site.held()
-    drifted = site.ok("web1", tags="four", update_existing=False, **{profile.size_option: profile.other_size})
+    before = cloud.held()
+    drifted = cloud.ok("web1", tags="four", update_existing=False, **{profile.size_option: profile.other_size})
 
     assert not drifted.writes
     drift = {each["option"]: (each["wanted"], each["actual"]) for each in drifted.of("web1")["drift"]}
@@ -86,32 +86,32 @@ def test_updates_in_place_and_drift(site):
     }
     assert "is not as asked" in str(drifted["warnings"])
 
-    assert not site.ok("web1", tags="", data_volumes=[], **dict.fromkeys(profile.address, False)).writes
-    site.ok("web1", tags=[])
-    assert profile.tags_of(site.instances()["web1"]) == []
-    assert site.held() == before
-    assert not site.ok("web1").writes
+    assert not cloud.ok("web1", tags="", data_volumes=[], **dict.fromkeys(profile.address, False)).writes
+    cloud.ok("web1", tags=[])
+    assert profile.tags_of(cloud.instances()["web1"]) == []
+    assert cloud.held() == before
+    assert not cloud.ok("web1").writes
 
 
-def test_not_waiting_leaves_the_rest_to_a_rerun(site):
-    wanted = {**site.profile.address, "data_volumes": [SCRATCH]}
+def test_not_waiting_leaves_the_rest_to_a_rerun(cloud):
+    wanted = {**cloud.profile.address, "data_volumes": [SCRATCH]}
 
-    with site.slow_boots():
-        accepted = as_predicted(site, "web1", wait=False, **wanted)
-        instance = site.instances()["web1"]
+    with cloud.slow_boots():
+        accepted = as_predicted(cloud, "web1", wait=False, **wanted)
+        instance = cloud.instances()["web1"]
 
     assert accepted.outcomes == {"web1": "pending"}
     assert (accepted.of("web1")["id"], "building") == (instance.id, instance.status)
 
-    site.ok("web1", **wanted)
+    cloud.ok("web1", **wanted)
 
-    assert sorted(each.kind for each in site.held() if each.attached_to == accepted.of("web1")["id"]) == [
+    assert sorted(each.kind for each in cloud.held() if each.attached_to == accepted.of("web1")["id"]) == [
         "address",
         "volume",
     ]
-    assert as_predicted(site, "web1", state="absent", wait=False).outcomes == {"web1": "pending"}
-    site.ok("web1", state="absent")
-    assert site.held() == []
+    assert as_predicted(cloud, "web1", state="absent", wait=False).outcomes == {"web1": "pending"}
+    cloud.ok("web1", state="absent")
+    assert cloud.held() == []
 
 
 def test_groups_merge_over_the_task_and_are_remembered(simulator):
@@ -148,22 +148,22 @@ def test_diff_shows_what_changes(simulator):
     }
 
 
-def test_a_kept_volume_comes_back_and_keep_can_be_changed(site):
-    site.ok("web1", data_volumes=[{**KEPT, "keep": False}])
-    (volume,) = site.held("volume")
+def test_a_kept_volume_comes_back_and_keep_can_be_changed(cloud):
+    cloud.ok("web1", data_volumes=[{**KEPT, "keep": False}])
+    (volume,) = cloud.held("volume")
 
-    assert as_predicted(site, "web1", data_volumes=[KEPT])["changed"]
-    site.ok("web1", state="absent")
-    back = as_predicted(site, "web1", data_volumes=[{**KEPT, "size": 20}])
+    assert as_predicted(cloud, "web1", data_volumes=[KEPT])["changed"]
+    cloud.ok("web1", state="absent")
+    back = as_predicted(cloud, "web1", data_volumes=[{**KEPT, "size": 20}])
 
-    assert [(each.id, each.attached_to) for each in site.held("volume")] == [(volume.id, site.instances()["web1"].id)]
+    assert [(each.id, each.attached_to) for each in cloud.held("volume")] == [(volume.id, cloud.instances()["web1"].id)]
     assert [each["created"] for each in back.of("web1")["resources"]] == [True, False]
     assert back.of("web1")["drift"] == [{"option": "data_volumes.data.size", "wanted": 20, "actual": 10}]
 
 
 def test_small_pages_and_lagging_lists_change_nothing(simulator):
-    simulator.cloud.settings.page_size = 2
-    simulator.cloud.settings.list_lag = 9
+    simulator.backend.settings.page_size = 2
+    simulator.backend.settings.list_lag = 9
     wanted = {**simulator.profile.address, "data_volumes": [SCRATCH]}
 
     simulator.ok("web[1:5]", **wanted)

@@ -14,7 +14,7 @@ from lab.wire import Response
 VOLUME = {"name": "data", "size": 10}
 
 
-def refuse(site, pattern, status=400, times=None):
+def refuse(cloud, pattern, status=400, times=None):
     """Refuse the requests whose method and path match. Returns the list that collects them."""
     refused = []
 
@@ -24,7 +24,7 @@ def refuse(site, pattern, status=400, times=None):
         refused.append(request)
         return Response.of(status, {"errors": [{"reason": "Not today"}]})
 
-    site.gateway.interceptors.append(intercept)
+    cloud.gateway.interceptors.append(intercept)
     return refused
 
 
@@ -56,7 +56,7 @@ def test_a_volume_that_is_attached_between_the_list_and_the_delete_survives(lino
 
 def test_any_later_boot_ends_the_error_of_a_failed_first_boot(linode):
     actions = ["lish_boot", "host_reboot", "lassie_reboot", "linode_poweroff_on"]
-    linode.cloud.knobs.failing_boots.add("*")
+    linode.backend.knobs.failing_boots.add("*")
     assert linode.run(actions).failed
     for action, instance in linode.instances().items():
         linode.operator.boot(instance, action)
@@ -68,9 +68,9 @@ def test_any_later_boot_ends_the_error_of_a_failed_first_boot(linode):
 
 
 def test_an_instance_that_was_rebuilt_after_a_failed_create_is_never_replaced(linode):
-    linode.cloud.knobs.failing_creates.add("web1")
+    linode.backend.knobs.failing_creates.add("web1")
     assert linode.run("web1").failed
-    linode.cloud.knobs.failing_creates.clear()
+    linode.backend.knobs.failing_creates.clear()
     instance = linode.instances()["web1"]
     linode.operator.rebuild(instance)
     linode.operator.set_status(instance, "offline")
@@ -100,7 +100,7 @@ def test_the_tasks_version_replaces_the_one_in_an_inherited_url(linode):
 
 @pytest.fixture
 def behind_database_firewall(linode):
-    linode.cloud.knobs.interfaces_for_new_linodes = "linode_only"
+    linode.backend.knobs.interfaces_for_new_linodes = "linode_only"
     linode.ok("web1", firewall="database")
 
 
@@ -166,7 +166,7 @@ def test_a_cloud_that_fails_in_the_middle_of_a_firewall_swap_draws_a_warning(lin
 
 
 def test_a_label_that_is_spelt_like_another_id_is_not_taken_for_it(linode):
-    catalog = linode.cloud.account.catalog
+    catalog = linode.backend.account.catalog
     catalog.firewalls[str(DB_FIREWALL)]["label"] = str(WEB_FIREWALL)
     group = catalog.placement_groups[str(PLACEMENT_GROUP)]
     catalog.placement_groups["402"] = {**group, "id": 402, "label": str(PLACEMENT_GROUP), "members": []}
@@ -180,7 +180,7 @@ def test_a_label_that_is_spelt_like_another_id_is_not_taken_for_it(linode):
 
 @pytest.mark.parametrize(("setting", "names"), [("legacy_config_only", "web1"), ("linode_only", "web[1:5]")])
 def test_what_an_instance_has_but_should_not_have_is_drift(linode, setting, names):
-    linode.cloud.knobs.interfaces_for_new_linodes = setting
+    linode.backend.knobs.interfaces_for_new_linodes = setting
     switches = ("private_ip", "reserved_ip", "backups_enabled")
     without = {"firewall": -1, **dict.fromkeys(switches, False)}
     linode.ok(names, firewall="web", **dict.fromkeys(switches, True))
@@ -199,7 +199,7 @@ def test_a_mistyped_image_or_type_is_drift(linode):
 
     assert set(drift_of(linode.ok("web1", image="linode/debain12", type="g6-nanod-1"))) == {"image", "type"}
 
-    with linode.cloud.present() as account:
+    with linode.backend.present() as account:
         account.instances.change(instance.id, image=None)  # As when its image has been deleted.
 
     assert drift_of(linode.ok("web1")) == {"image": ("linode/debian12", None)}
@@ -233,7 +233,7 @@ def test_an_unknown_status_is_not_taken_for_a_good_one(linode):
     ],
 )
 def test_a_rerun_warns_of_what_it_could_not_read(linode, path, status, options, unknown):
-    linode.cloud.knobs.interfaces_for_new_linodes = "linode_only"
+    linode.backend.knobs.interfaces_for_new_linodes = "linode_only"
     linode.ok("web1", firewall="web", vpc_subnet="backend", state="stopped")
     refuse(linode, f"GET .*{path}", status)
 
@@ -267,7 +267,7 @@ def test_a_teardown_that_finds_nothing_warns_if_it_could_not_check_the_region(li
 
 
 def test_user_data_that_nothing_will_run_draws_a_warning(linode):
-    linode.cloud.account.catalog.regions["eu-central"]["capabilities"].remove("Metadata")
+    linode.backend.account.catalog.regions["eu-central"]["capabilities"].remove("Metadata")
     user_data = {"user_data": "#cloud-config\n"}
 
     assert warnings_of(linode.ok("web1", **user_data)) == ""
@@ -278,7 +278,7 @@ def test_user_data_that_nothing_will_run_draws_a_warning(linode):
 
 @pytest.mark.parametrize("is_refused", [True, False])
 def test_user_data_above_16_kb_draws_a_warning(linode, is_refused):
-    linode.cloud.quirks.small_user_data = is_refused
+    linode.backend.quirks.small_user_data = is_refused
 
     result = linode.run(
         groups=[{"names": "fits", "user_data": "x" * 16384}, {"names": "big", "user_data": "y" * 16385}]
@@ -289,7 +289,7 @@ def test_user_data_above_16_kb_draws_a_warning(linode, is_refused):
 
 
 def test_sold_out_and_the_account_limit_have_their_own_codes(linode):
-    linode.cloud.knobs.sold_out.add(("us-east", "g6-standard-1"))
+    linode.backend.knobs.sold_out.add(("us-east", "g6-standard-1"))
     linode.operator.allow("volume", 0)
 
     assert linode.run("web1", type="g6-standard-1", preflight=False).causes == {("create", "capacity")}
@@ -320,13 +320,13 @@ def test_a_teardown_of_fifty_reads_each_resource_by_id_and_sends_few_lists(linod
     reads = Counter(each.request.path for each in result.requests if each.request.method == "GET")
     assert [reads[each.request.path] >= 1 for each in result.writes if each.request.method == "DELETE"] == [True] * 100
     assert sum(count for path, count in reads.items() if not path[-1].isdigit()) < 50
-    assert not {"list", "other"} & set(linode.cloud.throttled)
+    assert not {"list", "other"} & set(linode.backend.throttled)
 
 
 def test_an_instance_that_is_rebuilt_between_the_list_and_its_replacement_survives(linode):
-    linode.cloud.knobs.failing_creates.add("web1")
+    linode.backend.knobs.failing_creates.add("web1")
     assert linode.run("web1").failed
-    linode.cloud.knobs.failing_creates.clear()
+    linode.backend.knobs.failing_creates.clear()
     instance = linode.instances()["web1"]
     rebuilt = []
 
@@ -345,7 +345,7 @@ def test_an_instance_that_is_rebuilt_between_the_list_and_its_replacement_surviv
 
 
 def test_marks_are_found_although_a_tag_inside_or_matches_nothing(linode):
-    linode.cloud.quirks.tags_in_or_match_all = False
+    linode.backend.quirks.tags_in_or_match_all = False
     linode.ok("web1", data_volumes=[VOLUME])
     linode.operator.delete(linode.instances()["web1"])
     linode.ok("web1", state="absent", purge_volumes=True)
@@ -354,7 +354,7 @@ def test_marks_are_found_although_a_tag_inside_or_matches_nothing(linode):
 
 
 def test_an_address_that_dropped_its_tags_gets_them_afterwards(linode):
-    linode.cloud.knobs.addresses_take_new_tags = False
+    linode.backend.knobs.addresses_take_new_tags = False
 
     linode.ok("web1, web2", reserved_ip=True)
 
@@ -367,8 +367,8 @@ def test_an_address_that_dropped_its_tags_gets_them_afterwards(linode):
 
 @pytest.mark.parametrize("may_release", [True, False])
 def test_an_address_that_cannot_be_marked_is_released_or_named(linode, may_release):
-    linode.cloud.knobs.addresses_take_new_tags = False
-    linode.cloud.forbid("POST /tags" if may_release else "POST /tags|DELETE ")
+    linode.backend.knobs.addresses_take_new_tags = False
+    linode.backend.forbid("POST /tags" if may_release else "POST /tags|DELETE ")
 
     result = linode.run("web1", reserved_ip=True)
 
@@ -391,7 +391,7 @@ def test_a_small_plan_takes_six_volumes_beside_its_disks(linode):
 
 def test_a_volume_that_someone_attached_while_it_was_being_created_is_waited_for(linode):
     linode.ok("web1")
-    linode.cloud.knobs.volume_seconds = 15
+    linode.backend.knobs.volume_seconds = 15
 
     def attach_at_once(request, forward):
         response = forward(request)

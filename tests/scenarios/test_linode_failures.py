@@ -23,7 +23,7 @@ def refusal(status, reason):
     return Response.of(status, {"errors": [{"reason": reason}]})
 
 
-def once(site, method, path, answer):
+def once(cloud, method, path, answer):
     """Give the first such request to `answer`, which gets a function that carries it out. Returns those that met it."""
     met = []
 
@@ -33,7 +33,7 @@ def once(site, method, path, answer):
         met.append(request)
         return answer(partial(forward, request))
 
-    site.gateway.interceptors.append(intercept)
+    cloud.gateway.interceptors.append(intercept)
     return met
 
 
@@ -47,7 +47,7 @@ def instead(response):
 
 @pytest.mark.parametrize("reply_is_lost", [False, True])
 def test_an_instance_under_another_label_is_reported_with_its_id(linode, reply_is_lost):
-    linode.cloud.knobs.relabel["web1"] = "linode123"
+    linode.backend.knobs.relabel["web1"] = "linode123"
     if reply_is_lost:
         once(linode, "POST", "/linode/instances", instead(None))
 
@@ -68,8 +68,8 @@ def test_an_instance_under_another_label_is_reported_with_its_id(linode, reply_i
 
 @BOTH_WAYS
 def test_a_failed_create_is_an_error_until_it_is_replaced(linode, quirks):
-    linode.cloud.quirks = quirks
-    linode.cloud.knobs.failing_creates.add("web2")
+    linode.backend.quirks = quirks
+    linode.backend.knobs.failing_creates.add("web2")
     wanted = {"reserved_ip": True, "data_volumes": [VOLUME]}
 
     for result in (linode.run("web1, web2", **wanted), linode.run("web1, web2", **wanted)):
@@ -78,7 +78,7 @@ def test_a_failed_create_is_an_error_until_it_is_replaced(linode, quirks):
         assert "The host could not provision this Linode." in result["msg"]
 
     broken, parts = linode.instances()["web2"], {each.id for each in linode.held() if each.kind != "instance"}
-    linode.cloud.knobs.failing_creates.clear()
+    linode.backend.knobs.failing_creates.clear()
     linode.ok("web1, web2", recreate_failed=True, **wanted)
 
     new = linode.instances()["web2"]
@@ -88,25 +88,25 @@ def test_a_failed_create_is_an_error_until_it_is_replaced(linode, quirks):
 
 def test_a_failed_boot_is_an_error_but_never_grounds_for_replacing(linode):
     linode.ok("old1", state="stopped")
-    linode.cloud.knobs.failing_boots.add("*")
+    linode.backend.knobs.failing_boots.add("*")
 
     result = linode.run("old1, new1", state="started", recreate_failed=True)
 
     assert [each["name"] for each in result["errors"] if "failed to boot" in each["message"]] == ["old1", "new1"]
     assert not linode.run("new1", recreate_failed=True).writes
 
-    linode.cloud.knobs.failing_boots.clear()
+    linode.backend.knobs.failing_boots.clear()
     linode.ok("old1", state="started")
 
     assert linode.instances()["old1"].status == "running"
 
 
 def test_an_old_failure_is_found_where_events_take_only_plain_filters(linode):
-    linode.cloud.knobs.failing_creates.add("web1")
+    linode.backend.knobs.failing_creates.add("web1")
     linode.run("web1")
     linode.ok("web2, web3")
-    linode.cloud.quirks.events_take_or = False
-    linode.cloud.settings.page_size = 2
+    linode.backend.quirks.events_take_or = False
+    linode.backend.settings.page_size = 2
 
     result = linode.run("web1")
 
@@ -115,8 +115,8 @@ def test_an_old_failure_is_found_where_events_take_only_plain_filters(linode):
 
 
 def test_without_events_an_instance_that_never_came_up_still_fails(linode):
-    linode.cloud.forbid("/account/events")
-    linode.cloud.knobs.failing_creates.add("web1")
+    linode.backend.forbid("/account/events")
+    linode.backend.knobs.failing_creates.add("web1")
 
     result = linode.run("web1", recreate_failed=True)
 
@@ -125,14 +125,14 @@ def test_without_events_an_instance_that_never_came_up_still_fails(linode):
 
 @pytest.mark.parametrize("may_read_events", [True, False])
 def test_a_rerun_in_the_pause_before_the_boot_waits(linode, may_read_events):
-    linode.cloud.quirks.offline_before_boot = True
-    settings = linode.cloud.settings
+    linode.backend.quirks.offline_before_boot = True
+    settings = linode.backend.settings
     settings.boot_seconds = 100_000
     linode.ok("web1", wait=False)
     settings.skipped += 61_000
     assert linode.instances()["web1"].raw["status"] == "offline"
     if not may_read_events:
-        linode.cloud.forbid("/account/events")
+        linode.backend.forbid("/account/events")
 
     def boot_afterwards(carry_out):
         response = carry_out()
@@ -161,9 +161,9 @@ def test_a_boot_that_ends_between_two_lists_is_not_taken_for_a_stop(linode):
 @BOTH_WAYS
 @pytest.mark.parametrize("knob", ["failing_volumes", "refused_attachments"])
 def test_a_volume_that_fails_is_rolled_back_with_all_else(linode, quirks, knob):
-    linode.cloud.quirks = quirks
-    linode.cloud.knobs.detach_seconds = 3
-    getattr(linode.cloud.knobs, knob).add("web1-bad-*")
+    linode.backend.quirks = quirks
+    linode.backend.knobs.detach_seconds = 3
+    getattr(linode.backend.knobs, knob).add("web1-bad-*")
     volumes = [VOLUME, {"name": "bad", "size": 10}]
 
     result = linode.run("web1", reserved_ip=True, data_volumes=volumes, on_failure="rollback")
@@ -179,7 +179,7 @@ def test_a_volume_that_fails_is_rolled_back_with_all_else(linode, quirks, knob):
     ids=["dropped", "502", "408", "nginx", "not-json"],
 )
 def test_a_create_that_took_effect_is_never_sent_again(linode, path, response):
-    linode.cloud.quirks.unique_volume_labels = False
+    linode.backend.quirks.unique_volume_labels = False
     met = once(linode, "POST", path, instead(response))
 
     result = linode.ok("web1", reserved_ip=True, data_volumes=[VOLUME])
@@ -206,8 +206,8 @@ def test_a_request_that_hangs_times_out(linode):
 
 @BOTH_WAYS
 def test_creates_that_draw_a_408_all_come_up_once(linode, quirks):
-    linode.cloud.quirks = quirks
-    linode.cloud.knobs.concurrent_creates = 3
+    linode.backend.quirks = quirks
+    linode.backend.knobs.concurrent_creates = 3
 
     result = linode.ok("web[1:6]")
 
@@ -216,15 +216,15 @@ def test_creates_that_draw_a_408_all_come_up_once(linode, quirks):
 
 
 def test_a_limit_that_other_tasks_have_nearly_spent_is_waited_for(linode):
-    linode.cloud.knobs.rate_limits["list"] = (25, 15)
-    linode.cloud.settings.page_size = 1
+    linode.backend.knobs.rate_limits["list"] = (25, 15)
+    linode.backend.settings.page_size = 1
     for number in range(60):
         linode.operator.create_instance(f"web{number}")
 
     result = linode.ok("web[0:59]")
 
     assert len(result["summary"]["unchanged"]) == 60
-    assert not linode.cloud.throttled
+    assert not linode.backend.throttled
 
 
 def test_busy_is_waited_out(linode):
@@ -266,7 +266,7 @@ def test_an_address_that_went_into_use_since_the_list_is_not_released(linode):
 
 
 def test_an_address_that_went_into_use_since_the_list_is_not_taken_back(linode):
-    linode.cloud.knobs.interfaces_for_new_linodes = "linode_only"
+    linode.backend.knobs.interfaces_for_new_linodes = "linode_only"
     linode.ok("web1", reserved_ip=True)
     linode.operator.delete(linode.instances()["web1"])
     (address,) = linode.held()
@@ -289,7 +289,7 @@ def test_an_address_that_went_into_use_since_the_list_is_not_taken_back(linode):
 )
 def test_a_teardown_that_may_not_list_a_part_refuses_to_orphan_it(linode, path, part, status):
     linode.ok(groups=[{"names": "web1", **part}, {"names": "bare"}])
-    linode.cloud.forbid(rf"^\w+ {path}", status)
+    linode.backend.forbid(rf"^\w+ {path}", status)
     before = linode.held()
 
     refused = linode.run("web1, bare", state="absent")
@@ -319,7 +319,7 @@ def test_addresses_are_right_if_their_list_has_no_private_ones_or_takes_no_filte
 
 
 def test_a_user_who_may_not_tag_is_told_why_nothing_is_made(linode):
-    linode.cloud.knobs.may_tag = False
+    linode.backend.knobs.may_tag = False
 
     result = linode.run("web1")
 

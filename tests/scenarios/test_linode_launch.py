@@ -31,8 +31,8 @@ def test_short_labels_cost_no_request(linode):
 
 @BOTH_WAYS
 def test_dotted_and_longest_labels_live_a_whole_life_with_volumes(linode, quirks):
-    linode.cloud.quirks = quirks
-    linode.cloud.knobs.volume_seconds = linode.cloud.knobs.detach_seconds = 2
+    linode.backend.quirks = quirks
+    linode.backend.knobs.volume_seconds = linode.backend.knobs.detach_seconds = 2
     names = ["web1.example.com", "L" * 63 + "1", "L" * 63 + "2"]
     volumes = [VOLUME, {"name": "Scratch 1", "size": 20, "keep": False}]
     mine = {"deployment": "Shop" * 15}
@@ -116,10 +116,10 @@ def test_every_option_reaches_the_cloud(linode):
 @pytest.mark.parametrize("may_read_settings", [True, False])
 @pytest.mark.parametrize("setting", GENERATIONS)
 def test_each_account_setting_gives_the_same_network(linode, setting, may_read_settings):
-    linode.cloud.knobs.interfaces_for_new_linodes = setting
+    linode.backend.knobs.interfaces_for_new_linodes = setting
     if not may_read_settings:
-        linode.cloud.forbid("/settings")
-    linode.cloud.knobs.default_firewalls = {"linode": DB_FIREWALL, "public_interface": DB_FIREWALL}
+        linode.backend.forbid("/settings")
+    linode.backend.knobs.default_firewalls = {"linode": DB_FIREWALL, "public_interface": DB_FIREWALL}
     groups = [
         {"names": "full", "firewall": "web", "reserved_ip": True, "vpc_subnet": "backend"},
         {"names": "default", "vpc_subnet": SUBNET},
@@ -143,8 +143,8 @@ def test_each_account_setting_gives_the_same_network(linode, setting, may_read_s
 
 
 def test_a_private_address_gets_legacy_interfaces_where_it_may(linode):
-    linode.cloud.quirks.private_ip_needs_legacy_interfaces = True
-    linode.cloud.knobs.interfaces_for_new_linodes = "linode_default_but_legacy_config_allowed"
+    linode.backend.quirks.private_ip_needs_legacy_interfaces = True
+    linode.backend.knobs.interfaces_for_new_linodes = "linode_default_but_legacy_config_allowed"
 
     result = linode.ok("web1", private_ip=True)
 
@@ -153,8 +153,8 @@ def test_a_private_address_gets_legacy_interfaces_where_it_may(linode):
 
 @pytest.mark.parametrize("setting", ["legacy_config_only", "linode_only"])
 def test_what_can_change_in_place_does_and_is_never_taken_away(linode, setting):
-    linode.cloud.knobs.interfaces_for_new_linodes = setting
-    linode.cloud.quirks.added_public_ip_needs_legacy_interfaces = True
+    linode.backend.knobs.interfaces_for_new_linodes = setting
+    linode.backend.quirks.added_public_ip_needs_legacy_interfaces = True
     linode.ok("web[1:4]", firewall="database", vpc_subnet="backend", tags="old")
     marks = {name: set(each.raw["tags"]) - {"old"} for name, each in linode.instances().items()}
     wanted = {"firewall": "web", "tags": "new", "private_ip": True, "reserved_ip": True, "backups_enabled": True}
@@ -187,9 +187,9 @@ def test_what_cannot_change_is_drift(linode):
 
 
 def test_a_token_for_instances_alone_is_enough(linode):
-    linode.cloud.quirks.offline_before_boot = True
-    linode.cloud.settings.boot_seconds = 10
-    linode.cloud.forbid(r"^\w+ /(?!linode/instances)")
+    linode.backend.quirks.offline_before_boot = True
+    linode.backend.settings.boot_seconds = 10
+    linode.backend.forbid(r"^\w+ /(?!linode/instances)")
 
     result = linode.ok("web[1:4]", firewall=WEB_FIREWALL, vpc_subnet=SUBNET, placement_group=PLACEMENT_GROUP)
 
@@ -221,8 +221,8 @@ def test_every_bad_reference_comes_in_one_message(linode):
 
 
 def test_what_is_certain_to_fail_is_refused(linode):
-    catalog = linode.cloud.account.catalog
-    linode.cloud.knobs.sold_out.add(("us-east", "g6-standard-1"))
+    catalog = linode.backend.account.catalog
+    linode.backend.knobs.sold_out.add(("us-east", "g6-standard-1"))
     catalog.regions["eu-central"]["capabilities"].remove("Metadata")
     catalog.regions["us-east"]["placement_group_limits"]["maximum_linodes_per_pg"] = 1
     catalog.stackscripts[str(STACKSCRIPT)]["user_defined_fields"].append({"name": "colour", "label": "Colour"})
@@ -241,14 +241,14 @@ def test_what_is_certain_to_fail_is_refused(linode):
 
 
 def test_a_placement_group_has_the_room_of_its_policy_and_of_what_is_replaced(linode):
-    catalog = linode.cloud.account.catalog
+    catalog = linode.backend.account.catalog
     catalog.regions["us-east"]["placement_group_limits"].update(
         maximum_linodes_per_pg=1, maximum_linodes_per_flexible_pg=2
     )
     catalog.placement_groups[str(PLACEMENT_GROUP)]["placement_group_policy"] = "flexible"
-    linode.cloud.knobs.failing_creates.add("web2")
+    linode.backend.knobs.failing_creates.add("web2")
     assert linode.run("web1, web2", placement_group="spread").causes == {("boot", "provider")}
-    linode.cloud.knobs.failing_creates.clear()
+    linode.backend.knobs.failing_creates.clear()
 
     linode.ok("web1, web2", placement_group="spread", recreate_failed=True)
 
@@ -261,9 +261,9 @@ def test_a_placement_group_has_the_room_of_its_policy_and_of_what_is_replaced(li
 @pytest.mark.parametrize("may_read_firewalls", [True, False])
 def test_a_disabled_firewall_is_not_passed_off_as_a_guard(linode, may_read_firewalls):
     assert not linode.ok("web[1:4]", firewall="web").get("warnings")
-    linode.cloud.account.catalog.firewalls[str(WEB_FIREWALL)]["status"] = "disabled"
+    linode.backend.account.catalog.firewalls[str(WEB_FIREWALL)]["status"] = "disabled"
     if not may_read_firewalls:
-        linode.cloud.forbid("/networking/firewalls")
+        linode.backend.forbid("/networking/firewalls")
 
     result = linode.ok("web[1:4]", firewall=WEB_FIREWALL)
 
@@ -300,7 +300,7 @@ def test_mistakes_in_the_options_cost_no_request_and_open_no_file(linode, tmp_pa
 @pytest.mark.parametrize("others", [0, 600])
 @BOTH_WAYS
 def test_a_label_in_another_region_or_case_is_a_conflict(linode, quirks, others):
-    linode.cloud.quirks = quirks
+    linode.backend.quirks = quirks
     for number in range(others):
         linode.operator.create_instance(f"other{number}")
     linode.operator.create_instance("web1", region="eu-central")
@@ -321,7 +321,7 @@ def test_a_mistyped_region_is_not_taken_for_an_empty_one(linode):
 
 @BOTH_WAYS
 def test_a_taken_volume_label_is_left_to_its_volume(linode, quirks):
-    linode.cloud.quirks = quirks
+    linode.backend.quirks = quirks
     wanted = {"data_volumes": [{**VOLUME, "keep": False}]}
     linode.ok("web1", **wanted)
     linode.operator.rename(linode.instances()["web1"], "precious")
@@ -347,7 +347,7 @@ def test_a_taken_volume_label_is_left_to_its_volume(linode, quirks):
 @BOTH_WAYS
 def test_sixty_names_come_up_within_the_rate_limits(tmp_path, quirks):
     with sites.simulated("linode", tmp_path, boot_seconds=10) as linode:
-        linode.cloud.quirks = quirks
+        linode.backend.quirks = quirks
         wanted = {"firewall": "web", "private_ip": True, "reserved_ip": True}
 
         result = linode.ok("web[01:60]", **wanted)
@@ -355,7 +355,7 @@ def test_sixty_names_come_up_within_the_rate_limits(tmp_path, quirks):
         assert [each.status for each in linode.held("instance")] == ["running"] * 60
         assert {each.attached_to for each in linode.held("address")} == {each["id"] for each in result["instances"]}
         # A limit below the documented one, or a burst that a loaded machine delays, is learnt from a 429.
-        assert set(linode.cloud.throttled) <= {"create_instance"}
+        assert set(linode.backend.throttled) <= {"create_instance"}
         if not quirks.low_create_limit:
             creates = sorted(each.at for each in result.writes if each.request.path.endswith("/instances"))
             assert (creates[20] - result.writes[0].at) * linode.speed >= 15
@@ -390,7 +390,7 @@ def test_other_instances_and_volumes_are_neither_in_the_way_nor_all_listed(linod
 
 
 def test_a_look_leaves_out_what_the_run_has_finished(linode):
-    linode.cloud.knobs.rate_limits["create_instance"] = (2, 15)
+    linode.backend.knobs.rate_limits["create_instance"] = (2, 15)
     listed = []
 
     def note_labels(request, forward):
@@ -427,7 +427,7 @@ def test_a_rerun_and_a_teardown_ask_nothing_needless(linode):
 
 def test_addresses_are_right_when_the_region_has_more_than_a_page_of_them(linode):
     linode.ok("web[1:4]", vpc_subnet="backend")
-    linode.cloud.settings.page_size = 2
+    linode.backend.settings.page_size = 2
 
     found = {each["name"]: (each["public_ip"], each["private_ip"]) for each in linode.info(all=True)["instances"]}
 

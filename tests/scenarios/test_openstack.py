@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from support import sites
-from support.openstack import act, create_request, holders, make_network, make_port, network_id, security_groups
+from support.openstack import act, address_owners, create_request, make_network, make_port, network_id, security_groups
 from support.playbooks import on_localhost
 
 MANUAL = Path(__file__).parents[2] / "docs" / "openstack.md"
@@ -22,7 +22,7 @@ def networks_of(server):
 
 
 def test_the_whole_shape_goes_into_one_create(openstack):
-    openstack.cloud.availability_zones = ["nova", "east"]
+    openstack.backend.availability_zones = ["nova", "east"]
     group = openstack.operator.make("compute", "/os-server-groups", "server_group", {"name": "g", "policy": "affinity"})
     wanted = {
         "flavor": "Medium",
@@ -77,7 +77,7 @@ def test_references_may_be_ids(openstack):
 
 
 def test_what_cannot_change_in_place_is_drift(openstack):
-    openstack.cloud.availability_zones = ["nova", "east"]
+    openstack.backend.availability_zones = ["nova", "east"]
     openstack.operator.create_image("other")
     openstack.ok("db")
     wanted = {
@@ -152,12 +152,12 @@ def test_an_omitted_network_is_the_only_one(openstack):
 
 
 def test_two_networks_of_one_name_are_ambiguous(openstack):
-    twin = make_network(openstack, "private", "127.123.0.0/24")
+    duplicate = make_network(openstack, "private", "127.123.0.0/24")
 
     result = openstack.run("db")
 
     assert (result.causes, result.writes) == ({("preflight", "ambiguous")}, [])
-    assert twin in result["msg"]
+    assert duplicate in result["msg"]
 
 
 def test_boot_volumes_and_typed_data_volumes(openstack):
@@ -198,13 +198,13 @@ def test_every_bad_reference_is_named(openstack):
 
 
 def test_twins_are_ambiguous_in_every_state(openstack):
-    twins = [openstack.operator.create_instance("db").id for _twin in range(2)]
+    duplicates = [openstack.operator.create_instance("db").id for _duplicate in range(2)]
 
     for state in ("present", "absent"):
         result = openstack.run("db, web", state=state, adopt=True)
 
         assert (result.causes, result.writes) == ({("preflight", "ambiguous")}, [])
-        assert all(twin in result["msg"] for twin in twins)
+        assert all(duplicate in result["msg"] for duplicate in duplicates)
 
 
 def test_a_locked_server_stays_as_it_is(openstack):
@@ -255,7 +255,7 @@ def test_a_write_that_a_sleeping_server_cannot_take_is_refused(openstack):
 def test_a_groups_word_on_addresses_beats_the_tasks(openstack, task, group):
     openstack.ok(groups=[{"names": "db", "auto_ip": False}, {"names": "web", **group}], **task)
 
-    assert list(holders(openstack).values()) == ["web"]
+    assert list(address_owners(openstack).values()) == ["web"]
 
 
 def test_the_reserved_volume_of_a_shelved_server_is_not_waited_for(openstack):
@@ -280,8 +280,8 @@ def test_the_reserved_volume_of_a_shelved_server_is_not_waited_for(openstack):
 def test_the_manuals_example_works(tmp_path):
     (example,) = re.findall(r"```yaml\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
 
-    with sites.simulated("openstack", tmp_path, speed=1) as site:
-        played = site.play([on_localhost(*yaml.safe_load(example))])
+    with sites.simulated("openstack", tmp_path, speed=1) as cloud:
+        playbook_run = cloud.play([on_localhost(*yaml.safe_load(example))])
 
-        assert played.status == 0, played.output
-        assert sorted(each.kind for each in site.held() if each.attached_to) == ["address"] * 2 + ["volume"] * 2
+        assert playbook_run.status == 0, playbook_run.output
+        assert sorted(each.kind for each in cloud.held() if each.attached_to) == ["address"] * 2 + ["volume"] * 2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pytest
 
-from support.openstack import bind, configure_networks, holders, make_network, make_port, without_port_details
+from support.openstack import address_owners, bind, configure_networks, make_network, make_port, without_port_details
 
 
 def test_own_floating_ips_are_bound_and_never_deleted(openstack):
@@ -16,7 +16,7 @@ def test_own_floating_ips_are_bound_and_never_deleted(openstack):
 
     launched = openstack.ok(groups=groups)
 
-    assert holders(openstack) == {first: "a", second: "b", third: "d"}
+    assert address_owners(openstack) == {first: "a", second: "b", third: "d"}
     assert [each["public_ip"] for each in launched["instances"]] == [first, second, None, third]
     assert [each["created"] for each in launched.of("a")["resources"]] == [True, False]
     assert not openstack.ok(groups=groups).writes
@@ -28,7 +28,7 @@ def test_own_floating_ips_are_bound_and_never_deleted(openstack):
     openstack.ok("a, b", state="absent", undo=launched)
     openstack.ok("c, d", state="absent", purge_volumes=True)
 
-    assert holders(openstack) == dict.fromkeys((first, second, third))
+    assert address_owners(openstack) == dict.fromkeys((first, second, third))
 
 
 def test_a_rollback_leaves_own_and_reused_addresses(openstack):
@@ -45,21 +45,21 @@ def test_a_rollback_leaves_own_and_reused_addresses(openstack):
 def test_free_addresses_are_reused_only_on_request_and_never_another_names(openstack):
     openstack.ok("gone", auto_ip=True)
     openstack.operator.delete(openstack.instances()["gone"])
-    (waiting,) = holders(openstack)
+    (waiting,) = address_owners(openstack)
     free = [openstack.operator.create_address().name for _address in range(2)]
     openstack.ok("a", public_ip=True)
-    assert [holders(openstack)[each] for each in free] == [None, None]
+    assert [address_owners(openstack)[each] for each in free] == [None, None]
     openstack.operator.allow("address", 1)
 
     openstack.ok("b, c, d", auto_ip=True, reuse_ips=True)
 
-    held = holders(openstack)
+    held = address_owners(openstack)
     assert held.pop(waiting) is None
     assert sorted(held.values()) == ["a", "b", "c", "d"]
 
     openstack.ok("a, b, c, d", state="absent")
 
-    assert set(holders(openstack)) == {waiting, *free}
+    assert set(address_owners(openstack)) == {waiting, *free}
 
 
 def test_the_first_pool_that_is_routed_to_supplies_the_address(openstack):
@@ -70,11 +70,11 @@ def test_the_first_pool_that_is_routed_to_supplies_the_address(openstack):
     assert (refused.causes, refused.writes) == ({("preflight", "unreachable_network")}, [])
 
     openstack.ok("a", floating_ip_pools="far, public")
-    openstack.cloud.routers_forbidden = True  # Now it has to find out by trying.
+    openstack.backend.routers_forbidden = True  # Now it has to find out by trying.
     openstack.ok("b", floating_ip_pools=["far", "public"])
 
-    assert sorted(holders(openstack).values()) == ["a", "b"]
-    assert all(address.startswith("127.120.") for address in holders(openstack))
+    assert sorted(address_owners(openstack).values()) == ["a", "b"]
+    assert all(address.startswith("127.120.") for address in address_owners(openstack))
     drift = openstack.ok("a", floating_ip_pools="far").of("a")["drift"]
     assert drift == [{"option": "floating_ip_pools", "wanted": ["far"], "actual": ["public"]}]
 
@@ -97,7 +97,7 @@ def test_a_server_on_an_external_network_needs_no_floating_ip(openstack):
     launched = openstack.ok("a", network="provider", auto_ip=True).of("a")
 
     assert ((launched["public_ip"],), launched["private_ip"]) == (openstack.instances()["a"].ips, None)
-    assert holders(openstack) == {}
+    assert address_owners(openstack) == {}
 
 
 def test_our_address_on_the_users_port_is_found_again_and_deleted(openstack):
@@ -110,7 +110,7 @@ def test_our_address_on_the_users_port_is_found_again_and_deleted(openstack):
 
     openstack.ok("a", network=None, nics="port-name=second", auto_ip=True)
 
-    assert holders(openstack) == {address: "a"}
+    assert address_owners(openstack) == {address: "a"}
 
     openstack.ok("a", state="absent")
 
@@ -136,7 +136,7 @@ def test_the_order_of_nics_or_the_clouds_settings_choose_the_interface(openstack
     configure_networks(openstack, {"name": "private", "nat_destination": True})
     openstack.ok("b[1:6]", **wanted)
 
-    names = holders(openstack)
+    names = address_owners(openstack)
     chosen = {(names[each.name][0], each.raw["fixed_ip_address"][:7]) for each in openstack.held("address")}
     assert (chosen, len(names)) == ({("a", "127.123"), ("b", "127.121")}, 12)
 
@@ -152,7 +152,7 @@ def test_the_order_of_nics_or_the_clouds_settings_choose_the_interface(openstack
 def test_a_shared_public_network_need_not_be_external(openstack, cidr, settings):
     make_network(openstack, "ext-net1", cidr, shared=True)
     configure_networks(openstack, *settings)
-    openstack.cloud.no_external_network = True
+    openstack.backend.no_external_network = True
 
     launched = openstack.ok("a", network="ext-net1", auto_ip=True).of("a")
 
@@ -163,17 +163,17 @@ def test_a_shared_public_network_need_not_be_external(openstack, cidr, settings)
 def test_an_address_that_only_looks_public_gets_a_floating_ip(openstack):
     make_network(openstack, "borrowed", "192.31.196.0/24", routed=True)
     configure_networks(openstack, {"name": "borrowed", "routes_externally": False})
-    namesake = make_network(openstack, "public", "127.123.0.0/24", routed=True)
+    same_name = make_network(openstack, "public", "127.123.0.0/24", routed=True)
 
-    openstack.ok(groups=[{"names": "a", "network": "borrowed"}, {"names": "b", "network": namesake}], auto_ip=True)
+    openstack.ok(groups=[{"names": "a", "network": "borrowed"}, {"names": "b", "network": same_name}], auto_ip=True)
 
-    assert sorted(holders(openstack).values()) == ["a", "b"]
+    assert sorted(address_owners(openstack).values()) == ["a", "b"]
     private = {each["private_ip"] for each in openstack.info(all=True)["instances"]}
     assert private == {each.raw["fixed_ip_address"] for each in openstack.held("address")}
 
 
 def test_an_address_whose_mark_the_cloud_drops_is_rolled_back_or_named(openstack):
-    openstack.cloud.no_address_descriptions = True
+    openstack.backend.no_address_descriptions = True
     openstack.operator.allow("address", 1)
 
     failed = openstack.run("a, b", auto_ip=True, preflight=False, on_failure="rollback_all")

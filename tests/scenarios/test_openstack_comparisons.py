@@ -16,19 +16,19 @@ def test_references_of_one_name_are_told_apart(openstack):
     volume = {"name": "data", "size": 1}
     openstack.ok("db", auto_ip=True, volume_size=1, data_volumes=[volume])
     old_pool, new_pool = network_id(openstack, "public"), make_network(openstack, "public", "127.124.0.0/24", True)
-    twin = make_network(openstack, "private", "127.123.0.0/24")
+    duplicate = make_network(openstack, "private", "127.123.0.0/24")
     flavor = operator.named("compute", "/flavors", "performance1-1")
     operator.must("compute", "DELETE", f"/flavors/{flavor['id']}", admin=True)
     operator.make(
         "compute", "/flavors", "flavor", {"name": flavor["name"], "ram": 8, "vcpus": 1, "disk": 10}, admin=True
     )
-    wanted = {"network": twin, "floating_ip_pools": new_pool, "server_group": "spread", "volume_type": fast}
+    wanted = {"network": duplicate, "floating_ip_pools": new_pool, "server_group": "spread", "volume_type": fast}
 
     result = openstack.ok("db", data_volumes=[{**volume, "type": "fast"}], **wanted)
 
     drift = drift_of(result, "db")
     assert set(drift) == {*wanted, "flavor", "data_volumes.data.type"}
-    assert (drift["network"], drift["floating_ip_pools"]) == ((twin, private), ([new_pool], [old_pool]))
+    assert (drift["network"], drift["floating_ip_pools"]) == ((duplicate, private), ([new_pool], [old_pool]))
     assert not result.writes
     assert drift_of(openstack.ok("db", flavor=None, floating_ip_pools="public"), "db") == {}
 
@@ -45,7 +45,7 @@ def test_each_interface_counts(openstack, nics):
 
 
 def test_a_mistyped_flavor_is_drift_where_nova_shows_only_its_id(openstack):
-    openstack.cloud.max_microversion = "2.46"
+    openstack.backend.max_microversion = "2.46"
     openstack.ok("db")
 
     assert drift_of(openstack.ok("db", flavor="Medum"), "db") == {"flavor": ("Medum", "performance1-1")}
@@ -73,14 +73,14 @@ def test_a_port_without_port_security_is_reported_and_the_others_get_the_groups(
 def test_a_server_that_loses_its_port_to_a_second_create_is_not_ok(openstack):
     make_port(openstack, "mine")
 
-    def rival_asks_too(request, forward):
+    def other_run_asks_too(request, forward):
         response = forward(request)
         if request.method == "POST" and request.path.endswith("/servers"):
             body = request.body.replace(b'"name": "web"', b'"name": "rival"')
             assert forward(replace(request, body=body)).status == 202
         return response
 
-    openstack.gateway.interceptors.append(rival_asks_too)
+    openstack.gateway.interceptors.append(other_run_asks_too)
 
     result = openstack.run("web", network=None, nics="port-name=mine", auto_ip=True)
 
@@ -159,7 +159,7 @@ def test_a_launch_goes_on_with_a_warning_past_a_read_that_it_can_do_without(open
 def test_a_cell_that_is_down_does_not_matter_to_servers_that_nova_lists(openstack):
     openstack.ok("web, db", auto_ip=True, security_groups="a")
 
-    with openstack.cloud.cell_down(openstack.instances()["db"].id):
+    with openstack.backend.cell_down(openstack.instances()["db"].id):
         rerun = openstack.ok("web", auto_ip=True, security_groups="a")
 
     assert (rerun.outcomes, len(rerun.requests) <= 12) == ({"web": "unchanged"}, True)

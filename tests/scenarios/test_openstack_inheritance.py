@@ -9,30 +9,32 @@ from types import SimpleNamespace
 import pytest
 
 from lab.wire import Request
-from support.sites import REAL, open_site
+from support.sites import REAL, open_cloud
 
 PASSWORD = "Kp4-visitor-Rt6w"
 
 
 @pytest.fixture(params=["openstack", REAL])
-def site(request, tmp_path):
-    with open_site(request.param, tmp_path) as opened:
+def cloud(request, tmp_path):
+    with open_cloud(request.param, tmp_path) as opened:
         yield opened
 
 
-def log_in(site, method, proof, scope=None):
+def log_in(cloud, method, proof, scope=None):
     auth = {"identity": {"methods": [method], method: proof}, **({"scope": scope} if scope else {})}
     headers = {"content-type": "application/json"}
-    return site.cloud.handle(Request("POST", "/identity/v3/auth/tokens", headers, json.dumps({"auth": auth}).encode()))
+    return cloud.backend.handle(
+        Request("POST", "/identity/v3/auth/tokens", headers, json.dumps({"auth": auth}).encode())
+    )
 
 
 @pytest.fixture
-def accounts(site):
+def accounts(cloud):
     """The operator reads the project `home`. `staging` is in the same domain, and `abroad` has home's name in another.
 
     `alice` is a member of all three. `bob`, and a second alice in the other domain, are members of `staging` alone.
     """
-    operator, suffix = site.operator, secrets.token_hex(4)
+    operator, suffix = cloud.operator, secrets.token_hex(4)
     member = next(each["id"] for each in operator.listing("identity", "/roles", admin=True) if each["name"] == "member")
 
     def make(kind, name, **fields):
@@ -46,7 +48,7 @@ def accounts(site):
 
     def token(project):
         proof = {"user": {"id": alice["id"], "password": PASSWORD}}
-        return log_in(site, "password", proof, {"project": {"id": project["id"]}}).headers["X-Subject-Token"]
+        return log_in(cloud, "password", proof, {"project": {"id": project["id"]}}).headers["X-Subject-Token"]
 
     def credential(project):
         path, body = f"/users/{alice['id']}/application_credentials", {"name": secrets.token_hex(4)}
@@ -54,14 +56,14 @@ def accounts(site):
         made = operator.request("identity", "POST", path, {"application_credential": body}, headers=headers)
         return made.json()["application_credential"]
 
-    home = {"id": operator.project_id, "name": site.cloud.credentials["lab"]["project_name"]}
+    home = {"id": operator.project_id, "name": cloud.backend.credentials["lab"]["project_name"]}
     domain = make("domain", f"other-{suffix}")
     staging = make("project", f"staging-{suffix}", domain_id="default")
     abroad = make("project", home["name"], domain_id=domain["id"])
     alice = user("alice", "default", home, staging, abroad)
     return SimpleNamespace(
-        url=f"{site.gateway.url}/identity/v3",
-        elsewhere=f"{site.gateway.url.replace('127.0.0.1', 'localhost')}/elsewhere",  # It answers with 404.
+        url=f"{cloud.gateway.url}/identity/v3",
+        elsewhere=f"{cloud.gateway.url.replace('127.0.0.1', 'localhost')}/elsewhere",  # It answers with 404.
         home=home,
         staging=staging,
         abroad=abroad,
@@ -98,12 +100,12 @@ def bound_to(a, project):
     return {"auth_url": a.url, "auth_type": "v3applicationcredential", **credential_keys(a.credential(project))}
 
 
-def in_variables(site, settings):
-    del site.environment["OS_CLOUD"], site.environment["OS_CLIENT_CONFIG_FILE"]
-    site.environment.update({f"OS_{key.upper()}": value for key, value in settings.items()})
+def in_variables(cloud, settings):
+    del cloud.environment["OS_CLOUD"], cloud.environment["OS_CLIENT_CONFIG_FILE"]
+    cloud.environment.update({f"OS_{key.upper()}": value for key, value in settings.items()})
 
 
-def in_files(site, settings):
+def in_files(cloud, settings):
     """The secrets and the project's id are in secure.yaml, and the rest is in clouds.yaml."""
     outside_auth = ("auth_type", "region_name", "endpoint_type", "compute_endpoint_override")
     hidden = ("password", "token", "application_credential_secret", "project_id")
@@ -111,9 +113,9 @@ def in_files(site, settings):
     entry["auth"] = {key: value for key, value in settings.items() if key not in outside_auth + hidden}
     secure = {"auth": {key: value for key, value in settings.items() if key in hidden}}
     for variable, content in (("OS_CLIENT_CONFIG_FILE", entry), ("OS_CLIENT_SECURE_FILE", secure)):
-        path = site.directory / f"{variable}.yaml"
+        path = cloud.directory / f"{variable}.yaml"
         path.write_text(json.dumps({"clouds": {"lab": content}}))
-        site.environment[variable] = str(path)
+        cloud.environment[variable] = str(path)
 
 
 def auth(**keys):
@@ -194,44 +196,44 @@ REPLACEMENTS = {
 
 
 @pytest.mark.parametrize("inherit", [in_variables, in_files])
-def test_what_the_task_names_replaces_what_it_inherits(site, accounts, inherit):
+def test_what_the_task_names_replaces_what_it_inherits(cloud, accounts, inherit):
     """The cases share one server and one set of accounts, which take longer to make than a case takes to run."""
-    server, environment = site.operator.create_instance("web1"), site.environment
+    server, environment = cloud.operator.create_instance("web1"), cloud.environment
     wrong = {}
 
     for name, case in REPLACEMENTS.items():
         inherited, options = case(accounts)
-        site.environment = dict(environment)
-        inherit(site, inherited)
-        result = site.info(names="web1", **options)
+        cloud.environment = dict(environment)
+        inherit(cloud, inherited)
+        result = cloud.info(names="web1", **options)
         if [each["id"] for each in result.get("instances", ())] != [server.id]:
             wrong[name] = result.get("msg")
 
     assert not wrong, json.dumps(wrong, indent=1)
 
 
-def test_a_launch_and_a_teardown_act_in_the_named_project(site, accounts):
-    in_variables(site, openrc(accounts, accounts.staging))
-    site.ok("web1", auth={"project_name": accounts.home["name"]})
-    assert list(site.instances()) == ["web1"]
+def test_a_launch_and_a_teardown_act_in_the_named_project(cloud, accounts):
+    in_variables(cloud, openrc(accounts, accounts.staging))
+    cloud.ok("web1", auth={"project_name": accounts.home["name"]})
+    assert list(cloud.instances()) == ["web1"]
 
-    site.environment.update(OS_PROJECT_ID=accounts.home["id"], OS_PROJECT_NAME=accounts.home["name"])
-    result = site.ok("web1", state="absent", auth={"project_name": accounts.staging["name"]})
+    cloud.environment.update(OS_PROJECT_ID=accounts.home["id"], OS_PROJECT_NAME=accounts.home["name"])
+    result = cloud.ok("web1", state="absent", auth={"project_name": accounts.staging["name"]})
 
-    assert (result["changed"], list(site.instances())) == (False, ["web1"])
-
-
-def test_a_named_cloud_takes_nothing_from_the_variables(site, accounts):
-    server = site.operator.create_instance("web1")
-    del site.environment["OS_CLOUD"]
-    site.environment.update({f"OS_{key.upper()}": value for key, value in openrc(accounts, accounts.staging).items()})
-
-    assert [each["id"] for each in site.info(names="web1", cloud="lab")["instances"]] == [server.id]
+    assert (result["changed"], list(cloud.instances())) == (False, ["web1"])
 
 
-def test_a_credential_that_belongs_elsewhere_is_refused(site, accounts):
-    site.ok("web1")
-    in_variables(site, bound_to(accounts, accounts.home))
+def test_a_named_cloud_takes_nothing_from_the_variables(cloud, accounts):
+    server = cloud.operator.create_instance("web1")
+    del cloud.environment["OS_CLOUD"]
+    cloud.environment.update({f"OS_{key.upper()}": value for key, value in openrc(accounts, accounts.staging).items()})
+
+    assert [each["id"] for each in cloud.info(names="web1", cloud="lab")["instances"]] == [server.id]
+
+
+def test_a_credential_that_belongs_elsewhere_is_refused(cloud, accounts):
+    cloud.ok("web1")
+    in_variables(cloud, bound_to(accounts, accounts.home))
 
     for key, value in (
         ("project_name", accounts.staging["name"]),
@@ -239,19 +241,19 @@ def test_a_credential_that_belongs_elsewhere_is_refused(site, accounts):
         ("project_domain_name", accounts.domain["name"]),
         ("username", accounts.bob["name"]),
     ):
-        result = site.run("web1", state="absent", auth={key: value})
+        result = cloud.run("web1", state="absent", auth={key: value})
 
         assert (result.causes, result.writes) == ({("preflight", "auth")}, [])
         assert f"{key} '{value}'" in result["msg"]
-    assert list(site.instances()) == ["web1"]
+    assert list(cloud.instances()) == ["web1"]
 
 
-def test_keystone_refuses_these_logins(site, accounts):
+def test_keystone_refuses_these_logins(cloud, accounts):
     """The simulator must be as strict as the real service."""
     a, credential = accounts, accounts.credential(accounts.home)
     alice, bob = ({"user": {"id": user["id"], "password": PASSWORD}} for user in (a.alice, a.bob))
     proof, home = {"id": credential["id"], "secret": credential["secret"]}, {"project": {"id": a.home["id"]}}
-    delegated = log_in(site, "application_credential", proof).headers["X-Subject-Token"]
+    delegated = log_in(cloud, "application_credential", proof).headers["X-Subject-Token"]
     logins = {
         "no role in the project": (401, "password", bob, home),
         "no role on the domain": (401, "password", alice, {"domain": {"id": "default"}}),
@@ -268,6 +270,6 @@ def test_keystone_refuses_these_logins(site, accounts):
         "a credential's token with a scope": (403, "token", {"id": delegated}, {"project": {"id": a.staging["id"]}}),
     }
 
-    statuses = {name: log_in(site, *login[1:]).status for name, login in logins.items()}
+    statuses = {name: log_in(cloud, *login[1:]).status for name, login in logins.items()}
 
     assert statuses == {name: login[0] for name, login in logins.items()}

@@ -20,40 +20,40 @@ def bare(openstack):
     return openstack
 
 
-def password_auth(site):
+def password_auth(cloud):
     domains = {"user_domain_name": "Default", "project_domain_name": "Default"}
-    return {"auth_url": f"{site.gateway.url}/identity", **site.cloud.credentials["lab"], **domains}
+    return {"auth_url": f"{cloud.gateway.url}/identity", **cloud.backend.credentials["lab"], **domains}
 
 
-def application_credential(site):
+def application_credential(cloud):
     path = f"/users/{USER.id}/application_credentials"
-    made = site.operator.make("identity", path, "application_credential", {"name": "ci"})
+    made = cloud.operator.make("identity", path, "application_credential", {"name": "ci"})
     secrets = {"application_credential_id": made["id"], "application_credential_secret": made["secret"]}
-    return {"auth_url": f"{site.gateway.url}/identity/v3", **secrets}
+    return {"auth_url": f"{cloud.gateway.url}/identity/v3", **secrets}
 
 
-def token_auth(site):
-    token = site.operator._login(admin=False).headers["X-Subject-Token"]
-    return {"auth_url": f"{site.gateway.url}/identity/v3", "token": token, "project_id": USER.project_id}
+def token_auth(cloud):
+    token = cloud.operator._login(admin=False).headers["X-Subject-Token"]
+    return {"auth_url": f"{cloud.gateway.url}/identity/v3", "token": token, "project_id": USER.project_id}
 
 
-def in_variables(site, auth, auth_type):
-    site.environment.update({f"OS_{key.upper()}": value for key, value in {**auth, "auth_type": auth_type}.items()})
+def in_variables(cloud, auth, auth_type):
+    cloud.environment.update({f"OS_{key.upper()}": value for key, value in {**auth, "auth_type": auth_type}.items()})
     return {}
 
 
-def in_clouds_yaml(site, auth, auth_type):
-    path = site.directory / "other.yaml"
+def in_clouds_yaml(cloud, auth, auth_type):
+    path = cloud.directory / "other.yaml"
     path.write_text(json.dumps({"clouds": {"prod": {"auth": auth, "auth_type": auth_type}}}))
-    site.environment["OS_CLIENT_CONFIG_FILE"] = str(path)
+    cloud.environment["OS_CLIENT_CONFIG_FILE"] = str(path)
     return {"cloud": "prod"}
 
 
-def in_auth(site, auth, auth_type):
+def in_auth(cloud, auth, auth_type):
     return {"auth": auth, "auth_type": auth_type, "region_name": "RegionOne", "interface": "internal"}
 
 
-def in_cloud_mapping(site, auth, auth_type):
+def in_cloud_mapping(cloud, auth, auth_type):
     return {"cloud": {"auth": auth, "auth_type": auth_type, "region_name": "RegionOne"}}
 
 
@@ -150,9 +150,9 @@ def test_a_token_that_expires_before_every_write_is_renewed(openstack):
     refused = set()
 
     def expire(request, forward):
-        if openstack.cloud.is_write(request) and (request.target, request.body) not in refused:
+        if openstack.backend.is_write(request) and (request.target, request.body) not in refused:
             refused.add((request.target, request.body))
-            openstack.cloud.expire_tokens()
+            openstack.backend.expire_tokens()
         return forward(request)
 
     openstack.gateway.interceptors.append(expire)

@@ -6,15 +6,15 @@ import pytest
 
 from lab.wire import Response
 from support import sites
-from support.openstack import act, holders, security_groups
+from support.openstack import act, address_owners, security_groups
 
 VOLUMES = [{"name": "data", "size": 1, "keep": False}]
 
 
-def configure(site, knobs):
+def configure(cloud, knobs):
     for knob, value in knobs.items():
-        assert hasattr(site.cloud, knob)
-        setattr(site.cloud, knob, value)
+        assert hasattr(cloud.backend, knob)
+        setattr(cloud.backend, knob, value)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_it_still_launches_reruns_and_tears_down(openstack, knobs, options):
 
     server = openstack.instances()["db"]
     assert (security_groups(server), server.raw["metadata"]["role"]) == (["a"], "db")
-    assert list(holders(openstack).values()) == ["db"]
+    assert list(address_owners(openstack).values()) == ["db"]
     assert [each.attached_to for each in openstack.held("volume")] == [server.id] * len(options.get("data_volumes", ()))
     assert (again.writes, again.of("db")["drift"]) == ([], [])
 
@@ -78,7 +78,7 @@ def test_a_project_that_truly_has_no_router_is_refused(openstack):
 
 
 def test_an_update_that_it_cannot_honour_is_refused_too(openstack):
-    openstack.cloud.max_microversion = "2.1"
+    openstack.backend.max_microversion = "2.1"
     openstack.ok("db")
 
     result = openstack.run("db", tags="a", description="b")
@@ -90,7 +90,7 @@ def test_an_update_that_it_cannot_honour_is_refused_too(openstack):
 
 
 def test_tags_follow_the_create_where_it_cannot_carry_them(openstack):
-    openstack.cloud.max_microversion = "2.51"
+    openstack.backend.max_microversion = "2.51"
 
     result = openstack.ok("db", tags="a, b", update_existing=False)
 
@@ -98,7 +98,7 @@ def test_tags_follow_the_create_where_it_cannot_carry_them(openstack):
 
 
 def test_names_are_found_through_mysqls_regular_expressions(openstack):
-    openstack.cloud.mysql_regex = True
+    openstack.backend.mysql_regex = True
     neighbours = {openstack.operator.create_instance(name) for name in ("WEB", "a", "axb")}
     names = ["a|b", "web", "a\\b", "db[1]", "\N{LATIN SMALL LETTER E WITH ACUTE}t\N{LATIN SMALL LETTER E WITH ACUTE}"]
     literals = [{"literal": name} for name in names]
@@ -127,20 +127,20 @@ def test_a_server_that_shows_again_after_its_delete_is_not_called_gone_early(tmp
                 forward(deletes[0])
         return forward(request)
 
-    with sites.simulated("openstack", tmp_path, speed=1, boot_seconds=600) as site:
-        site.ok("db", wait=False)
-        site.cloud.settings.boot_seconds = 1  # A delete takes a tenth of it.
-        site.gateway.interceptors.append(overtaken)
+    with sites.simulated("openstack", tmp_path, speed=1, boot_seconds=600) as cloud:
+        cloud.ok("db", wait=False)
+        cloud.backend.settings.boot_seconds = 1  # A delete takes a tenth of it.
+        cloud.gateway.interceptors.append(overtaken)
 
-        result = site.ok("db", state="absent", timeout=10)
+        result = cloud.ok("db", state="absent", timeout=10)
 
-        assert site.held() == []
+        assert cloud.held() == []
     assert result.outcomes == {"db": "deleted"}
 
 
 def test_a_teardown_waits_while_nova_lists_the_server_as_deleted(openstack):
     openstack.ok("db")
-    openstack.cloud.settings.boot_seconds = 300  # It is listed so for a twentieth of this.
+    openstack.backend.settings.boot_seconds = 300  # It is listed so for a twentieth of this.
 
     result = openstack.ok("db", state="absent")
 
@@ -149,7 +149,7 @@ def test_a_teardown_waits_while_nova_lists_the_server_as_deleted(openstack):
 
 
 def test_a_cloud_without_floating_ips_reruns_and_tears_down(openstack):
-    openstack.cloud.no_router_plugin = True
+    openstack.backend.no_router_plugin = True
     openstack.ok("db")
 
     assert not openstack.ok("db").writes
@@ -174,14 +174,14 @@ def test_a_stray_404_fails_a_teardown_and_says_what_was_asked(openstack):
 
 
 def test_a_soft_deleted_server_gives_up_its_address(openstack):
-    openstack.cloud.soft_delete = True
+    openstack.backend.soft_delete = True
     openstack.ok("db", auto_ip=True)
     (address,) = openstack.held("address")
     openstack.operator.must("compute", "DELETE", f"/servers/{openstack.instances()['db'].id}")
 
     openstack.ok("db", auto_ip=True)
 
-    assert holders(openstack) == {address.name: "db"}
+    assert address_owners(openstack) == {address.name: "db"}
     server = openstack.instances()["db"]
 
     openstack.ok("db", state="absent")
@@ -192,7 +192,7 @@ def test_a_soft_deleted_server_gives_up_its_address(openstack):
 
 @pytest.mark.parametrize("keep", [True, False])
 def test_a_soft_deleted_server_keeps_its_volume_until_it_is_reclaimed(openstack, keep):
-    openstack.cloud.soft_delete = True
+    openstack.backend.soft_delete = True
     volumes = [{**VOLUMES[0], "keep": keep}]
     openstack.ok("db", data_volumes=volumes)
     server, (volume,) = openstack.instances()["db"], openstack.held("volume")

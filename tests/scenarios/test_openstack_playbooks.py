@@ -74,12 +74,12 @@ def test_an_omitted_network_is_named_as_the_cause(real):
 
 @pytest.mark.real_openstack
 def test_a_project_with_no_external_network_is_told_so(tmp_path):
-    with sites.real_openstack(tmp_path, landlocked=True) as site:
+    with sites.real_openstack(tmp_path, no_external_network=True) as cloud:
         for preflight in (True, False):
-            result = site.run("web", network=None, auto_floating_ip=True, preflight=preflight)
+            result = cloud.run("web", network=None, auto_floating_ip=True, preflight=preflight)
 
             assert "The project sees no external network" in result["msg"]
-            assert site.operator.holdings() == []
+            assert cloud.operator.holdings() == []
 
 
 @pytest.mark.parametrize(("policy", "left"), [("keep", 3), ("rollback", 2), ("rollback_all", 0)])

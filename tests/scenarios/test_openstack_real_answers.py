@@ -8,10 +8,10 @@ from lab.openstack.client import wait_until
 from support import sites
 from support.openstack import (
     act,
+    address_owners,
     bind,
     configure_networks,
     drift_of,
-    holders,
     make_network,
     make_port,
     make_security_group,
@@ -32,17 +32,17 @@ def either(request, tmp_path):
 
 def test_own_reused_and_new_addresses_beside_a_rival(either):
     own, *free = (either.operator.create_address() for _address in range(3))
-    port, rivals_port = make_port(either, "mine"), make_port(either, "rival")
+    port, other_port = make_port(either, "mine"), make_port(either, "rival")
     lost = []
 
-    def rival_is_first(request, forward):
+    def other_run_is_first(request, forward):
         if request.method == "PUT" and not lost:
             lost.extend(each for each in free if each.id in request.path)
             if lost:
-                bind(either, lost[0], rivals_port["id"])
+                bind(either, lost[0], other_port["id"])
         return forward(request)
 
-    either.gateway.interceptors.append(rival_is_first)
+    either.gateway.interceptors.append(other_run_is_first)
     groups = [
         {"names": "own", "floating_ips": own.name},
         {"names": "reusing", "auto_ip": True, "reuse_ips": True},
@@ -53,15 +53,15 @@ def test_own_reused_and_new_addresses_beside_a_rival(either):
 
     (reused,) = (each for each in free if each not in lost)
     new = launched.of("ported")["public_ip"]
-    assert holders(either) == {own.name: "own", lost[0].name: None, reused.name: "reusing", new: "ported"}
+    assert address_owners(either) == {own.name: "own", lost[0].name: None, reused.name: "reusing", new: "ported"}
     assert 412 in [each.status for each in launched.writes]
     assert not either.ok(groups=groups).writes
 
     either.ok(launched["names"], state="absent")
 
     assert {each.id: each.raw.get("port_id") for each in either.operator.holdings()} == {
-        **dict.fromkeys((own.id, reused.id, port["id"], rivals_port["id"])),
-        lost[0].id: rivals_port["id"],
+        **dict.fromkeys((own.id, reused.id, port["id"], other_port["id"])),
+        lost[0].id: other_port["id"],
     }
 
 
@@ -140,7 +140,10 @@ def test_a_port_that_a_rivals_create_took_away_is_a_conflict(either):
     either.ok("web", state="absent")
     address = either.ok("web", **wanted).of("web")["public_ip"]
 
-    assert ([each["id"] for each in ports_of(either, "web")], holders(either)) == ([port["id"]], {address: "web"})
+    assert ([each["id"] for each in ports_of(either, "web")], address_owners(either)) == (
+        [port["id"]],
+        {address: "web"},
+    )
 
 
 def test_addresses_on_other_kinds_of_network(either):
@@ -196,7 +199,7 @@ def test_drift_unusual_statuses_and_a_cell_that_is_down(either):
 
     assert not either.ok("renamed", data_volumes=volumes).writes
 
-    with either.cloud.cell_down(db.id):
+    with either.backend.cell_down(db.id):
         blind = [either.run("db"), either.run("db", state="absent"), either.info(all=True)]
 
     assert all(each.failed and not each.writes and db.id in each["msg"] for each in blind)

@@ -22,38 +22,38 @@ def test_another_deployments_instance_is_a_conflict(simulator):
     assert simulator.held() == before
 
 
-def test_an_unmarked_instance_is_read_but_written_only_once_adopted(site):
-    theirs = site.operator.create_instance("web1")
-    volume = site.operator.create_volume("theirs")
-    site.operator.move_volume(volume, theirs)
+def test_an_unmarked_instance_is_read_but_written_only_once_adopted(cloud):
+    theirs = cloud.operator.create_instance("web1")
+    volume = cloud.operator.create_volume("theirs")
+    cloud.operator.move_volume(volume, theirs)
 
-    assert site.ok("web1").of("web1")["id"] == theirs.id
-    for options in ({"tags": "new"}, {"state": "stopped"}, {"state": "absent"}, site.profile.address):
-        assert site.run("web1", **options).causes == {("preflight", "conflict")}
-    assert not site.gateway.writes
+    assert cloud.ok("web1").of("web1")["id"] == theirs.id
+    for options in ({"tags": "new"}, {"state": "stopped"}, {"state": "absent"}, cloud.profile.address):
+        assert cloud.run("web1", **options).causes == {("preflight", "conflict")}
+    assert not cloud.gateway.writes
 
-    adopted = site.ok("web1", adopt=True, tags="new")
+    adopted = cloud.ok("web1", adopt=True, tags="new")
 
     assert adopted.outcomes == {"web1": "updated"}
     assert not any(each["created"] for each in adopted.of("web1")["resources"])
-    assert (site.instances()["web1"].id, site.profile.tags_of(site.instances()["web1"])) == (theirs.id, ["new"])
+    assert (cloud.instances()["web1"].id, cloud.profile.tags_of(cloud.instances()["web1"])) == (theirs.id, ["new"])
 
-    site.ok("web1", state="absent", purge_volumes=True)
+    cloud.ok("web1", state="absent", purge_volumes=True)
 
-    assert [each.id for each in site.held()] == [volume.id]
+    assert [each.id for each in cloud.held()] == [volume.id]
 
 
-def test_the_parts_of_a_renamed_instance_stay_with_it(site):
-    site.ok("web1", data_volumes=[SCRATCH], **site.profile.address)
-    site.operator.rename(site.instances()["web1"], "old-web1")
-    before = site.held()
+def test_the_parts_of_a_renamed_instance_stay_with_it(cloud):
+    cloud.ok("web1", data_volumes=[SCRATCH], **cloud.profile.address)
+    cloud.operator.rename(cloud.instances()["web1"], "old-web1")
+    before = cloud.held()
 
-    result = site.ok("web1", state="absent", purge_volumes=True)
+    result = cloud.ok("web1", state="absent", purge_volumes=True)
 
     assert not result.writes
     assert "attached elsewhere" in str(result["warnings"])
-    assert site.held() == before
-    found = site.info(all=True)
+    assert cloud.held() == before
+    found = cloud.info(all=True)
     assert ([each["name"] for each in found["instances"]], found["leftovers"]) == (["old-web1"], [])
 
 
@@ -69,25 +69,25 @@ def test_a_volume_that_was_moved_is_neither_claimed_nor_deleted(simulator):
     assert {(each.id, each.attached_to) for each in simulator.held()} == {(other.id, None), (volume.id, other.id)}
 
 
-def test_what_a_deleted_instance_leaves_is_listed_and_removed(site):
-    site.ok("web1", deployment="shop", data_volumes=[KEPT, SCRATCH], **site.profile.address)
-    site.operator.delete(site.instances()["web1"])
-    bystanders = [site.operator.create_address(), site.operator.create_volume("web1-data")]
+def test_what_a_deleted_instance_leaves_is_listed_and_removed(cloud):
+    cloud.ok("web1", deployment="shop", data_volumes=[KEPT, SCRATCH], **cloud.profile.address)
+    cloud.operator.delete(cloud.instances()["web1"])
+    bystanders = [cloud.operator.create_address(), cloud.operator.create_volume("web1-data")]
 
-    for found in (site.info(deployment="shop", all=True), site.info(deployment="shop", names="web1")):
+    for found in (cloud.info(deployment="shop", all=True), cloud.info(deployment="shop", names="web1")):
         assert found["instances"] == []
         assert sorted((each["kind"], each["instance"]) for each in found["leftovers"]) == [
             ("address", "web1"),
             ("volume", "web1"),
         ]
         assert [(each["kind"], each["instance"]) for each in found["kept"]] == [("volume", "web1")]
-        assert {each["id"] for each in found["leftovers"] + found["kept"]} < {each.id for each in site.held()}
-    assert site.info(all=True)["leftovers"] == []
-    assert not site.ok("web1", state="absent", purge_volumes=True).writes
+        assert {each["id"] for each in found["leftovers"] + found["kept"]} < {each.id for each in cloud.held()}
+    assert cloud.info(all=True)["leftovers"] == []
+    assert not cloud.ok("web1", state="absent", purge_volumes=True).writes
 
-    assert site.ok("web1", deployment="shop", state="absent").outcomes == {"web1": "deleted"}
+    assert cloud.ok("web1", deployment="shop", state="absent").outcomes == {"web1": "deleted"}
 
-    assert {each.id for each in site.held()} == {found["kept"][0]["id"], *(each.id for each in bystanders)}
+    assert {each.id for each in cloud.held()} == {found["kept"][0]["id"], *(each.id for each in bystanders)}
 
 
 def test_similar_names_are_other_names(simulator):

@@ -16,11 +16,11 @@ def proxy(tmp_path):
         yield opened
 
 
-def behind(proxy, site, authority="REQUESTS_CA_BUNDLE"):
+def behind(proxy, cloud, authority="REQUESTS_CA_BUNDLE"):
     """From now on the cloud has an https address that only the proxy can reach."""
-    proxy.upstream, site.gateway.url = site.gateway.url, proxy.hidden_url
-    site.environment.update(site.cloud.environment(site.gateway.url, site.directory))
-    site.environment.update({"https_proxy": proxy.url, authority: str(proxy.certificate)})
+    proxy.upstream, cloud.gateway.url = cloud.gateway.url, proxy.hidden_url
+    cloud.environment.update(cloud.backend.environment(cloud.gateway.url, cloud.directory))
+    cloud.environment.update({"https_proxy": proxy.url, authority: str(proxy.certificate)})
 
 
 def test_pysocks_is_not_installed():
@@ -51,7 +51,7 @@ def test_no_proxy_is_honoured(simulator, proxy):
 @pytest.mark.parametrize("authority", ["REQUESTS_CA_BUNDLE", "HTTPLIB2_CA_CERTS"])
 def test_a_gce_key_buys_its_token_through_the_proxy(gce, proxy, authority):
     behind(proxy, gce, authority)
-    key = gce.cloud.service_account_key(gce.gateway.url)
+    key = gce.backend.service_account_key(gce.gateway.url)
 
     result = gce.ok("web1", auth_kind="serviceaccount", service_account_contents=key)
 

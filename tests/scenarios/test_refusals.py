@@ -87,10 +87,10 @@ def test_a_blank_variable_counts_as_unset(gce, linode):
     gce.environment["GCP_AUTH_KIND"] = ""
     linode.environment.update(LINODE_TOKEN=linode.environment["LINODE_API_TOKEN"], LINODE_API_TOKEN=" ")
 
-    for site in (gce, linode):
-        site.ok("web1")
+    for cloud in (gce, linode):
+        cloud.ok("web1")
 
-        assert list(site.instances()) == ["web1"]
+        assert list(cloud.instances()) == ["web1"]
 
 
 def test_names_with_only_a_blank_between_them_get_a_hint_about_commas(gce):

@@ -10,11 +10,11 @@ from lab.wire import Response
 from support.sites import REAL
 
 
-def test_msg_says_what_differs(site):
-    site.ok("web1, web2")
-    size = site.profile.size_option
+def test_msg_says_what_differs(cloud):
+    cloud.ok("web1, web2")
+    size = cloud.profile.size_option
 
-    result = site.ok(groups=[{"names": "web1", size: site.profile.other_size}, {"names": "web2"}])
+    result = cloud.ok(groups=[{"names": "web1", size: cloud.profile.other_size}, {"names": "web2"}])
 
     as_asked, differing = result["msg"].splitlines()
     assert as_asked == "Already as asked: web2."
@@ -31,18 +31,18 @@ def test_a_failed_update_never_calls_a_healthy_instance_left_over(simulator):
     assert not any(word in result["msg"] for word in (healthy, "billed", "absent"))
 
 
-@pytest.mark.parametrize("site", ["gce", "openstack", REAL], indirect=True)
-def test_secret_metadata_is_hidden_in_diffs_drift_and_details(site):
-    site.ok("web1", metadata={"db_password": "old-canary", "colour": "red"})
+@pytest.mark.parametrize("cloud", ["gce", "openstack", REAL], indirect=True)
+def test_secret_metadata_is_hidden_in_diffs_drift_and_details(cloud):
+    cloud.ok("web1", metadata={"db_password": "old-canary", "colour": "red"})
     wanted = {"db_password": "new-canary", "colour": "blue"}
 
-    drifted = site.ok("web1", metadata=wanted, update_existing=False)
-    updated = site.ok("web1", metadata=wanted, diff=True)
+    drifted = cloud.ok("web1", metadata=wanted, update_existing=False)
+    updated = cloud.ok("web1", metadata=wanted, diff=True)
 
     assert updated["diff"]["after"]["web1"]["metadata"] == {"db_password": "(new, hidden)", "colour": "blue"}
-    for result in (drifted, updated, site.info(names="web1")):
+    for result in (drifted, updated, cloud.info(names="web1")):
         assert "canary" not in json.dumps({**result, "invocation": None})
-    assert "new-canary" in str(site.instances()["web1"].raw)
+    assert "new-canary" in str(cloud.instances()["web1"].raw)
 
 
 def test_references_are_trimmed(simulator):
@@ -68,24 +68,24 @@ def test_a_bug_of_ours_comes_with_its_traceback(linode):
         assert "module_utils" in str(result["exception"])
 
 
-def test_from_vvv_on_the_result_lists_each_request(site):
+def test_from_vvv_on_the_result_lists_each_request(cloud):
     lost = []
 
     def lose_the_first_reply_to_a_write(request, forward):
         response = forward(request)
-        if site.cloud.is_write(request) and not lost:
+        if cloud.backend.is_write(request) and not lost:
             lost.append(request.path)
             return None
         return response
 
-    site.gateway.interceptors.append(lose_the_first_reply_to_a_write)
+    cloud.gateway.interceptors.append(lose_the_first_reply_to_a_write)
 
-    launched, listed = site.ok("web1", _ansible_verbosity=3), site.info(all=True, _ansible_verbosity=3)
+    launched, listed = cloud.ok("web1", _ansible_verbosity=3), cloud.info(all=True, _ansible_verbosity=3)
 
     for result in (launched, listed):
         received = [(each.request.method, each.request.path) for each in result.requests]
         assert sorted((each["method"], each["path"]) for each in result["requests"]) == sorted(received)
         assert all(each["seconds"] >= 0 for each in result["requests"])
     assert [each["path"] for each in launched["requests"] if each["status"] is None] == lost
-    assert site.profile.module == "linode_instance" or any(each["request_id"] for each in launched["requests"])
-    assert "requests" not in site.ok("web1", _ansible_verbosity=2)
+    assert cloud.profile.module == "linode_instance" or any(each["request_id"] for each in launched["requests"])
+    assert "requests" not in cloud.ok("web1", _ansible_verbosity=2)

@@ -12,13 +12,13 @@ from support import sites
 VOLUMES = [{"name": "data", "size": 10}]
 
 
-def race(site, first, second):
+def race(cloud, first, second):
     """Both decide what to do before either has written. Returns the results, once neither has deleted the other's."""
     both_decided = threading.Barrier(2, timeout=120)
-    with sites.other_controller(site) as other:
-        controllers = [(site, first, []), (other, second, [])]
+    with sites.other_controller(cloud) as other:
+        controllers = [(cloud, first, []), (other, second, [])]
         for controller, _options, replies in controllers:
-            controller.gateway.interceptors.append(held_at_first_write(site, both_decided, replies))
+            controller.gateway.interceptors.append(held_at_first_write(cloud, both_decided, replies))
         started = [controller.start(**options) for controller, options, _replies in controllers]
         results = [
             controller.finish(process) for (controller, *_rest), process in zip(controllers, started, strict=True)
@@ -31,11 +31,11 @@ def race(site, first, second):
     return results
 
 
-def held_at_first_write(site, barrier, replies):
+def held_at_first_write(cloud, barrier, replies):
     lock, waited = threading.Lock(), []
 
     def intercept(request, forward):
-        if not site.cloud.is_write(request):
+        if not cloud.backend.is_write(request):
             return forward(request)
         with lock:
             if not waited:
@@ -48,15 +48,15 @@ def held_at_first_write(site, barrier, replies):
     return intercept
 
 
-def check_same_names(site, names):
-    wanted = {"names": names, "data_volumes": VOLUMES, "on_failure": "rollback", **site.profile.address}
+def check_same_names(cloud, names):
+    wanted = {"names": names, "data_volumes": VOLUMES, "on_failure": "rollback", **cloud.profile.address}
 
-    results = race(site, wanted, wanted)
+    results = race(cloud, wanted, wanted)
 
-    instances = site.instances()
+    instances = cloud.instances()
     assert sorted(instances) == names
     for kind in ("address", "volume"):
-        assert sorted(each.attached_to or "" for each in site.held(kind)) == sorted(e.id for e in instances.values())
+        assert sorted(each.attached_to or "" for each in cloud.held(kind)) == sorted(e.id for e in instances.values())
     for name in names:
         assert [result.of(name)["id"] for result in results] == [instances[name].id] * 2
         assert [result.outcomes[name] for result in results].count("created") == 1
@@ -64,7 +64,7 @@ def check_same_names(site, names):
 
 @pytest.mark.parametrize("list_lag", [0, 9.5])
 def test_the_same_names_end_as_one_instance_each(simulator, list_lag):
-    simulator.cloud.settings.list_lag = list_lag
+    simulator.backend.settings.list_lag = list_lag
 
     check_same_names(simulator, ["web1", "web2", "web3"])
 
@@ -76,7 +76,7 @@ def test_twins_on_the_real_nova(real):
 @pytest.mark.parametrize("list_lag", [0, 9.5])
 def test_reused_addresses_are_neither_shared_nor_stolen(openstack, list_lag):
     free = {openstack.operator.create_address().id for _address in range(4)}
-    openstack.cloud.settings.list_lag = list_lag
+    openstack.backend.settings.list_lag = list_lag
     wanted = {"auto_ip": True, "reuse_ips": True}
 
     results = race(openstack, {"names": "a[1:3]", **wanted}, {"names": "b[1:3]", **wanted})

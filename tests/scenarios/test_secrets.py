@@ -18,16 +18,16 @@ JSON_KEY = {"type": "service_account", "private_key": PRIVATE_KEY.replace("OPENS
 STACKSCRIPT = {"stackscript_id": 501}
 
 
-def run(site, options, ending=""):
+def run(cloud, options, ending=""):
     """The module's result, and all that it returned and sent to syslog.
 
     Since ansible-core 2.22 the controller does the masking, so the values that it is told to mask are taken out.
     """
-    log = site.directory / "syslog"
+    log = cloud.directory / "syslog"
     log.write_text("")
     prepare = functools.partial(redirect_syslog, log)
     output, errors = ModuleProcess(
-        site.profile.module + ending, options, site.environment, site.speed, prepare
+        cloud.profile.module + ending, options, cloud.environment, cloud.speed, prepare
     ).finish()
     assert not errors
     result = json.loads(output)
@@ -37,20 +37,20 @@ def run(site, options, ending=""):
     return result, output + log.read_text()
 
 
-def sent(site):
-    return [exchange.request.body.decode() for exchange in site.gateway.writes]
+def sent(cloud):
+    return [exchange.request.body.decode() for exchange in cloud.gateway.writes]
 
 
-def user_data_sent(site):
-    body = json.loads(sent(site)[-1])
-    if site.profile.provider == "gce":
+def user_data_sent(cloud):
+    body = json.loads(sent(cloud)[-1])
+    if cloud.profile.provider == "gce":
         return next(item["value"] for item in body["metadata"]["items"] if item["key"] == "user-data")
     return base64.b64decode((body.get("server") or body["metadata"])["user_data"]).decode()
 
 
 @pytest.mark.parametrize("spell", [json.dumps, repr, lambda auth: f"password={auth['password']}"])
 def test_auth_as_text_logs_in_and_is_masked(openstack, spell):
-    password = openstack.cloud.credentials["lab"]["password"]
+    password = openstack.backend.credentials["lab"]["password"]
     auth = spell({"password": password})
 
     launched, shown = run(openstack, openstack.options("web1", auth=auth))
@@ -103,7 +103,7 @@ def test_a_malformed_or_misspelt_option_is_refused_without_its_value(openstack, 
 
 
 @pytest.mark.parametrize(
-    ("cloud", "option", "value"),
+    ("provider", "option", "value"),
     [
         ("linode", "authorized_keys", PRIVATE_KEY),
         ("linode", "authorized_keys", PRIVATE_KEY.splitlines()),
@@ -116,15 +116,15 @@ def test_a_malformed_or_misspelt_option_is_refused_without_its_value(openstack, 
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_private_key_in_the_wrong_option_is_refused_and_hidden(request, cloud, option, value):
-    site = request.getfixturevalue(cloud)
+def test_a_private_key_in_the_wrong_option_is_refused_and_hidden(request, provider, option, value):
+    cloud = request.getfixturevalue(provider)
 
-    result, shown = run(site, site.options(None if option == "groups" else "web1", **{option: value}))
+    result, shown = run(cloud, cloud.options(None if option == "groups" else "web1", **{option: value}))
 
     assert (result["errors"][0]["step"], result["errors"][0]["code"]) == ("validate", "invalid_option")
     assert f"{'key_name' if option == 'groups' else option} holds a private key" in result["msg"]
     assert SECRET not in shown
-    assert not site.gateway.log
+    assert not cloud.gateway.log
 
 
 @pytest.mark.parametrize("variable", ["GCP_SERVICE_ACCOUNT_FILE", "GOOGLE_APPLICATION_CREDENTIALS"])
@@ -169,15 +169,15 @@ def test_short_user_data_masks_nothing_else(simulator):
     assert user_data_sent(simulator) == "1"
 
 
-@pytest.mark.parametrize("cloud", ["gce", "openstack"])
-def test_secret_metadata_arrives_and_is_hidden(request, cloud):
-    site = request.getfixturevalue(cloud)
+@pytest.mark.parametrize("provider", ["gce", "openstack"])
+def test_secret_metadata_arrives_and_is_hidden(request, provider):
+    cloud = request.getfixturevalue(provider)
     metadata = {"db_password": SECRET, "key_count": "1", "tier": "front"}
 
-    result, shown = run(site, site.options(groups=[{"names": "web1", "metadata": json.dumps(metadata)}]))
+    result, shown = run(cloud, cloud.options(groups=[{"names": "web1", "metadata": json.dumps(metadata)}]))
 
-    assert result["instances"][0]["id"] == site.instances()["web1"].id
-    assert SECRET in json.dumps(site.instances()["web1"].raw["metadata"])
+    assert result["instances"][0]["id"] == cloud.instances()["web1"].id
+    assert SECRET in json.dumps(cloud.instances()["web1"].raw["metadata"])
     assert SECRET not in shown
     assert "front" in shown
 
@@ -226,8 +226,8 @@ def test_ansible_prints_no_secret_and_registers_true_values(linode):
         ignore_errors=True,
     )
 
-    played = linode.play([play], "-vvv", "--diff", SECRET=SECRET, KEY=PRIVATE_KEY)
+    playbook_run = linode.play([play], "-vvv", "--diff", SECRET=SECRET, KEY=PRIVATE_KEY)
 
-    assert SECRET not in played.output
-    assert played.result("text")["instances"][0]["id"] == linode.instances()["web1"].id
-    assert [played.result(name)["errors"][0]["code"] for name in ("key", "latin1")] == ["invalid_option"] * 2
+    assert SECRET not in playbook_run.output
+    assert playbook_run.result("text")["instances"][0]["id"] == linode.instances()["web1"].id
+    assert [playbook_run.result(name)["errors"][0]["code"] for name in ("key", "latin1")] == ["invalid_option"] * 2

@@ -20,7 +20,7 @@ STARTUP = Path(__file__).parent / "startup"
 
 
 @dataclass(frozen=True)
-class Played:
+class PlaybookRun:
     status: int
     output: str
     records: list[dict[str, Any]]  # Each has task (its name), host and result.
@@ -60,7 +60,7 @@ def with_shortcuts(environment: Mapping[str, str]) -> dict[str, str]:
 
 def run_playbook(
     plays: str | Sequence[Mapping[str, Any]], environment: Mapping[str, str], directory: Path, *arguments: str
-) -> Played:
+) -> PlaybookRun:
     """The plays are YAML text, or the data that it would hold. The playbook lies in the directory, and runs there."""
     with tempfile.NamedTemporaryFile("w", suffix=".yml", dir=directory) as playbook:
         playbook.write(plays if isinstance(plays, str) else yaml.safe_dump(list(plays), sort_keys=False))
@@ -78,4 +78,4 @@ def run_playbook(
             text=True,
             check=False,
         )
-    return Played(done.returncode, done.stdout, [json.loads(line) for line in record.read_text().splitlines()])
+    return PlaybookRun(done.returncode, done.stdout, [json.loads(line) for line in record.read_text().splitlines()])

@@ -27,7 +27,7 @@ from lab.wire import Request, Response
 from recording.capture import RecordingGateway, is_recording
 
 from .modules import ModuleProcess
-from .playbooks import Played, on_localhost, run_playbook
+from .playbooks import PlaybookRun, on_localhost, run_playbook
 from .profiles import PROFILES, Profile
 from .results import Result, check_shape
 
@@ -37,14 +37,14 @@ SIMULATORS = {
     "openstack": (OpenStackSimulator, OpenStackOperator),
 }
 REAL = pytest.param("real-openstack", marks=pytest.mark.real_openstack)
-SPEED = 10  # Waits that are part of the product, such as the watch for twins, pass this much faster.
+SPEED = 10  # Waits that are part of the product, such as the watch for duplicates, pass this much faster.
 INHERITED = ("PATH", "PYTHONPATH", "ANSIBLE_COLLECTIONS_PATH", "LANG", "LC_ALL", "TMPDIR")
 
 
 @dataclass
-class Site:
+class CloudFixture:
     profile: Profile
-    cloud: Any
+    backend: Any  # The simulator, or the real OpenStack.
     operator: Any
     gateway: Gateway
     directory: Path
@@ -89,11 +89,13 @@ class Site:
         arguments = {**self.profile.location, **options}
         return self._result(ModuleProcess(f"{self.profile.module}_info", arguments, self.environment), first)
 
-    def play(self, plays: str | Sequence[Mapping[str, Any]], *arguments: str, **variables: str) -> Played:
-        """Through ansible-playbook, in real time: a test that uses this wants a site of speed 1."""
-        played = run_playbook(plays, {**self.environment, **variables}, self.directory, *arguments)
-        self.results.append((len(self.gateway.log), {"status": played.status, "tasks": copy.deepcopy(played.records)}))
-        return played
+    def play(self, plays: str | Sequence[Mapping[str, Any]], *arguments: str, **variables: str) -> PlaybookRun:
+        """Through ansible-playbook, in real time: a test that uses this wants a cloud of speed 1."""
+        playbook_run = run_playbook(plays, {**self.environment, **variables}, self.directory, *arguments)
+        self.results.append(
+            (len(self.gateway.log), {"status": playbook_run.status, "tasks": copy.deepcopy(playbook_run.records)})
+        )
+        return playbook_run
 
     def task(self, names: Any = None, **options: Any) -> Result:
         """As `run`, but through ansible-playbook."""
@@ -106,12 +108,12 @@ class Site:
     @contextlib.contextmanager
     def slow_boots(self) -> Iterator[None]:
         """What is created in this block goes on booting until the block ends."""
-        if isinstance(self.cloud, RealOpenStack):
-            self.cloud.boot_seconds = 600
+        if isinstance(self.backend, RealOpenStack):
+            self.backend.boot_seconds = 600
             yield
-            self.cloud.boot_seconds = 0
+            self.backend.boot_seconds = 0
         else:
-            settings = self.cloud.settings
+            settings = self.backend.settings
             usual, settings.boot_seconds = settings.boot_seconds, 3000
             yield
             settings.boot_seconds = usual
@@ -121,7 +123,7 @@ class Site:
         """From now on the cloud refuses every write, in these words."""
 
         def refuse(request: Request, forward: Forward) -> Response | None:
-            if not self.cloud.is_write(request):
+            if not self.backend.is_write(request):
                 return forward(request)
             # Each provider's client finds its own form in this.
             return Response.of(400, {"error": {"code": 400, "message": message}, "errors": [{"reason": message}]})
@@ -146,52 +148,54 @@ class Site:
         return Result(json.loads(output), self.gateway.log[first_request:])
 
 
-def open_site(name: str, directory: Path, *, speed: float = SPEED) -> contextlib.AbstractContextManager[Site]:
+def open_cloud(name: str, directory: Path, *, speed: float = SPEED) -> contextlib.AbstractContextManager[CloudFixture]:
     """The name is one of SIMULATORS, or REAL's. The real cloud runs at its own speed."""
     return real_openstack(directory) if name in REAL.values else simulated(name, directory, speed=speed)
 
 
 @contextlib.contextmanager
-def simulated(provider: str, directory: Path, *, speed: float = SPEED, **settings: Any) -> Iterator[Site]:
+def simulated(provider: str, directory: Path, *, speed: float = SPEED, **settings: Any) -> Iterator[CloudFixture]:
     simulator, operator = SIMULATORS[provider]
-    cloud = simulator(Settings(speed=speed, **{"boot_seconds": 0.3 * speed, **settings}))
-    with _site(cloud, operator(cloud), directory, speed) as site:
-        yield site
+    backend = simulator(Settings(speed=speed, **{"boot_seconds": 0.3 * speed, **settings}))
+    with _cloud_fixture(backend, operator(backend), directory, speed) as cloud:
+        yield cloud
 
 
 @contextlib.contextmanager
-def real_openstack(directory: Path, *, landlocked: bool = False) -> Iterator[Site]:
-    with RealOpenStack.lease(landlocked=landlocked) as cloud:
-        operator = OpenStackOperator(cloud)
+def real_openstack(directory: Path, *, no_external_network: bool = False) -> Iterator[CloudFixture]:
+    with RealOpenStack.lease(no_external_network=no_external_network) as backend:
+        operator = OpenStackOperator(backend)
         operator.reset()
-        with _site(cloud, operator, directory, speed=1) as site:
-            yield site
+        with _cloud_fixture(backend, operator, directory, speed=1) as cloud:
+            yield cloud
 
 
 @contextlib.contextmanager
-def other_controller(site: Site) -> Iterator[Site]:
+def other_controller(cloud: CloudFixture) -> Iterator[CloudFixture]:
     """The same cloud, through a gateway of its own, so that each controller's requests can be told apart."""
-    directory = Path(tempfile.mkdtemp(dir=site.directory))
-    with _site(site.cloud, site.operator, directory, site.speed, is_last_user=False) as other:
+    directory = Path(tempfile.mkdtemp(dir=cloud.directory))
+    with _cloud_fixture(cloud.backend, cloud.operator, directory, cloud.speed, is_last_user=False) as other:
         yield other
 
 
 @contextlib.contextmanager
-def _site(cloud: Any, operator: Any, directory: Path, speed: float, is_last_user: bool = True) -> Iterator[Site]:
-    is_recorded = is_recording() and not isinstance(cloud, RealOpenStack)
+def _cloud_fixture(
+    backend: Any, operator: Any, directory: Path, speed: float, is_last_user: bool = True
+) -> Iterator[CloudFixture]:
+    is_recorded = is_recording() and not isinstance(backend, RealOpenStack)
     try:
-        with RecordingGateway(cloud) if is_recorded else Gateway(cloud) as gateway:
+        with RecordingGateway(backend) if is_recorded else Gateway(backend) as gateway:
             environment = {
                 **{name: os.environ[name] for name in INHERITED if name in os.environ},
                 "HOME": str(directory),
                 "NO_GCE_CHECK": "true",
-                **cloud.environment(gateway.url, directory),
+                **backend.environment(gateway.url, directory),
             }
-            site = Site(PROFILES[cloud.provider], cloud, operator, gateway, directory, environment, speed)
-            yield site
+            cloud = CloudFixture(PROFILES[backend.provider], backend, operator, gateway, directory, environment, speed)
+            yield cloud
             if isinstance(gateway, RecordingGateway):
                 if is_last_user:
-                    cloud.settings.skipped += 100_000  # Whatever the cloud is still working on is then finished.
-                gateway.save(site.results, operator.holdings() if is_last_user else [], directory)
+                    backend.settings.skipped += 100_000  # Whatever the cloud is still working on is then finished.
+                gateway.save(cloud.results, operator.holdings() if is_last_user else [], directory)
     finally:
-        assert not cloud.violations, "\n".join(cloud.violations)
+        assert not backend.violations, "\n".join(backend.violations)

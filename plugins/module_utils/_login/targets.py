@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._engine.model.errors import Code, Stage
-from .._names.doubts import is_masked
 from .._names.errors import quote
+from .._names.mistakes import is_masked
 from .model import Problem, Target, TaskError
 
 _HOST_NAME = re.compile(r"(?=.{1,254}\Z)\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?", re.ASCII)

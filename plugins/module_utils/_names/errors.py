@@ -11,15 +11,15 @@ _SHOWN_CHARACTERS = 60
 
 
 class NamesError(ValueError):
-    """`cause` says what is wrong, and `mend` says how to fix it. Both are full sentences."""
+    """`cause` says what is wrong, and `hint` says how to fix it. Both are full sentences."""
 
-    def __init__(self, cause: str, mend: str) -> None:
-        super().__init__(cause, mend)
+    def __init__(self, cause: str, hint: str) -> None:
+        super().__init__(cause, hint)
         self.cause = cause
-        self.mend = mend
+        self.hint = hint
 
     def __str__(self) -> str:
-        return f"{self.cause} {self.mend}"
+        return f"{self.cause} {self.hint}"
 
 
 def quote(text: str) -> str:

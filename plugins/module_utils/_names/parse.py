@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Val
 from dataclasses import dataclass
 from datetime import date
 
-from . import doubts
+from . import mistakes
 from .errors import NamesError, describe, quote
 from .limits import MAX_NAMES, SizeCounter
 from .ranges import NamePattern
@@ -86,11 +86,11 @@ class _WordReader:
                 yield from self.read(item, depth, from_text=True)
 
     def _bare(self, text: str) -> Iterator[str]:
-        doubts.refuse_mistaken_word(text)
+        mistakes.refuse_mistaken_word(text)
         yield self._one(text)
 
     def _one(self, text: str) -> str:
-        doubts.refuse_masked(text)
+        mistakes.refuse_masked(text)
         self._size.add_names(1, len(text))
         return text
 
@@ -127,20 +127,20 @@ class _NameReader(_WordReader):
 
     def _text(self, text: str, depth: int) -> Iterator[str]:
         if depth == 0 and text in ("True", "False"):  # ansible-core 2.16 makes booleans of these.
-            raise doubts.refusal(text, "is a boolean turned into text", "Check the template that gave it.")
+            raise mistakes.refusal(text, "is a boolean turned into text", "Check the template that gave it.")
         if salt := _SALT_LIST.fullmatch(text.lstrip("\ufeff").strip()):
             members = salt[1] or salt[2] or ""
             if _SALT_EXPRESSION.search(members):
-                raise doubts.salt_refusal(text)
+                raise mistakes.salt_refusal(text)
             text = members
-        doubts.refuse_bad_range_alone(text.strip())
+        mistakes.refuse_bad_range_alone(text.strip())
         items = list(split_text(text, depth, self._size))
         yield from self._items(items)
-        doubts.refuse_split_brackets(text, (item.text for item, _depth in items if isinstance(item, Bare)))
+        mistakes.refuse_split_brackets(text, (item.text for item, _depth in items if isinstance(item, Bare)))
 
     def _bare(self, text: str) -> Iterator[str]:
-        doubts.refuse_masked(text)
-        doubts.refuse_mistaken_name(text)
+        mistakes.refuse_masked(text)
+        mistakes.refuse_mistaken_name(text)
         pattern = NamePattern(text)
         self._size.add_names(pattern.count, pattern.shortest)
         return pattern.expand()

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .doubts import refusal
 from .limits import MAX_NAMES
+from .mistakes import refusal
 
 RANGE = re.compile(r"\[([0-9]+):([0-9]+)\]")
 _MAX_DIGITS = 18

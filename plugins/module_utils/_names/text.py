@@ -13,9 +13,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .doubts import GIVE_A_LIST, MALFORMED_LIST, refusal
 from .errors import NamesError
 from .limits import SizeCounter
+from .mistakes import GIVE_A_LIST, MALFORMED_LIST, refusal
 from .ranges import RANGE
 
 _STRING = r"""u?(?:'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*")"""

@@ -8,7 +8,7 @@ import shlex
 
 from ...module_utils._engine.model.errors import Record
 from ...module_utils._login.client import quote_path
-from ...module_utils._names.doubts import is_masked
+from ...module_utils._names.mistakes import is_masked
 from .._hosts import address_of, host_key_alias
 
 MASKED = (

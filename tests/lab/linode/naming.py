@@ -36,8 +36,8 @@ def check_volume_label(account: Account, label: str, current: str | None = None)
 
 
 def _check_unique(account: Account, kind: str, label: str, current: str | None) -> None:
-    rivals = [other for other in account.labels.get((kind, label.lower()), ()) if other != current]
-    if label in rivals or (rivals and account.quirks.labels_clash_across_case):
+    others = [other for other in account.labels.get((kind, label.lower()), ()) if other != current]
+    if label in others or (others and account.quirks.labels_clash_across_case):
         field = "label" if account.quirks.duplicate_label_names_field else None
         raise Refusal(f"Label must be unique among your {kind}s", field)
 

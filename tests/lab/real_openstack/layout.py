@@ -16,8 +16,8 @@ PASSWORD = "lab-Secret-7c1e9"  # Part of no name, so that masking it damages non
 ADMIN = "admin"
 MAIN = "lab"
 SPARES = tuple(f"spare-{number}" for number in range(1, 7))
-LANDLOCKED = "landlocked"
-PROJECTS = (MAIN, *SPARES, LANDLOCKED)  # Each has one member, a user of the same name.
+NO_EXTERNAL_NETWORK = "no-external-network"
+PROJECTS = (MAIN, *SPARES, NO_EXTERNAL_NETWORK)  # Each has one member, a user of the same name.
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from ..cloud import Host, Settings, Trouble
 from ..wire import Request, Response
 from .client import send
 from .deployment import ADDRESS_VARIABLE, Deployment
-from .layout import ADMIN, LANDLOCKED, MAIN, REGION, SERVICES, SPARES, Layout, credentials
+from .layout import ADMIN, MAIN, NO_EXTERNAL_NETWORK, REGION, SERVICES, SPARES, Layout, credentials
 
 _SERVICE_AT = {service.prefix: service.name for service in SERVICES}
 _LOOPBACK_URL = re.compile(rb"http://127\.0\.0\.1:\d+")
@@ -48,12 +48,14 @@ class RealOpenStack:
 
     @classmethod
     @contextlib.contextmanager
-    def lease(cls, deployment: Deployment | str | None = None, *, landlocked: bool = False) -> Iterator[RealOpenStack]:
+    def lease(
+        cls, deployment: Deployment | str | None = None, *, no_external_network: bool = False
+    ) -> Iterator[RealOpenStack]:
         """Wait for a project that nobody else is using. It comes as its last user left it, but for the boot time.
 
-        The landlocked project sees no external network, and has only `isolated`.
+        With `no_external_network`, the project sees no external network, and has only `isolated`.
         """
-        projects = (LANDLOCKED,) if landlocked else SPARES
+        projects = (NO_EXTERNAL_NETWORK,) if no_external_network else SPARES
         clouds = [cls(deployment, project) if deployment else cls.from_environment(project) for project in projects]
         while True:
             for cloud in clouds:

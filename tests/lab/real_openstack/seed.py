@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from ..wire import Request, Response
 from .client import send
-from .layout import ADMIN, LANDLOCKED, PASSWORD, PROJECTS, Layout
+from .layout import ADMIN, NO_EXTERNAL_NETWORK, PASSWORD, PROJECTS, Layout
 
 PUBLIC_RANGE = "127.100.0.0/22"
 FLAVORS = {"Medium": (2, 4096), "performance1-1": (1, 1024), "too-big": (1, 99999999)}  # CPUs, and MB of RAM.
@@ -75,7 +75,7 @@ def seed(layout: Layout) -> None:
         admin.grant("member", project_id, user_id)
         member = Session(layout, project)
         _furnish(member, f"127.{102 + 2 * index}.0.0/22")
-        if project != LANDLOCKED:
+        if project != NO_EXTERNAL_NETWORK:
             admin.create("neutron", "/v2.0/rbac-policies", "rbac_policy", target_tenant=project_id, **access)
             _add_routed_network(member, f"127.{101 + 2 * index}.0.0/22", public)
 

@@ -87,8 +87,8 @@ def test_a_project_holds_what_the_lab_promises(cloud):
         assert gateway.writes == []
 
 
-def test_the_landlocked_project_sees_no_external_network():
-    with RealOpenStack.lease(landlocked=True) as cloud, connected(cloud) as (connection, _gateway):
+def test_one_project_sees_no_external_network():
+    with RealOpenStack.lease(no_external_network=True) as cloud, connected(cloud) as (connection, _gateway):
         assert names(connection.network.networks()) == ["isolated"]
         assert names(connection.network.routers()) == []
 

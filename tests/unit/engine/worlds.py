@@ -129,7 +129,7 @@ class World:
 @st.composite
 def worlds(draw: st.DrawFn, pasts: tuple[str, ...] = PASTS) -> Setting:
     duplicable = draw(st.frozensets(st.sampled_from(Kind)))
-    # A twin must not get parts, so a cloud that can make twins puts none into the create request.
+    # A duplicate must not get parts, so a cloud that can make duplicates puts none into the create request.
     timings = st.sampled_from([Timing.BESIDE, Timing.AFTER] if Kind.INSTANCE in duplicable else list(Timing))
     past = st.just("nothing") | st.sampled_from(pasts)
     return Setting(

@@ -43,7 +43,7 @@ def refusal(parse, value):
         parse(value)
     error = caught.value
     assert error.cause.endswith(".")
-    assert error.mend.endswith(".")
+    assert error.hint.endswith(".")
     assert len(str(error)) < 900
     assert str(error).isprintable()
     return error
@@ -158,7 +158,7 @@ def test_refused_with_its_cause(value, cause):
 
 
 def test_doubtful_text_points_to_literal():
-    assert "literal" in refusal(parse_names, "['a'").mend
+    assert "literal" in refusal(parse_names, "['a'").hint
 
 
 def test_the_limits_themselves_are_taken():

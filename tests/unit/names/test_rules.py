@@ -109,9 +109,9 @@ def test_ten_thousand_names_that_mend_alike_get_distinct_suggestions(rule):
 @given(st.sampled_from(list(RULES.values())), st.lists(texts, unique=True, max_size=6))
 def test_taking_every_suggestion_mends_the_list(rule, names):
     suggestions = {bad.name: bad.suggestion for bad in check_names(rule, names)}
-    mended = [suggestions.get(name, name) for name in names]
-    assert check_names(rule, mended) == []
-    assert len(set(mended)) == len(names)
+    fixed = [suggestions.get(name, name) for name in names]
+    assert check_names(rule, fixed) == []
+    assert len(set(fixed)) == len(names)
 
 
 @pytest.mark.parametrize(

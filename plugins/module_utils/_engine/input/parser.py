@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._names.doubts import refuse_masked
+from ..._names.mistakes import refuse_masked
 from ..._names.parse import MAX_NAMES, NamesError, parse_names
 from ..._names.rules import check_names
 from ..model.desired import DesiredInstance, Goal
@@ -62,7 +62,7 @@ class Parser:
         try:
             parsed = parse_names(value)
         except NamesError as error:
-            self.add_error(ErrorDetail(Code.INVALID_NAME, error.cause, error.mend))
+            self.add_error(ErrorDetail(Code.INVALID_NAME, error.cause, error.hint))
             return ()
         if parsed.repeated:
             self.warnings.append(

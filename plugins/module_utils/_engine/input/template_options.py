@@ -65,7 +65,7 @@ def read_words(option: str, value: object, add_error: AddError) -> tuple[str, ..
     try:
         words = parse_words(value)
     except NamesError as error:
-        add_error(invalid_option(f"{option}: {error.cause}", error.mend))
+        add_error(invalid_option(f"{option}: {error.cause}", error.hint))
         return None
     # Only an empty list clears the option. "," or [""] more likely comes from variables that were empty.
     return words if words or str(value).strip() == "[]" else None
