@@ -98,8 +98,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import set_fallbacks
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
-from ..module_utils._ansible.entry import MakeProvider
-from ..module_utils._ansible.options import ArgumentSpec, by_name_and_alias, misreading_warnings, without_blanks
+from ..module_utils._ansible.options import by_name_and_alias, misreading_warnings, without_blanks
 from ..module_utils._ansible.secrets import masked, secrets_in, with_inner_secrets_marked
 from ..module_utils._ansible.values import parse_mappings, remove_unusable
 from ..module_utils._engine.info import read_info
@@ -107,20 +106,10 @@ from ..module_utils._engine.model.errors import Record
 from ..module_utils._engine.requests.runtime import Runtime
 from ..module_utils._names.errors import quote
 from ..module_utils._names.suggest import did_you_mean
-from ..module_utils._providers.gce.options import INFO_SPEC as GCE_SPEC
-from ..module_utils._providers.gce.provider import Gce
-from ..module_utils._providers.linode.options import INFO_SPEC as LINODE_SPEC
-from ..module_utils._providers.linode.provider import Linode
-from ..module_utils._providers.openstack.options import INFO_SPEC as OPENSTACK_SPEC
-from ..module_utils._providers.openstack.provider import OpenStack
+from ..module_utils._providers.registry import PROVIDERS
 from ..plugin_utils._hosts import address_of, host_key_alias, host_name_error
 from ..plugin_utils._names import inert, unwrap
 
-PROVIDERS: dict[str, tuple[ArgumentSpec, MakeProvider]] = {
-    "gce": (GCE_SPEC, Gce),
-    "linode": (LINODE_SPEC, Linode),
-    "openstack": (OPENSTACK_SPEC, OpenStack),
-}
 # The SDKs read environment variables with these prefixes, so the same options can reach different accounts.
 SDK_VARIABLES = ("OS_", "GCP_", "GOOGLE_", "CLOUDSDK_")
 GROUP_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
@@ -154,7 +143,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
 
     def _check_keys(self, config: Mapping[Any, Any], path: str) -> None:
         """Ansible ignores unknown keys. A misplaced `deployment` would then list the hosts of another deployment."""
-        module_options = {name for spec, _provider in PROVIDERS.values() for name in by_name_and_alias(spec)}
+        module_options = {name for each in PROVIDERS.values() for name in by_name_and_alias(each.info_spec)}
         options = self.get_option("options")
         unused = {*self.option_definitions, *module_options} - {*config, *options}
         errors = []
@@ -220,7 +209,7 @@ class _Query:
     """Validates the file's `options` and reads the cloud, in the same way as the provider's `_info` module."""
 
     def __init__(self, provider: str, options: Mapping[str, Any]) -> None:
-        spec, self._make_provider = PROVIDERS[provider]
+        self._make_provider, spec = PROVIDERS[provider]
         given = _map_text(options, str.__str__)
         parse_mappings(given, spec)
         self.warnings = list(misreading_warnings(given, spec))

@@ -203,6 +203,12 @@ instances:
           run made something of it and saw it gone; V(skipped) if the task was refused or stopped first; V(unknown) if
           a write was sent and the cloud could not be asked what became of it.
       type: str
+    actions:
+      description:
+        - What this run did to the instance, in order. In check mode, what it would do.
+        - The words are V(create), V(update), V(start), V(stop) and V(delete). Later releases may add more.
+      type: list
+      elements: str
     id: {description: "The provider's id, or null.", type: str}
     status:
       description: V(running), V(stopped), V(building), V(error), V(absent) or V(unknown).

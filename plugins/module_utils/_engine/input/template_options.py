@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..._names.parse import NamesError, parse_words
 from ..model.capabilities import Capabilities
 from ..model.desired import DesiredAttachment
 from ..model.errors import invalid_option
 from ..model.observed import Kind
 from ..provider.interface import AddError
+from ..provider.words import read_words
 
 VERBATIM_OPTIONS = ("user_data", "root_pass", "description")
 VOLUME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_. -]{0,62}(?<! )")
@@ -59,16 +59,6 @@ def read_volumes(entries: Iterable[Mapping[str, Any]], add_error: AddError) -> t
             add_error(invalid_option(f"The size of data volume {name!r} must be at least 1 GB."))
         volumes[name.lower()] = DesiredAttachment(Kind.VOLUME, name, entry["size"], entry.get("type"), entry["keep"])
     return tuple(volumes.values())
-
-
-def read_words(option: str, value: object, add_error: AddError) -> tuple[str, ...] | None:
-    try:
-        words = parse_words(value)
-    except NamesError as error:
-        add_error(invalid_option(f"{option}: {error.cause}", error.hint))
-        return None
-    # Only an empty list clears the option. "," or [""] more likely comes from variables that were empty.
-    return words if words or str(value).strip() == "[]" else None
 
 
 def _text_mapping(option: str, value: Mapping[Any, Any], add_error: AddError) -> dict[str, str | None]:

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..._engine.input.template_options import read_words
 from ..._engine.model.desired import DesiredAttachment
 from ..._engine.model.errors import invalid_option
 from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group
+from ..._engine.provider.words import read_words
 from ..._names.rules import GCE
 from . import rules
 from .links import FAMILIES, PROJECT, Link, Row, last, region_of

@@ -12,11 +12,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..._engine.input.template_options import read_words
 from ..._engine.model.desired import DesiredAttachment
 from ..._engine.model.errors import ErrorDetail, invalid_option
 from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group
+from ..._engine.provider.words import read_words
 from ..._names.parse import NamesError, parse_words
 from .marks import SERVER_KEY
 
