@@ -15,8 +15,9 @@ COUNTED = frozenset({"warnings", "deprecations"})
 ADDED = frozenset({"actions"})
 # Ansible's echo of the options, and the values that a cloud or a run makes up afresh each time.
 _IGNORED = frozenset({"invocation", "exception", "fingerprint", "labelFingerprint", "hardened.cloud:run"})
+_IGNORED |= {"ansible_job_id", "results_file", "requests"}
 # These lists are in the order in which concurrent requests happened to finish.
-_UNORDERED = frozenset({"resources", "ips"})
+_UNORDERED = frozenset({"resources", "ips", "security_groups"})
 
 # OpenStack's, GCE's and Linode's.
 _ID = re.compile(r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{18,20}|7\d{7})\b")

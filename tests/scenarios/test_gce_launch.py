@@ -348,4 +348,5 @@ def test_a_lack_of_room_is_a_capacity_error_and_is_not_retried(gce, failure, hin
     result = gce.run("web")
 
     assert (result.causes, len(result.writes)) == ({("create", "capacity")}, 1)
+    assert (result["changed"], result.of("web")["actions"], gce.held()) == (False, [], [])
     assert hint in result["errors"][0]["hint"]

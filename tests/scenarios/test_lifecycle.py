@@ -84,7 +84,7 @@ def test_updates_in_place_and_drift(cloud):
         "tags": (["four"], ["three", "two"]),
         profile.size_option: (profile.other_size, profile.shape[profile.size_option]),
     }
-    assert "is not as asked" in str(drifted["warnings"])
+    assert "differs from the task on web1" in str(drifted["warnings"])
 
     assert not cloud.ok("web1", tags="", data_volumes=[], **dict.fromkeys(profile.address, False)).writes
     cloud.ok("web1", tags=[])

@@ -16,8 +16,8 @@ def test_msg_says_what_differs(cloud):
 
     result = cloud.ok(groups=[{"names": "web1", size: cloud.profile.other_size}, {"names": "web2"}])
 
-    as_asked, differing = result["msg"].splitlines()
-    assert as_asked == "Already as asked: web2."
+    unchanged, differing = result["msg"].splitlines()
+    assert unchanged == "Unchanged: web2."
     assert f"web1 ({size})" in differing
 
 

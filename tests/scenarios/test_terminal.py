@@ -27,4 +27,4 @@ def test_a_long_failure_is_readable_and_is_not_hidden_from_callbacks(linode):
     os.close(reader)
 
     assert output.count(b'"code": "invalid_name"') >= 20, output.decode()
-    assert b"\nNext: " in output
+    assert b"\nFix the error and run the task again." in output

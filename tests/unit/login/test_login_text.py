@@ -71,7 +71,7 @@ def message(text, address="10.0.0.{}"):
 def test_equal_errors_are_told_once(address):
     assert message(lambda target: f"me@{target.address}: Permission denied", address) == [
         "0 of 200 hosts accepted a login.",
-        "- web0, web1, web2, web3, web4, web5 and 194 more (login):",
+        "- web0, web1, web2, web3, web4, web5 and 194 more, in the login step:",
         f"  me@{address.format(0)}: Permission denied.",
         "  Fix it.",
     ]

@@ -46,10 +46,16 @@ def applied_steps(run: InstanceRun) -> list[Step]:
     """In the order of the plan, because writes that are sent together have no order. Duplicates are left out."""
     still_needed = {step.key for step in run.plan.steps} if run.plan else set()
     instance = run.plan.instance if run.plan else None
+    known = [*(run.observed.resources if run.observed else ()), *filter(None, (w.step.target for w in run.journal))]
 
     def was_applied(write: Write) -> bool:
-        is_confirmed = write.observed if write.is_create else write.took_effect and write.step.key not in still_needed
-        return write.status is WriteStatus.ACCEPTED or is_confirmed
+        if write.status is WriteStatus.ACCEPTED:
+            return True
+        if not write.is_create:
+            return write.took_effect and write.step.key not in still_needed
+        # A create that fails can show in a list for a moment, and then leave nothing.
+        is_still_known = any(write.has_created(each, run.request.run) for each in known)
+        return write.observed and (write.status is not WriteStatus.REFUSED or is_still_known)
 
     def concerns_duplicate(step: Step) -> bool:
         if step.does(Action.CREATE, Kind.INSTANCE):
