@@ -15,7 +15,7 @@ MATRIX_SLICE := $(MATRIX) -k 'test_plugins or test_launch_rerun or text or three
 
 .DEFAULT_GOAL := help
 .PHONY: help demo demo-openstack test test-full lint test-simulated test-real test-tooling test-versions sanity \
-	lab-stress matrix record compare faults bench live build docs
+	lab-stress matrix record compare faults bench live returns build docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -81,6 +81,9 @@ lint: ## Run ruff, mypy and ansible-lint
 
 sanity: ## Run ansible-test sanity
 	$(DEV) tests/tools/sanity
+
+returns: ## Write the RETURN blocks of the cloud modules from tests/tools/returns/
+	$(DEV) python tests/tools/write_returns.py
 
 build: ## Build the last commit into a tarball in build/
 	$(DEV) tests/tools/build build

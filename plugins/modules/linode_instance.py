@@ -173,77 +173,77 @@ EXAMPLES = r"""
 
 RETURN = r"""
 msg:
-  description: The whole story for a person, in about 20 lines at most.
+  description: A summary of what happened, in about 20 lines at most.
   returned: always
   type: str
 names:
-  description: The normalised names, in order.
+  description: The instance names, with ranges expanded, in the order given.
   returned: always
   type: list
   elements: str
 instances:
-  description: One for each name, in that order.
+  description: One entry for each name, in the order of RV(names).
   returned: always
   type: list
   elements: dict
   contains:
-    name: {description: The name., type: str}
+    name: {description: The instance's name., type: str}
     group: {description: "Its inventory group, or null.", type: str}
     outcome:
       description:
-        - V(created), V(updated), V(deleted) or V(unchanged) if it is as asked; V(pending) if it was not waited for.
-        - V(partial) if something of it exists, but not as asked; V(failed) if nothing does; V(rolled_back) if this
-          run made something of it and saw it gone; V(skipped) if the task was refused or stopped first; V(unknown) if
-          a write was sent and the cloud could not be asked what became of it.
+        - On success, V(created), V(updated), V(deleted) or V(unchanged), or V(pending) if the task did not wait.
+        - V(partial) means that it failed and some of its resources exist. V(failed) means that none exist.
+        - V(rolled_back) means that this run deleted what it had created. V(skipped) means that the task stopped first.
+        - V(unknown) means that a request was sent, and the task could not learn its effect.
       type: str
     actions:
       description:
         - What this run did to the instance, in order. In check mode, what it would do.
-        - The words are V(create), V(update), V(start), V(stop) and V(delete). Later releases may add more.
+        - The values are V(create), V(update), V(start), V(stop) and V(delete). Later releases may add more.
       type: list
       elements: str
-    id: {description: "The provider's id, or null.", type: str}
-    status:
-      description: V(running), V(stopped), V(building), V(error), V(absent) or V(unknown).
-      type: str
+    id: {description: "Its id in the cloud, or null.", type: str}
+    status: {description: "V(running), V(stopped), V(building), V(error), V(absent) or V(unknown).", type: str}
     public_ip: {description: "Its public IPv4 address, or null.", type: str}
     private_ip: {description: "Its private IPv4 address, or null.", type: str}
-    ipv6: {description: "Its global IPv6 address, or null.", type: str}
+    ipv6: {description: "Its global IPv6 address, or null. OpenStack falls back to a unique local one.", type: str}
     location: {description: Its zone or region., type: str}
     resources:
-      description: What exists of it, each with C(kind), C(id), C(name), and C(created) if this run made it.
+      description:
+        - The instance, its address and its data volumes, each with C(kind), C(id), C(name) and C(created).
+        - C(created) is true if this run created the resource.
       type: list
       elements: dict
     drift:
-      description: The differences that were left as they are, each with C(option), C(wanted) and C(actual).
+      description: The options that differ from the task and were not changed, with C(option), C(wanted) and C(actual).
       type: list
       elements: dict
     error: {description: "Its first entry in RV(errors), or null.", type: dict}
 summary:
-  description: Every outcome as a key, each with its list of names.
+  description: Maps every outcome to the list of names that have it.
   returned: always
   type: dict
 errors:
-  description: All that went wrong. The task fails if there is any.
+  description: Every error. The task fails if this list is not empty.
   returned: always
   type: list
   elements: dict
   contains:
-    name: {description: "The instance's name, or null if it concerns the task.", type: str}
-    step: {description: "Where it happened, such as V(preflight), V(boot) or V(address).", type: str}
-    code: {description: "The kind of cause, such as V(invalid_name), V(quota) or V(conflict).", type: str}
-    message: {description: "The cause, in the provider's own words where it gave any.", type: str}
-    hint: {description: "What to do about it, or null.", type: str}
-    request_id: {description: "The provider's id of the request, or null.", type: str}
+    name: {description: "The instance's name, or null if the error concerns the whole task.", type: str}
+    step: {description: "The step that failed, such as V(preflight), V(boot) or V(address).", type: str}
+    code: {description: "The kind of error, such as V(invalid_name), V(quota) or V(conflict).", type: str}
+    message: {description: "The cause, in the cloud's own words if it gave any.", type: str}
+    hint: {description: "How to fix it, or null.", type: str}
+    request_id: {description: "The cloud's id for the request that failed, or null.", type: str}
 leftovers:
   description:
-    - What exists, or may, for names that are not as asked, each with C(kind), C(id), C(name) and C(instance).
-    - A volume with C(keep=true) is never listed here.
+    - The resources that exist, or may exist, for instances that failed or are not yet completely deleted.
+    - Each has C(kind), C(id), C(name) and C(instance). A volume with C(keep=true) is never listed here.
   returned: always
   type: list
   elements: dict
 kept:
-  description: The data volumes that O(state=absent) left on purpose and that are still billed, in the same form.
+  description: The data volumes that O(state=absent) kept, in the form of RV(leftovers). They are still billed.
   returned: always
   type: list
   elements: dict

@@ -46,36 +46,34 @@ EXAMPLES = r"""
 
 RETURN = r"""
 instances:
-  description: The instances that exist, in the order of O(names), or by name.
+  description: The instances that exist, in the order of O(names). With O(all), they are sorted by name.
   returned: always
   type: list
   elements: dict
   contains:
-    name: {description: The name., type: str}
-    group: {description: "The inventory group in its mark, or null.", type: str}
-    deployment: {description: "The deployment in its mark, or null if it has none.", type: str}
-    id: {description: The provider's id., type: str}
-    status:
-      description: V(running), V(stopped), V(building), V(error) or V(unknown).
-      type: str
+    name: {description: The instance's name., type: str}
+    group: {description: "The inventory group in its ownership mark, or null.", type: str}
+    deployment: {description: "The deployment in its ownership mark, or null if it has no mark.", type: str}
+    id: {description: Its id in the cloud., type: str}
+    status: {description: "V(running), V(stopped), V(building), V(error) or V(unknown).", type: str}
     public_ip: {description: "Its public IPv4 address, or null.", type: str}
     private_ip: {description: "Its private IPv4 address, or null.", type: str}
-    ipv6: {description: "Its global IPv6 address, or null.", type: str}
+    ipv6: {description: "Its global IPv6 address, or null. OpenStack falls back to a unique local one.", type: str}
     location: {description: Its zone or region., type: str}
     resources:
-      description: The instance with its addresses and data volumes, each with C(kind), C(id) and C(name).
+      description: The instance, its addresses and its data volumes, each with C(kind), C(id) and C(name).
       type: list
       elements: dict
-    details: {description: "The provider's own object, without secrets.", type: dict}
+    details: {description: "The cloud's own record of the instance, without secrets.", type: dict}
 leftovers:
   description:
-    - Marked resources whose instance is gone, each with C(kind), C(id), C(name) and C(instance).
-    - A teardown of that instance's name removes them.
+    - The deployment's addresses and volumes whose instance is gone, each with C(kind), C(id), C(name) and C(instance).
+    - To delete them, run the instance module with C(state=absent) for the name in C(instance).
   returned: always
   type: list
   elements: dict
 kept:
-  description: The data volumes with C(keep=true) whose instance is gone, in the same form.
+  description: The data volumes with C(keep=true) whose instance is gone, in the form of RV(leftovers).
   returned: always
   type: list
   elements: dict

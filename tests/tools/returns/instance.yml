@@ -1,0 +1,75 @@
+msg:
+  description: A summary of what happened, in about 20 lines at most.
+  returned: always
+  type: str
+names:
+  description: The instance names, with ranges expanded, in the order given.
+  returned: always
+  type: list
+  elements: str
+instances:
+  description: One entry for each name, in the order of RV(names).
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name: {description: The instance's name., type: str}
+    group: {description: "Its inventory group, or null.", type: str}
+    outcome:
+      description:
+        - On success, V(created), V(updated), V(deleted) or V(unchanged), or V(pending) if the task did not wait.
+        - V(partial) means that it failed and some of its resources exist. V(failed) means that none exist.
+        - V(rolled_back) means that this run deleted what it had created. V(skipped) means that the task stopped first.
+        - V(unknown) means that a request was sent, and the task could not learn its effect.
+      type: str
+    actions:
+      description:
+        - What this run did to the instance, in order. In check mode, what it would do.
+        - The values are V(create), V(update), V(start), V(stop) and V(delete). Later releases may add more.
+      type: list
+      elements: str
+    id: {description: "Its id in the cloud, or null.", type: str}
+    status: {description: "V(running), V(stopped), V(building), V(error), V(absent) or V(unknown).", type: str}
+    public_ip: {description: "Its public IPv4 address, or null.", type: str}
+    private_ip: {description: "Its private IPv4 address, or null.", type: str}
+    ipv6: {description: "Its global IPv6 address, or null. OpenStack falls back to a unique local one.", type: str}
+    location: {description: Its zone or region., type: str}
+    resources:
+      description:
+        - The instance, its address and its data volumes, each with C(kind), C(id), C(name) and C(created).
+        - C(created) is true if this run created the resource.
+      type: list
+      elements: dict
+    drift:
+      description: The options that differ from the task and were not changed, with C(option), C(wanted) and C(actual).
+      type: list
+      elements: dict
+    error: {description: "Its first entry in RV(errors), or null.", type: dict}
+summary:
+  description: Maps every outcome to the list of names that have it.
+  returned: always
+  type: dict
+errors:
+  description: Every error. The task fails if this list is not empty.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name: {description: "The instance's name, or null if the error concerns the whole task.", type: str}
+    step: {description: "The step that failed, such as V(preflight), V(boot) or V(address).", type: str}
+    code: {description: "The kind of error, such as V(invalid_name), V(quota) or V(conflict).", type: str}
+    message: {description: "The cause, in the cloud's own words if it gave any.", type: str}
+    hint: {description: "How to fix it, or null.", type: str}
+    request_id: {description: "The cloud's id for the request that failed, or null.", type: str}
+leftovers:
+  description:
+    - The resources that exist, or may exist, for instances that failed or are not yet completely deleted.
+    - Each has C(kind), C(id), C(name) and C(instance). A volume with C(keep=true) is never listed here.
+  returned: always
+  type: list
+  elements: dict
+kept:
+  description: The data volumes that O(state=absent) kept, in the form of RV(leftovers). They are still billed.
+  returned: always
+  type: list
+  elements: dict
