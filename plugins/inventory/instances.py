@@ -98,7 +98,12 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import set_fallbacks
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
-from ..module_utils._ansible.options import by_name_and_alias, misreading_warnings, without_blanks
+from ..module_utils._ansible.options import (
+    by_name_and_alias,
+    how_options_were_given,
+    misreading_warnings,
+    without_blanks,
+)
 from ..module_utils._ansible.secrets import masked, secrets_in, with_inner_secrets_marked
 from ..module_utils._ansible.values import parse_mappings, remove_unusable
 from ..module_utils._engine.info import read_info
@@ -213,6 +218,7 @@ class _Query:
         given = _map_text(options, str.__str__)
         parse_mappings(given, spec)
         self.warnings = list(misreading_warnings(given, spec))
+        self._as_given = how_options_were_given(given, spec)
         given = without_blanks(given, spec)
         set_fallbacks(spec, given)
         self._refused = remove_unusable(given, spec)
@@ -226,7 +232,8 @@ class _Query:
             raise AnsibleParserError(self._masked(f"Invalid options for {provider}: {checked.errors.msg}"))
 
     def read(self) -> Record:
-        report = read_info({**self._params, "refused": self._refused}, self._make_provider(self._params), Runtime())
+        params = {**self._params, **self._as_given, "refused": self._refused}
+        report = read_info(params, self._make_provider(self._params), Runtime())
         if report.failed:
             raise AnsibleParserError(self._masked(report.result["msg"]))
         return {

@@ -9,6 +9,7 @@ from lab.gateway import Exchange
 OUTCOMES = {
     "created",
     "updated",
+    "replaced",
     "deleted",
     "unchanged",
     "pending",
@@ -31,6 +32,9 @@ INSTANCE_KEYS = {
     "private_ip",
     "ipv6",
     "location",
+    "deployment",
+    "created_at",
+    "expires_at",
     "resources",
     "drift",
     "error",
@@ -63,6 +67,10 @@ class Result(dict[str, Any]):
         return {instance["name"]: instance["actions"] for instance in self["instances"]}
 
     @property
+    def extras(self) -> dict[str, str]:
+        return {instance["name"]: instance["outcome"] for instance in self["extra"]}
+
+    @property
     def causes(self) -> set[tuple[str, str]]:
         return {(error["step"], error["code"]) for error in self["errors"]}
 
@@ -77,6 +85,7 @@ def check_shape(result: dict[str, Any]) -> None:
     assert [instance["name"] for instance in result["instances"]] == result["names"]
     assert set(result["summary"]) == OUTCOMES
     assert bool(result.get("failed")) == bool(result["errors"])
+    assert all(set(instance) == INSTANCE_KEYS for instance in result["extra"])
     for instance in result["instances"]:
         assert set(instance) == INSTANCE_KEYS
         assert instance["name"] in result["summary"][instance["outcome"]]

@@ -9,7 +9,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.parameters import set_fallbacks
 
-from .options import misreading_warnings, without_blanks
+from .options import how_options_were_given, misreading_warnings, without_blanks
 from .secrets import HiddenValues, with_inner_secrets_marked
 from .values import parse_mappings, remove_unusable, serialize_user_data
 
@@ -24,6 +24,7 @@ class TidyModule(AnsibleModule):
         spec = self.argument_spec
         parse_mappings(self.params, spec)
         warnings = list(misreading_warnings(self.params, spec))
+        self._as_given = how_options_were_given(self.params, spec)
         self.params = without_blanks(self.params, spec)
         set_fallbacks(spec, self.params)  # An environment variable can hold a misplaced key too.
         warnings += serialize_user_data(self.params, spec)
@@ -35,4 +36,4 @@ class TidyModule(AnsibleModule):
 
     def engine_params(self) -> dict[str, Any]:
         """The validated options with their true values, where `params` has placeholders."""
-        return {**self.hidden.restored(self.params), "refused": self._refused}
+        return {**self.hidden.restored(self.params), **self._as_given, "refused": self._refused}

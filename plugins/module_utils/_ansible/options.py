@@ -12,6 +12,7 @@ from ansible.module_utils.common.parameters import env_fallback
 
 ArgumentSpec = dict[str, dict[str, Any]]
 
+STATES = ["present", "started", "stopped", "restarted", "replaced", "absent"]
 TRIMMED = ("deployment", "group", "name")  # The last is a data volume's.
 DATA_VOLUME: ArgumentSpec = {
     "name": {"type": "str", "required": True},
@@ -25,15 +26,22 @@ def data_volumes(*, typed: bool) -> dict[str, Any]:
     return {"type": "list", "elements": "dict", "options": options}
 
 
-def instance_spec(connection: ArgumentSpec, shape: ArgumentSpec, name_aliases: tuple[str, ...] = ()) -> ArgumentSpec:
-    """No shape option may have a default, or a group could not tell "inherit" from a choice."""
+def instance_spec(connection: ArgumentSpec, template: ArgumentSpec, name_aliases: tuple[str, ...] = ()) -> ArgumentSpec:
+    """No template option may have a default, or a group could not tell "inherit" from a choice."""
     names = _names(name_aliases)
+    inherited = {**template, **names, "expires_in": {"type": "raw"}, "max_unavailable": {"type": "raw"}}
+    of_group = {**inherited, "group": {"type": "str"}, "allow_empty": {"type": "bool", "default": False}}
     return {
         **_shared(connection),
-        **shape,
-        **names,
-        "groups": {"type": "list", "elements": "dict", "options": {**shape, **names, "group": {"type": "str"}}},
-        "state": {"type": "str", "default": "present", "choices": ["present", "started", "stopped", "absent"]},
+        **inherited,
+        "groups": {"type": "list", "elements": "dict", "options": of_group},
+        "state": {"type": "str", "default": "present", "choices": STATES},
+        "expired": {"type": "bool", "default": False},
+        "on_extra": {"type": "str", "default": "ignore", "choices": ["ignore", "warn", "fail", "delete"]},
+        "max_delete": {"type": "raw", "default": "50%"},
+        "on_drift": {"type": "str", "default": "warn", "choices": ["warn", "fail", "update", "replace"]},
+        "max_unavailable": {"type": "raw", "default": 1},
+        "confirmed_ready": {"type": "raw"},
         "on_failure": {"type": "str", "default": "keep", "choices": ["keep", "rollback", "rollback_all"]},
         "adopt": {"type": "bool", "default": False},
         "update_existing": {"type": "bool", "default": True},
@@ -48,7 +56,7 @@ def instance_spec(connection: ArgumentSpec, shape: ArgumentSpec, name_aliases: t
 
 
 def info_spec(connection: ArgumentSpec, location: ArgumentSpec, name_aliases: tuple[str, ...] = ()) -> ArgumentSpec:
-    return {**_shared(connection), **location, **_names(name_aliases), "all": {"type": "bool", "default": False}}
+    return {**_shared(connection), **location, **_names(name_aliases)}
 
 
 def filled_env_fallback(*variables: str) -> Any:
@@ -71,6 +79,18 @@ def without_blanks(params: Mapping[str, Any], spec: ArgumentSpec) -> dict[str, A
         elif name == "undo":
             tidied[name] = {}  # Omitting it would turn "remove what that run made" into "remove everything".
     return tidied
+
+
+def how_options_were_given(params: Mapping[str, Any], spec: ArgumentSpec) -> dict[str, Any]:
+    """What the engine's guards need to know of the options, and `without_blanks` and Ansible's defaults would hide."""
+    blank = set()
+    for parent, key, option in each_option(params, spec):
+        value = parent[key]
+        if option and (is_blank(value) or value in ([], {})):
+            blank.add(next((name for name in spec if key in spec[name].get("aliases", ())), key))
+    deployment = params.get("deployment")
+    is_written = isinstance(deployment, (str, int)) and not isinstance(deployment, bool) and not is_blank(deployment)
+    return {"blank_options": sorted(blank), "deployment_is_written": is_written}
 
 
 def misreading_warnings(params: Mapping[str, Any], spec: ArgumentSpec) -> Iterator[str]:
@@ -127,5 +147,7 @@ def _shared(connection: ArgumentSpec) -> ArgumentSpec:
     return {
         **connection,
         "deployment": {"type": "str", "default": "default"},
+        "all": {"type": "bool", "default": False},
+        "all_deployments": {"type": "bool", "default": False},
         "api_timeout": {"type": "int", "default": 60},
     }

@@ -12,7 +12,7 @@ from .model.desired import DesiredInstance
 from .model.errors import CloudError, InstanceError, Record, Stage, error_record, invalid_option
 from .model.formatting import format_errors
 from .model.observed import ATTACHMENT_KINDS, Instance, ObservedState
-from .observe.discovery import discover, is_in_deployment
+from .observe.discovery import discover
 from .observe.observer import Observer, Query
 from .provider.connect import connect
 from .provider.interface import Provider, Scope
@@ -29,14 +29,17 @@ def read_info(params: Mapping[str, Any], provider: Provider, runtime: Runtime) -
     names = parser.names(params.get("names"))
     parser.check_names(list(names))
     parser.check_common(params)
-    if params.get("all") and params.get("names") is not None:
-        parser.add_error(invalid_option("names and all cannot both be given."))
+    selector = next((option for option in ("all", "all_deployments") if params.get(option)), None)
+    if selector and params.get("names") is not None:
+        parser.add_error(invalid_option(f"names and {selector} cannot both be given."))
+    if params.get("all_deployments") and params.get("deployment_is_written"):
+        parser.add_error(invalid_option("deployment and all_deployments cannot both be given."))
     result: Record = {"changed": False, "instances": [], "leftovers": [], "kept": []}
     errors = parser.errors
     executor = RequestExecutor(runtime, CONCURRENCY, params["api_timeout"])
-    if names or params.get("all"):
-        given = {option: value for option, value in params.items() if value is not None}
-        scope = Scope(params["deployment"], provider.read_location(given, parser.add_error), names or None)
+    if names or selector:
+        deployment = None if params.get("all_deployments") else params["deployment"]
+        scope = Scope(deployment, parser.location(params, may_be_omitted=not names), names or None)
         try:
             result.update({} if errors else _read(scope, provider, executor))
         except Exception as error:
@@ -49,24 +52,27 @@ def read_info(params: Mapping[str, Any], provider: Provider, runtime: Runtime) -
 
 def _read(scope: Scope, provider: Provider, executor: RequestExecutor) -> Record:
     session = connect(provider, executor)
-    observer = Observer(session, executor, scope.deployment)
+    observer = Observer(session, executor, scope.deployment or "")
     listed = observer.list_scope(scope, ATTACHMENT_KINDS, required=ATTACHMENT_KINDS)
-    named = [DesiredInstance(name, None, scope.location) for name in scope.names or ()]
-    queries = [Query(desired, ATTACHMENT_KINDS, ATTACHMENT_KINDS) for desired in named or discover(scope, listed)]
-    states = observer.sort_by_name(0, queries, {each.ref: each for each in listed})
-    observer.warn_of_ids(named, states, provider.capabilities.id_pattern)
+    named = [DesiredInstance(name, None, scope.location or "") for name in scope.names or ()]
+    wanted = named or [member.desired for member in discover(scope, listed)]
+    queries = [Query(desired, ATTACHMENT_KINDS, ATTACHMENT_KINDS) for desired in wanted]
+    states = observer.complete(0, queries, {each.ref: each for each in listed}).states
+    observer.warn_of_ids(states, provider.capabilities.id_pattern)
     found: Record = {"instances": [], "leftovers": [], "kept": []}
-    for name, observed in states.items():
+    for desired, observed in states.items():
+        deployment = desired.deployment or scope.deployment
+        ours = [each for each in observed.resources if each.mark and each.mark.deployment == deployment]
         for instance in observed.instances:
-            if named or is_in_deployment(scope, instance):
-                record = _instance_record(instance, observed, scope.location or session.default_location)
+            if named or instance in ours:
+                record = _instance_record(instance, observed, desired.location or session.default_location)
                 found["instances"].append({**record, "details": session.instances.details(instance)})
         # An instance of another deployment cannot be using our attachments, even if it has the same name.
-        if any(each.mark is None or is_in_deployment(scope, each) for each in observed.instances):
+        if any(each.mark is None or each in ours for each in observed.instances):
             continue
         for each in observed.attachments:
-            if is_in_deployment(scope, each) and not each.attached_to and not each.is_copy:
-                owner = name if named or (each.mark and each.mark.instance) else None
+            if each in ours and not each.attached_to and not each.is_copy:
+                owner = desired.name if named or (each.mark and each.mark.instance) else None
                 record = leftover_record(each.kind, each.id, each.name, owner)
                 found["kept" if each.is_marked_keep else "leftovers"].append(record)
     return found
@@ -77,7 +83,6 @@ def _instance_record(instance: Instance, observed: ObservedState, location: str)
     return {
         "name": instance.name,
         "group": instance.mark and instance.mark.group,
-        "deployment": instance.mark and instance.mark.deployment,
         **instance_facts(instance, observed),
         "location": location or None,
         "resources": [resource_record(each) for each in (instance, *attachments)],

@@ -6,6 +6,7 @@ import heapq
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import datetime, timezone
 from functools import partial
 from typing import Any
 
@@ -32,10 +33,19 @@ WORK_SECONDS = 1
 @dataclass(frozen=True, kw_only=True)
 class Server(Instance):
     tags: tuple[str, ...] = ()
+    size: str = "small"
+    image: str = "old"
+    wipes: int = 0
+    restarts: int = 0
+    is_down: bool = False  # In a restart, resize or replacement.
 
 
 def refusal(code: Code, message: str, effect: Effect = Effect.REFUSED) -> CloudError:
     return CloudError(ErrorDetail(code, message), effect)
+
+
+def _timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(round(seconds), timezone.utc).isoformat()
 
 
 class MemoryCloud:
@@ -44,6 +54,7 @@ class MemoryCloud:
         self.lag = lag
         self.boot_seconds = boot_seconds
         self.failing: set[str] = set()  # Names that never boot.
+        self.sold_out: set[str] = set()  # Sizes to which a resize fails, and leaves the instance stopped.
         self._rows: dict[str, Any] = {}
         self._history: list[tuple[float, dict[str, Any]]] = [(-1, {})]
         self._due: list[tuple[float, int, Callable[[], object]]] = []
@@ -78,7 +89,7 @@ class MemoryCloud:
         return f"id{next(self._serial) * 7919 % 10007}"
 
     def add(self, resource: Resource) -> Any:
-        self._commit({**self.rows, resource.id: replace(resource, created_at=f"{self._now():09.0f}")})
+        self._commit({**self.rows, resource.id: replace(resource, created_at=_timestamp(self._now()))})
         return self._rows[resource.id]
 
     def change(self, resource_id: str, **fields: Any) -> None:
@@ -103,8 +114,17 @@ class MemoryCloud:
         self.change(resource_id, busy=True)
         self.after(WORK_SECONDS, partial(self._finish, resource_id, outcome))
 
-    def boot(self, name: str, mark: Mark, tags: tuple[str, ...]) -> str:
-        server = self.add(Server(id=self.new_id(), name=name, mark=mark, tags=tags, status=Status.BUILDING, busy=True))
+    def take_down(self, server_id: str, at_once: dict[str, Any], **outcome: Any) -> None:
+        """Like the real clouds, it shows some of the change at once, and keeps its status meanwhile."""
+        self.change(self.need_idle(server_id).id, busy=True, is_down=True, **at_once)
+        self.after(self.boot_seconds, partial(self._finish, server_id, {"is_down": False, **outcome}))
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        return [rows for _at, rows in self._history]
+
+    def boot(self, name: str, mark: Mark, **fields: Any) -> str:
+        server = self.add(Server(id=self.new_id(), name=name, mark=mark, status=Status.BUILDING, busy=True, **fields))
         outcome: dict[str, Any] = {"status": Status.RUNNING}
         if name in self.failing:
             outcome = {

@@ -60,6 +60,8 @@ FAULTS = (*TRANSIENT, "refused", "garbled", "operation fails", "gone", "interrup
 class Template:
     address: bool
     tags: tuple[str, ...] | None
+    size: str | None
+    image: str | None
 
     def address_for(self, name: str) -> DesiredAttachment | None:
         return DesiredAttachment(Kind.ADDRESS) if self.address else None
@@ -83,6 +85,7 @@ class MemoryProvider:
     has_operations: bool = False
     latency: float = 0.05
     faults: Mapping[tuple[str, int], str] = field(default_factory=dict)  # By "read" or "write", and its number.
+    leaves_stopped: bool = False  # A restart or a replacement ends with the instance stopped.
     writes: list[Sent] = field(default_factory=list)
     reads: int = 0
     _gone: bool = False
@@ -93,7 +96,7 @@ class MemoryProvider:
         return ""
 
     def read_template(self, group: Group, add_error: AddError) -> Template:
-        return Template(bool(group.options.get("address")), group.options.get("tags"))
+        return Template(bool(group.options.get("address")), *map(group.options.get, ("tags", "size", "image")))
 
     def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
         self._executor = executor
@@ -101,7 +104,11 @@ class MemoryProvider:
             instances=Instances(self, Kind.INSTANCE),
             addresses=Attachments(self, Kind.ADDRESS),
             volumes=Attachments(self, Kind.VOLUME),
-            fields=[Field("tags", Strategy.IN_PLACE, _compare_tags, self._set_tags)],
+            fields=[
+                Field("tags", Strategy.IN_PLACE, _compare_tags, self._set_tags),
+                Field("size", Strategy.NEEDS_STOP, _compare_text, self._resize),
+                Field("image", Strategy.REPLACE, _compare_text),
+            ],
             check=lambda plans, predict: (),
             poll=self._poll,
             default_location=self.read(lambda: "here"),
@@ -114,6 +121,11 @@ class MemoryProvider:
     def _set_tags(self, desired: DesiredInstance, instance: Instance, difference: Difference, key: str) -> WriteResult:
         tags = tuple(difference.wanted)
         return self.write(Action.UPDATE, Kind.INSTANCE, key, lambda: self.change(instance, tags=tags))
+
+    def _resize(self, desired: DesiredInstance, instance: Instance, difference: Difference, key: str) -> WriteResult:
+        size = difference.wanted
+        outcome = {"status": Status.STOPPED} if size in self.cloud.sold_out else {"size": size}
+        return self.write(Action.RESIZE, Kind.INSTANCE, key, lambda: self.cloud.take_down(instance.id, {}, **outcome))
 
     def change(self, resource: Resource, **fields: Any) -> None:
         self.cloud.change(self.cloud.need(resource.id).id, **fields)
@@ -169,6 +181,12 @@ def _compare_tags(comparison: Any) -> list[Difference]:
     return comparison.differs_as_set(comparison.template.tags, comparison.instance.tags)
 
 
+def _compare_text(comparison: Any) -> list[Difference]:
+    return comparison.differs(
+        *(getattr(each, comparison.option) for each in (comparison.template, comparison.instance))
+    )
+
+
 class _Handler:
     def __init__(self, provider: MemoryProvider, kind: Kind) -> None:
         self.provider, self.cloud, self.kind = provider, provider.cloud, kind
@@ -200,7 +218,8 @@ class Instances(_Handler):
                 raise refusal(Code.CONFLICT, "The name is taken.")
             for existing in filter(None, (each.existing for each in included)):
                 self.cloud.need_free(existing.id)
-            new_id = self.cloud.boot(desired.name, mark, desired.template.tags or ())
+            fields = {key: value for key in ("tags", "size", "image") if (value := getattr(desired.template, key))}
+            new_id = self.cloud.boot(desired.name, mark, **fields)
             for each in included:
                 if each.existing:
                     self.cloud.change(each.existing.id, attached_to=(new_id,))
@@ -217,6 +236,25 @@ class Instances(_Handler):
         return self.provider.write(
             action, self.kind, key, lambda: cloud.begin(cloud.need_idle(instance.id).id, status=status)
         )
+
+    def restart(self, instance: Instance, key: str) -> WriteResult:
+        def restart() -> None:
+            status = Status.STOPPED if self.provider.leaves_stopped else Status.RUNNING
+            self.cloud.take_down(instance.id, {}, status=status, restarts=self.cloud.need(instance.id).restarts + 1)
+
+        return self.provider.write(Action.RESTART, self.kind, key, restart)
+
+    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+        def rebuild() -> None:
+            server, image = self.cloud.need(instance.id), desired.template.image
+            is_stopped = self.provider.leaves_stopped or server.status is Status.STOPPED
+            status = Status.ERROR if image == "broken" else Status.STOPPED if is_stopped else Status.RUNNING
+            self.cloud.take_down(server.id, {"image": image or server.image}, status=status, wipes=server.wipes + 1)
+
+        return self.provider.write(Action.REPLACE, self.kind, key, rebuild)
+
+    def boot_disk(self, instance: Any) -> str:
+        return f"disk{instance.wipes}"
 
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return {}
@@ -249,6 +287,12 @@ class Attachments(_Handler):
             self.cloud.begin(attachment.id, attached_to=())
 
         return self.provider.write(Action.DETACH, self.kind, key, detach)
+
+    def grow(self, volume: Attachment, size: int, key: str) -> WriteResult:
+        cloud = self.cloud
+        return self.provider.write(
+            Action.GROW, self.kind, key, lambda: cloud.begin(cloud.need_idle(volume.id).id, size=size)
+        )
 
     def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
         return volume.name != volume.kind.value

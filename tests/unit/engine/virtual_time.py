@@ -25,6 +25,9 @@ class VirtualRuntime(Runtime):
     def now(self) -> float:
         return self.clock
 
+    def seconds_since_1970(self) -> float:
+        return 1_800_000_000 + self.clock
+
     def sleep(self, seconds: float) -> None:
         self.clock += max(seconds, 1e-6)
 

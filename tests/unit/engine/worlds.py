@@ -9,7 +9,11 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._ansible.options import instance_spec
+from ansible_collections.hardened.cloud.plugins.module_utils._ansible.options import (
+    how_options_were_given,
+    instance_spec,
+    without_blanks,
+)
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import (
     Capabilities,
     Rate,
@@ -26,7 +30,8 @@ from .memory_cloud import MemoryCloud, Server
 from .memory_provider import FAULTS, MemoryProvider
 from .virtual_time import VirtualRuntime
 
-DEFAULTS = {name: option.get("default") for name, option in instance_spec({}, {}).items()}
+SPEC = instance_spec({}, {})
+DEFAULTS = {name: option.get("default") for name, option in SPEC.items()}
 NAMES = ("web1", "web10", "a+b", "{{ 7*7 }}")
 VOLUMES = ({"name": "data", "size": 5, "keep": True}, {"name": "scratch", "size": 5, "keep": False})
 # What a name can have behind it. The first ones stand in no task's way.
@@ -42,6 +47,7 @@ class Setting:
     duplicable: frozenset[Kind] = frozenset()
     has_operations: bool = False
     rates: Mapping[tuple[Action, Kind], Rate] = field(default_factory=dict)
+    leaves_stopped: bool = False
     lag: float = 0
     boot_seconds: float = 3
     latency: float = 0.05
@@ -62,29 +68,39 @@ class World:
         self.before = self.cloud.settle()
 
     def run(
-        self, options: Mapping[str, Any], faults: Mapping[tuple[str, int], str] | None = None, check: bool = False
+        self,
+        options: Mapping[str, Any],
+        faults: Mapping[tuple[str, int], str] | None = None,
+        check: bool = False,
+        settle: bool = True,
     ) -> Result:
         setting = self.setting
         capabilities = Capabilities(
             rule=OPENSTACK,
             id_pattern=r"id[0-9]+",
             library="none",
-            template_options=frozenset({"address", "tags", "data_volumes"}),
+            template_options=frozenset({"address", "tags", "size", "image", "data_volumes"}),
             word_options=frozenset({"tags"}),
             timing={Kind.ADDRESS: setting.address_timing, Kind.VOLUME: setting.volume_timing},
             duplicable=setting.duplicable,
             rates=setting.rates,
         )
-        self.provider = MemoryProvider(self.cloud, capabilities, setting.has_operations, setting.latency, faults or {})
+        self.provider = MemoryProvider(
+            self.cloud, capabilities, setting.has_operations, setting.latency, faults or {}, setting.leaves_stopped
+        )
         self.runtime.is_interrupted = False
         began = self.runtime.now()
-        params = {**DEFAULTS, "names": list(setting.pasts), "api_timeout": 10, "timeout": 200, **options}
+        names = {} if options.keys() & {"names", "groups", "all", "expired"} else {"names": list(setting.pasts)}
+        given = {**names, "api_timeout": 10, "timeout": 200, **options}
+        params = {**DEFAULTS, **without_blanks(given, SPEC), **how_options_were_given(given, SPEC)}
         report = run_task(params, self.provider, self.runtime, check_mode=check)
         self.seconds, self.at_return, sent = self.runtime.now() - began, self.cloud.rows, len(self.provider.writes)
         self.runtime.run_stragglers()
         assert len(self.provider.writes) == sent, "A write left after the result"
-        self.after = self.cloud.settle()
-        result = Result({**report.result, "failed": report.failed, "diff": report.diff}, [])
+        self.after = self.cloud.settle() if settle else self.cloud.rows
+        result = Result(
+            {**report.result, "failed": report.failed, "diff": report.diff, "warnings": report.warnings}, []
+        )
         check_shape(result)
         return result
 

@@ -8,17 +8,21 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ..model.desired import DesiredInstance
+from ..model.desired import DesiredInstance, Goal
 from ..model.errors import InstanceError
-from ..model.observed import ATTACHMENT_KINDS, Kind, ObservedState, Ref
-from ..model.plan import Action, Plan, Step, StepKey
-from ..model.request import Request
+from ..model.observed import ATTACHMENT_KINDS, Instance, Kind, ObservedState, Ref
+from ..model.plan import TURN, Action, Plan, Step, StepKey
+from ..model.request import OnDrift, Request
 from ..observe.observer import Query, Snapshot
-from .journal import Journal, WriteStatus
+from ..plan.duplicates import oldest
+from ..plan.roll import RollProgress
+from .journal import Journal, Write, WriteStatus
 
 
 class Phase(Enum):
+    HELD = auto()  # An extra instance, which is deleted only after every named one has succeeded.
     APPLYING = auto()
+    RESTORING = auto()  # A roll has failed, and the instance is brought back up.
     ROLLING_BACK = auto()
     DRAINING = auto()  # Sends no more writes, but keeps reading until it knows the outcome of those that it sent.
     DONE = auto()
@@ -31,7 +35,7 @@ class InstanceRun:
     journal: Journal = field(default_factory=Journal)
     observed: ObservedState | None = None  # None until the first snapshot.
     plan: Plan | None = None  # The latest plan towards the goal. A rollback does not replace it.
-    planned: dict[StepKey, int] = field(default_factory=dict)  # Every step planned so far, with its position.
+    planned: dict[StepKey, Step] = field(default_factory=dict)  # Every step so far, as it was first planned.
     phase: Phase = Phase.APPLYING
     errors: list[InstanceError] = field(default_factory=list)
     queued: list[Step] = field(default_factory=list)
@@ -39,6 +43,10 @@ class InstanceRun:
     pending: bool = False  # The task does not wait, and the cloud is still working.
     rolled_back: bool = False  # A rollback ran to its end.
     aborted: bool = False  # The task was interrupted, or the cloud could no longer be read.
+    skipped: bool = False  # Its turn never came, because another name had failed.
+    is_in_roll: bool = False
+    has_turn: bool = False
+    was_unmarked: bool = False
     _deadline: float = math.inf
     _paused_at: float | None = None
     _listed: set[Ref] = field(default_factory=set)
@@ -49,8 +57,35 @@ class InstanceRun:
         self.plan = plan
         new = [step for step in plan.steps if step.key not in self.planned]
         for step in new:
-            self.planned.setdefault(step.key, len(self.planned))
+            self.planned.setdefault(step.key, step)
+        self.is_in_roll = self.is_in_roll or plan.rolls
         return new
+
+    @property
+    def instance(self) -> Instance | None:
+        return oldest(self.observed.instances) if self.observed else None
+
+    @property
+    def waits_for_turn(self) -> bool:
+        is_next = self.phase is Phase.APPLYING and self.plan is not None and self.plan.wait is TURN
+        return is_next and not self.has_turn and self.journal.is_idle
+
+    def roll_progress(self, roll_ids: tuple[str, ...], snapshot_at: float) -> RollProgress:
+        writes = [write for write in self.journal if write.step.kind is Kind.INSTANCE]
+        ended = [write for write in writes if write.operation is None and write.answered_at <= snapshot_at]
+
+        def is_finished(write: Write) -> bool:
+            has_shown = write.status is WriteStatus.OUTCOME_UNKNOWN and self.journal.last_activity >= write.answered_at
+            return write.status is WriteStatus.ACCEPTED or has_shown
+
+        return RollProgress(
+            ids=roll_ids,
+            has_turn=self.has_turn,
+            is_settled=len(ended) == len(writes),
+            was_unmarked=self.was_unmarked,
+            sent=frozenset(write.step.action for write in writes),
+            finished=frozenset(write.step.action for write in ended if is_finished(write)),
+        )
 
     def finish(self) -> None:
         self.phase, self.queued = Phase.DONE, []
@@ -69,9 +104,9 @@ class InstanceRun:
     def is_overdue(self, now: float, grace: float = 0) -> bool:
         return (now if self._paused_at is None else min(now, self._paused_at)) > self._deadline + grace
 
-    def query(self, now: float) -> Query:
+    def query(self, now: float, *, by_id: bool = False) -> Query:
         """What the next snapshot must read for this name."""
-        seen = _refs(self.observed) if self.observed else set()
+        seen = _refs(self.observed) if self.observed else set(self.desired.selected or ())
         created = set(self.request.undo_record(self.desired).created)
         deleted, too_new = set(), set()
         for write in self.journal:
@@ -88,6 +123,7 @@ class InstanceRun:
         if self.observed is None or any(w.is_create and (w.refusals or w.unknown_outcomes) for w in self.journal):
             kinds = ATTACHMENT_KINDS
         create = self.journal.instance_create
+        instance = self.instance if by_id or self.is_in_roll else None
         return Query(
             self.desired,
             kinds,
@@ -96,10 +132,16 @@ class InstanceRun:
             deleted=deleted,
             created=created,
             knows_every_id=bool(create and create.new_id and not create.unknown_outcomes),
+            fresh={instance.ref} if instance else frozenset(),
+            needs_boot_disk=self.request.on_drift is OnDrift.REPLACE
+            or self.desired.goal is Goal.REPLACED
+            or bool(instance and instance.roll and instance.roll.boot_disk),
         )
 
     def record(self, snapshot: Snapshot, query: Query) -> None:
-        self.observed = snapshot.states[self.desired.name]
+        if self.observed is None:
+            self.was_unmarked = any(each.mark is None for each in snapshot.states[self.desired].instances)
+        self.observed = snapshot.states[self.desired]
         seen = _refs(self.observed)
         self._listed |= seen & snapshot.listed
         self._gone |= query.expected - seen

@@ -13,11 +13,12 @@ from ..model.observed import Kind, ObservedState
 from ..model.plan import Action, Plan, Wait
 from ..model.request import OnFailure
 from ..plan.instances import InstancePlanner
+from ..plan.roll import plan_restore
 from ..plan.teardown import plan_rollback
 from ..provider.interface import Session
 from .instance_run import InstanceRun, Phase
 from .journal import WriteStatus
-from .retry import Decision, decide
+from .retry import Decision, decide, failed_disruption
 
 DRAIN_SECONDS = 30
 
@@ -26,6 +27,7 @@ DRAIN_SECONDS = 30
 class Lifecycle:
     session: Session
     timing: Mapping[Kind, Timing]
+    roll_ids: tuple[str, ...]
 
     def plan(self, run: InstanceRun, observed: ObservedState) -> Plan:
         journal = run.journal
@@ -39,15 +41,17 @@ class Lifecycle:
             gets_public_address=self.session.gets_public_address,
             has_sent_create=journal.instance_create is not None,
             may_have_duplicate=frozenset((step.kind, step.volume_name) for step in creates),
+            progress=run.roll_progress(self.roll_ids, observed.at),
         ).plan()
 
     def apply(self, run: InstanceRun, now: float) -> None:
         if run.phase is not Phase.APPLYING or run.observed is None:
             return
         plan = self.plan(run, run.observed)
-        has_new_create = any(step.action is Action.CREATE for step in run.set_plan(plan))
+        is_unchecked = any(step.action is Action.CREATE or step.action.is_disruptive for step in run.set_plan(plan))
         decision = decide(plan, run.journal, run.observed.at)
-        if error := decision.error or (self._preflight(run, plan) if has_new_create else None):
+        error = failed_disruption(run.journal, run.observed.at) or decision.error
+        if error := error or (self._preflight(run, plan) if is_unchecked else None):
             fail(run, error, now)
         elif not run.request.wait and self._may_stop_waiting(run, plan, decision, run.observed.at):
             run.pending = True
@@ -59,7 +63,9 @@ class Lifecycle:
             _queue(run, plan, decision, run.observed.at, now)
 
     def clean_up(self, run: InstanceRun, now: float) -> None:
-        """Continues a rollback, or finishes a name that is draining."""
+        """Continues a restore or a rollback, or finishes a name that is draining."""
+        if run.phase is Phase.RESTORING and run.observed:
+            _continue_restore(run, run.observed, now)
         if run.phase is Phase.ROLLING_BACK and run.observed:
             _continue_rollback(run, run.observed, now)
         if run.phase is Phase.DRAINING and run.observed:
@@ -85,6 +91,8 @@ class Lifecycle:
 
     def _preflight(self, run: InstanceRun, plan: Plan) -> InstanceError | None:
         """If someone deletes a resource during the run, the create that replaces it is checked like any other."""
+        if not plan.desired.template:
+            return None
         try:
             error = next(iter(self.session.check([plan], run.request.preflight)), None)
         except CloudError as failure:
@@ -93,8 +101,20 @@ class Lifecycle:
 
 
 def fail(run: InstanceRun, error: InstanceError, now: float) -> None:
-    run.errors.append(error)
-    stop(run, now, roll_back=run.phase is Phase.APPLYING and run.request.on_failure is not OnFailure.KEEP)
+    if error not in run.errors:
+        run.errors.append(error)
+    has_disrupted = any(write.step.action.is_disruptive for write in run.journal)
+    # After a timeout the cloud may still be working, so the roll stays in the mark for the next run.
+    if run.phase is Phase.APPLYING and has_disrupted and error.detail.code is not Code.TIMEOUT:
+        run.phase, run.queued = Phase.RESTORING, []
+        run.start_clock(now, run.request.timeout)
+    else:
+        _follow_on_failure(run, now)
+
+
+def _follow_on_failure(run: InstanceRun, now: float) -> None:
+    may_roll_back = run.phase in (Phase.APPLYING, Phase.RESTORING)
+    stop(run, now, roll_back=may_roll_back and run.request.on_failure is not OnFailure.KEEP)
 
 
 def stop(run: InstanceRun, now: float, *, roll_back: bool) -> None:
@@ -114,6 +134,17 @@ def abort(run: InstanceRun, cause: ErrorDetail) -> None:
     run.errors.append(InstanceError(run.desired.name, stage, cause))
     run.aborted = True
     run.finish()
+
+
+def _continue_restore(run: InstanceRun, observed: ObservedState, now: float) -> None:
+    plan = plan_restore(run.desired, run.instance)
+    decision = decide(plan, run.journal, observed.at)
+    if decision.error:
+        fail(run, decision.error, now)
+    elif decision.done:
+        _follow_on_failure(run, now)
+    else:
+        _queue(run, plan, decision, observed.at, now)
 
 
 def _continue_rollback(run: InstanceRun, observed: ObservedState, now: float) -> None:

@@ -77,8 +77,8 @@ class Loop:
         self._scheduler.record_reply(write)
 
     def _start_snapshot(self, now: float) -> None:
-        # A name that waits to send its first create is read only to learn whether an unreachable cloud is back.
-        queries = {run: run.query(now) for run in self._active if self._read_error or not _has_not_begun(run)}
+        # A name that waits for other names is read only to learn whether an unreachable cloud is back.
+        queries = {run: run.query(now) for run in self._active if self._read_error or not _is_waiting(run)}
         self._read_began = now
         if not queries:
             self._read_ended = self._last_good_snapshot = now
@@ -155,5 +155,7 @@ class Loop:
             abort(run, cause)
 
 
-def _has_not_begun(run: InstanceRun) -> bool:
+def _is_waiting(run: InstanceRun) -> bool:
+    if run.phase is Phase.HELD or run.waits_for_turn:
+        return True
     return not run.journal and bool(run.queued) and all(step.action is Action.CREATE for step in run.queued)

@@ -40,6 +40,15 @@ def decide(plan: Plan, journal: Journal, snapshot_at: float) -> Decision:
     return Decision(tuple(send), done=done, submitted=submitted and not send)
 
 
+def failed_disruption(journal: Journal, snapshot_at: float) -> InstanceError | None:
+    """A cloud can show the new image or size although its job failed. The step is then no longer in the plan."""
+    for write in journal:
+        step, is_refused = write.step, write.status is WriteStatus.REFUSED and not write.unknown_outcomes
+        if step.action.is_disruptive and is_refused and (detail := _failure(step, write, journal, snapshot_at)):
+            return InstanceError(step.desired.name, step.stage, detail)
+    return None
+
+
 def _failure(step: Step, write: Write, journal: Journal, snapshot_at: float) -> ErrorDetail | None:
     """Why a step that is still needed has failed for good. Only a snapshot taken after the reply can tell."""
     if snapshot_at < write.answered_at:
@@ -65,6 +74,9 @@ def _may_retry(write: Write, journal: Journal, snapshot_at: float) -> bool:
         return False
     if write.status is WriteStatus.REFUSED:
         return snapshot_at >= write.answered_at + write.list_lag
+    if write.status is WriteStatus.OUTCOME_UNKNOWN and write.step.action.is_disruptive:
+        # The cloud may be slow to show that it has begun, and a second request would take the instance down again.
+        return not _has_too_many_unknown_outcomes(write) and write.is_list_lag_over(snapshot_at)
     return not _has_too_many_unknown_outcomes(write) and not journal.may_have_duplicate(write, snapshot_at)
 
 

@@ -12,7 +12,7 @@ from ..model.errors import CloudError, Code, Effect, ErrorDetail
 from ..model.marks import Mark
 from ..model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource
 from ..model.plan import Action, Difference, Step
-from ..provider.interface import MarkableHandler, Session, WriteResult
+from ..provider.interface import Session, WriteResult
 
 
 def send_write(session: Session, step: Step, key: str) -> WriteResult:
@@ -33,11 +33,17 @@ def send_write(session: Session, step: Step, key: str) -> WriteResult:
         case Action.DELETE:
             return session.handler(step.kind).delete(_read_again(session, target), key)
         case Action.MARK:
-            return cast(MarkableHandler, session.handler(step.kind)).set_mark(target, mark, key)
-        case Action.UPDATE:
+            return session.handler(step.kind).set_mark(target, mark, key)
+        case Action.UPDATE | Action.RESIZE:
             return session.update(step.desired, instance, cast(Difference, step.difference), key)
         case Action.START | Action.STOP:
             return session.instances.set_power(instance, step.action is Action.START, key)
+        case Action.RESTART:
+            return session.instances.restart(instance, key)
+        case Action.REPLACE:
+            return session.instances.replace(step.desired, cast(Instance, _read_again(session, instance)), key)
+        case Action.GROW:
+            return session.volumes.grow(cast(Attachment, target), wanted.size, key)
 
 
 def _read_again(session: Session, listed: Resource) -> Resource:

@@ -4,20 +4,23 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..._names.mistakes import refuse_masked
 from ..._names.parse import MAX_NAMES, NamesError, parse_names
 from ..._names.rules import check_names
-from ..model.desired import DesiredInstance, Goal
+from ..model.desired import ONE, Amount, DesiredAttachment, DesiredInstance, Goal
 from ..model.errors import Code, ErrorDetail, InstanceError, Stage, invalid_option
 from ..model.observed import Kind
-from ..model.request import OnFailure, Request, UndoRecord
+from ..model.request import Extras, OnDrift, OnExtra, OnFailure, Request, Selection, UndoRecord
 from ..provider.interface import Group, Provider
+from .guards import UNSET_VARIABLE, check_combinations
+from .quantities import read_amount, read_duration
 from .template_options import read_options, read_volumes
 
 LABEL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
@@ -25,12 +28,15 @@ MAX_GROUP_LENGTH = 32
 MAX_DEPLOYMENT_LENGTH = 63
 FLAGS = ("adopt", "update_existing", "recreate_failed", "purge_volumes", "preflight", "wait")
 
+Entry = tuple[Mapping[str, Any], tuple[str, ...]]  # An entry of `groups`, with its names.
+
 
 @dataclass
 class Parser:
     """Continues after the first mistake, so that the user learns of all of them at once."""
 
     provider: Provider
+    now: float = 0  # In seconds since 1970.
     errors: list[InstanceError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -41,7 +47,12 @@ class Parser:
 
     def request(self, params: Mapping[str, Any], secrets: Collection[str] = ()) -> Request:
         is_teardown = params["state"] == Goal.ABSENT
-        instances = self._instances(params)
+        for detail in check_combinations(params, self.provider.capabilities):
+            self.add_error(detail)
+        selection = self._selection(params) if params["all"] or params["expired"] else None
+        entries = [] if selection else self._entries(params)
+        instances = self._instances(params, entries)
+        confirmed = None if is_teardown else params["confirmed_ready"]
         self.check_names([desired.name for desired in instances])
         self.check_common(params)
         self._check_masking(instances, secrets)
@@ -53,10 +64,22 @@ class Parser:
             instances=instances,
             deployment=params["deployment"],
             on_failure=OnFailure.KEEP if is_teardown else OnFailure(params["on_failure"]),
+            on_drift=OnDrift(params["on_drift"]),
+            selection=selection,
+            extras=self._extras(params, entries) if params["on_extra"] != OnExtra.IGNORE and entries else None,
+            confirmed_ready=None if confirmed is None else frozenset(self.names(confirmed)),
             undo=self._undo(params["undo"]) if is_teardown and params.get("undo") is not None else None,
             timeout=params["timeout"],
             **{flag: params[flag] for flag in FLAGS},
         )
+
+    def location(self, params: Mapping[str, Any], *, may_be_omitted: bool) -> str | None:
+        """None if the task leaves the location out, which means every zone or region."""
+        option = self.provider.capabilities.location_option
+        if may_be_omitted and option and params.get(option) is None and option not in params.get("blank_options", ()):
+            return None
+        given = {key: value for key, value in params.items() if value is not None}
+        return self.provider.read_location(given, self.add_error)
 
     def names(self, value: object) -> tuple[str, ...]:
         try:
@@ -83,23 +106,60 @@ class Parser:
             if params.get(option, 1) < 1:
                 self.add_error(invalid_option(f"{option} must be at least 1."))
 
-    def _entries(self, params: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    def _entries(self, params: Mapping[str, Any]) -> list[Entry]:
         names, groups = params.get("names"), params.get("groups")
-        if names is None and groups is None:
+        if names is None and groups is None and params["on_extra"] == OnExtra.IGNORE:
             self.warnings.append("Neither names nor groups was given, so there is nothing to do.")
         if names and groups:
             hint = "Move the names into an entry of groups."
             self.add_error(invalid_option("names and groups cannot both be given.", hint))
-        return list(groups or [{"names": names}])
-
-    def _instances(self, params: Mapping[str, Any]) -> tuple[DesiredInstance, ...]:
-        by_name: dict[str, DesiredInstance] = {}
-        for entry in self._entries(params):
-            names = self.names(entry.get("names"))
-            if len(by_name) + len(names) > MAX_NAMES:
+        entries, count = [], 0
+        for entry in groups or [{"names": names}]:
+            parsed = self.names(entry.get("names"))
+            count += len(parsed)
+            if count > MAX_NAMES:
                 message = f"There are more than {MAX_NAMES:,} names."
                 self.add_error(ErrorDetail(Code.INVALID_NAME, message, "Split them over several tasks."))
-                return ()
+                return []
+            entries.append((entry, parsed))
+        return entries
+
+    def _selection(self, params: Mapping[str, Any]) -> Selection:
+        goal = Goal(params["state"])
+        return Selection(
+            deployment=None if params["all_deployments"] else params["deployment"],
+            location=self.location(params, may_be_omitted=True),
+            goal=goal,
+            max_unavailable=self._max_unavailable(params, {}),
+            volumes=read_volumes(params.get("data_volumes") or (), _ignore) if goal is Goal.ABSENT else (),
+            expired_at=self.now if params["expired"] else None,
+        )
+
+    def _extras(self, params: Mapping[str, Any], entries: Sequence[Entry]) -> Extras:
+        action = OnExtra(params["on_extra"])
+        locations = set()
+        groups: dict[str | None, tuple[DesiredAttachment, ...]] = {}
+        for entry, names in entries:
+            group = entry.get("group")
+            if action is OnExtra.DELETE and not names and not entry.get("allow_empty") and not self.errors:
+                subject = f"the group {group!r}" if group else "an entry of groups" if params["groups"] else "the task"
+                hint = f"{UNSET_VARIABLE} To empty a group on purpose, set allow_empty: true in its entry of groups."
+                self.add_error(
+                    invalid_option(f"on_extra: delete is refused, because {subject} names no instance.", hint)
+                )
+            options = read_options(self.provider.capabilities, params, entry, _ignore)
+            locations.add(self.provider.read_location(options, self.add_error))
+            groups[group] = (*groups.get(group, ()), *read_volumes(options.get("data_volumes", ()), _ignore))
+        max_delete = read_amount("max_delete", params["max_delete"], 0, self.add_error)
+        return Extras(action, max_delete, frozenset(locations), groups)
+
+    def _max_unavailable(self, params: Mapping[str, Any], entry: Mapping[str, Any]) -> Amount:
+        value = _inherited("max_unavailable", params, entry)
+        return ONE if value is None else read_amount("max_unavailable", value, 1, self.add_error)
+
+    def _instances(self, params: Mapping[str, Any], entries: Sequence[Entry]) -> tuple[DesiredInstance, ...]:
+        by_name: dict[str, DesiredInstance] = {}
+        for entry, names in entries:
             for desired in self._group(params, entry, names) if names else ():
                 if by_name.setdefault(desired.name, desired) is not desired:
                     hint = "An instance can belong to only one group. Remove the name from the other group."
@@ -114,16 +174,23 @@ class Parser:
         if group is not None:
             self._check_label("group", group, MAX_GROUP_LENGTH)
         # A teardown reads only the location and which volumes to keep, so it ignores any other mistake.
-        add_error = (lambda detail: None) if goal is Goal.ABSENT else self.add_error
+        add_error = _ignore if goal is Goal.ABSENT else self.add_error
         options = read_options(self.provider.capabilities, params, entry, add_error)
         location = self.provider.read_location(options, self.add_error)
         volumes = read_volumes(options.get("data_volumes", ()), add_error)
-        template = None
+        template, max_unavailable, expires = None, ONE, None
         if goal is not Goal.ABSENT:
             template = self.provider.read_template(Group(group, names, location, options, volumes), add_error)
+            max_unavailable = self._max_unavailable(params, entry)
+            expires_in = _inherited("expires_in", params, entry)
+            if expires_in is not None and (seconds := read_duration("expires_in", expires_in, add_error)):
+                expires = math.ceil(self.now + seconds)
         for name in names:
             address = template.address_for(name) if template else None
-            yield DesiredInstance(name, group, location, template, (address, *volumes) if address else volumes, goal)
+            attachments = (address, *volumes) if address else volumes
+            yield DesiredInstance(
+                name, group, location, template, attachments, goal, max_unavailable, expires, "user_data" in options
+            )
 
     def _check_claims(self, instances: Collection[DesiredInstance]) -> None:
         names_by_claim = defaultdict(list)
@@ -165,6 +232,14 @@ class Parser:
             self.add_error(invalid_option("undo is not a result of this module.", hint))
             return {}
         return records
+
+
+def _ignore(detail: ErrorDetail) -> None:
+    """For options whose mistakes do not matter to this task."""
+
+
+def _inherited(option: str, params: Mapping[str, Any], entry: Mapping[str, Any]) -> Any:
+    return params[option] if entry.get(option) is None else entry[option]
 
 
 def _undo_record(instance: Mapping[str, Any], without_id: Collection[tuple[str, str]]) -> UndoRecord:

@@ -36,6 +36,8 @@ class Capabilities:
     id_pattern: str  # Matches the id of an instance.
     library: str  # What to pass to `pip install`.
     template_options: frozenset[str]  # The options that a group may set, including the location.
+    location_option: str | None = None  # The option that names the zone or region. None if the connection decides it.
+    account_options: frozenset[str] = frozenset()  # The options that choose the project or account.
     word_options: frozenset[str] = frozenset()  # The provider gets these as tuples of text.
     text_mappings: frozenset[str] = frozenset()  # The provider gets these as mappings of text to text or None.
     # Mutually exclusive options. If a group sets one, it inherits none of the others.

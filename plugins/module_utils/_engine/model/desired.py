@@ -4,20 +4,43 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import Any
 
 from .marks import owner_key
-from .observed import Kind, Resource
+from .observed import Kind, Ref, Resource
 
 
 class Goal(str, Enum):
     PRESENT = "present"
     STARTED = "started"
     STOPPED = "stopped"
+    RESTARTED = "restarted"
+    REPLACED = "replaced"
     ABSENT = "absent"
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A number of instances, or a percentage of some total."""
+
+    value: float
+    is_percentage: bool = False
+
+    def rounded_down(self, total: int) -> int:
+        return math.floor(self._of(total))
+
+    def rounded_up(self, total: int) -> int:
+        return math.ceil(self._of(total))
+
+    def _of(self, total: int) -> float:
+        return round(self.value * total / 100, 6) if self.is_percentage else self.value
+
+
+ONE = Amount(1)
 
 
 @dataclass(frozen=True)
@@ -45,9 +68,16 @@ class DesiredInstance:
     name: str
     group: str | None
     location: str  # Empty if the connection decides it.
-    template: Any = None  # From Provider.read_template. The names of a group share it. None in a teardown.
+    template: Any = None  # From Provider.read_template. The names of a group share it. None if nothing is created.
     attachments: tuple[DesiredAttachment, ...] = ()
     goal: Goal = Goal.PRESENT
+    max_unavailable: Amount = ONE
+    expires: int | None = None  # For a new instance, in seconds since 1970.
+    has_user_data: bool = False
+    # These are set for an instance that was found by its mark, and not by its name.
+    deployment: str | None = None
+    selected: frozenset[Ref] | None = None  # Nothing else is deleted, and no other instance counts under the name.
+    is_extra: bool = False
 
     @cached_property
     def owner(self) -> str:

@@ -39,6 +39,8 @@ class Stage(str, Enum):
     VOLUME = "volume"
     UPDATE = "update"
     POWER = "power"
+    RESIZE = "resize"
+    REPLACE = "replace"
     DELETE = "delete"
     ROLLBACK = "rollback"
     # Only wait_for_login and the role get this far.

@@ -5,12 +5,50 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum
 from urllib.parse import quote, unquote
 
 VERSION = "1"
 TEXT_PREFIX = "hardened.cloud/"
+KNOWN_FIELDS = {"version", "deployment", "group", "run", "owner", "slot", "keep", "instance", "expires", "roll", "disk"}
+
+
+class RollReason(str, Enum):
+    DRIFT = "drift"
+    RESTARTED = "restarted"  # The task's `state`.
+    REPLACED = "replaced"
+
+
+class RollStage(str, Enum):
+    QUEUED = "queued"  # The instance waits for its turn.
+    BEGUN = "begun"  # The instance may be down.
+    UNCONFIRMED = "unconfirmed"  # The instance is up again, but no task has named it in `confirmed_ready`.
+    DONE = "done"  # Stays in the mark, so that the rerun of an interrupted roll skips the instance.
+
+
+@dataclass(frozen=True)
+class Roll:
+    """An instance's part in a roll. The mark holds it, so that any later run can finish the roll."""
+
+    id: str  # The run that began the roll.
+    reason: RollReason
+    stage: RollStage
+    was_running: bool = True
+    boot_disk: str | None = None  # For a replacement: Instance.boot_disk as it was before.
+
+    def text(self) -> str:
+        return ".".join((self.id, self.reason.value, self.stage.value, "on" if self.was_running else "off"))
+
+    @classmethod
+    def from_text(cls, text: str, boot_disk: str | None) -> Roll | None:
+        try:
+            roll_id, reason, stage, power = text.split(".")
+            return cls(roll_id, RollReason(reason), RollStage(stage), power != "off", boot_disk)
+        except ValueError:
+            return None
 
 
 @dataclass(frozen=True)
@@ -22,6 +60,12 @@ class Mark:
     volume_name: str | None = None  # A data volume's name in `data_volumes`.
     keep: bool = False
     instance: str | None = None  # The owner's name, for people. Nothing is ever selected by it.
+    expires: int | None = None  # In seconds since 1970.
+    roll: Roll | None = None
+    unknown_fields: tuple[tuple[str, str], ...] = ()  # From a later release. They survive a change of the mark.
+
+    def is_expired(self, now: float) -> bool:
+        return self.expires is not None and self.expires <= now
 
     def fields(self) -> dict[str, str]:
         fields = {
@@ -32,6 +76,10 @@ class Mark:
             "owner": self.owner,
             "slot": self.volume_name,
             "keep": ("yes" if self.keep else "no") if self.volume_name else None,
+            "expires": str(self.expires) if self.expires else None,
+            "roll": self.roll.text() if self.roll else None,
+            "disk": self.roll.boot_disk if self.roll else None,
+            **dict(self.unknown_fields),
             "instance": self.instance,
         }
         return {key: value for key, value in fields.items() if value}
@@ -47,7 +95,10 @@ class Mark:
         volume_name = fields.get("slot")
         keep = bool(volume_name) and fields.get("keep") != "no"  # If the mark is damaged, keep the data.
         group, run, owner, instance = map(fields.get, ("group", "run", "owner", "instance"))
-        return cls(deployment, group, run, owner, volume_name, keep, instance)
+        expires = read_expiry(fields.get("expires"))
+        roll = Roll.from_text(fields.get("roll", ""), fields.get("disk"))
+        unknown = tuple(sorted(item for item in fields.items() if item[0] not in KNOWN_FIELDS))
+        return cls(deployment, group, run, owner, volume_name, keep, instance, expires, roll, unknown)
 
     def text(self, limit: int = 255) -> str:
         """The mark as one line. The owner's name is left out if it does not fit."""
@@ -64,6 +115,11 @@ class Mark:
         words = ("version=" + text.removeprefix(TEXT_PREFIX)).split()
         pairs = (word.split("=", 1) for word in words if "=" in word)
         return cls.from_fields({key: unquote(value) for key, value in pairs})
+
+
+def read_expiry(text: str | None) -> int | None:
+    """A damaged time counts as none. One that lost a digit would otherwise lie in the past."""
+    return int(text) if text and re.fullmatch(r"[1-9][0-9]{9}", text) else None
 
 
 def owner_key(location: str, name: str) -> str:

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any
 
 from .errors import ErrorDetail
-from .marks import Mark
+from .marks import Mark, Roll
 
 NOT_AN_INSTANCE = "(not an instance)"
 
@@ -44,7 +44,7 @@ class Resource:
     name: str
     location: str = ""  # The same text as in DesiredInstance.
     mark: Mark | None = None
-    created_at: str = ""  # Any text that sorts by age. Empty if the cloud gives none.
+    created_at: str = ""  # ISO 8601 text that sorts by age, in UTC unless it says otherwise. Empty if there is none.
     busy: bool = False  # The cloud is working on it, so the engine waits.
     deleting: bool = False
     health_error: ErrorDetail | None = None
@@ -74,6 +74,12 @@ class Instance(Resource):
     never_booted: bool = False  # Set it only with proof, because it lets `recreate_failed` delete the instance.
     protected: bool = False  # The cloud will refuse to delete it.
     suspended: bool = False  # The cloud refuses most changes until it is started.
+    has_ephemeral_address: bool = False  # Its public address may change when it is stopped or restarted.
+    boot_disk: str | None = None  # From InstanceHandler.boot_disk. The observer sets it where a plan needs it.
+
+    @property
+    def roll(self) -> Roll | None:
+        return self.mark.roll if self.mark else None
 
 
 @dataclass(frozen=True, kw_only=True)

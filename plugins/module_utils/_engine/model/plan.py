@@ -22,8 +22,8 @@ class Strategy(Enum):
     IN_PLACE = auto()  # One write. With `update_existing: false` it is only reported.
     ADDRESS = auto()  # One write that adds a missing address, whatever `update_existing` says.
     LAST = auto()  # As IN_PLACE, but after every other step, because it would block a rollback.
-    NEEDS_STOP = auto()  # The instance must be stopped first. It is only reported, as drift.
-    REPLACE = auto()  # The instance must be replaced. It is only reported, as drift.
+    NEEDS_STOP = auto()  # A resize, which takes the instance down. It is drift unless `on_drift` allows it.
+    REPLACE = auto()  # A new boot disk cures it. It is drift unless the task allows a replacement.
     REPORT = auto()  # The collection never changes it, and reports it as drift.
 
     @property
@@ -52,6 +52,25 @@ class Action(str, Enum):
     UPDATE = "update"
     START = "start"
     STOP = "stop"
+    GROW = "grow"
+    RESTART = "restart"
+    RESIZE = "resize"
+    REPLACE = "replace"
+
+    @property
+    def is_disruptive(self) -> bool:
+        return self in (Action.RESTART, Action.RESIZE, Action.REPLACE)
+
+
+class RollTask(Enum):
+    """Why a roll sends a step that the user did not ask for."""
+
+    QUEUE = auto()
+    BEGIN = auto()
+    RESTORE_POWER = auto()
+    END = auto()
+    END_REPLACEMENT = auto()
+    GIVE_UP = auto()
 
 
 @dataclass(frozen=True)
@@ -72,6 +91,9 @@ class Wait:
     timed: bool = True  # False for a pause that we chose, which does not count towards `timeout`.
 
 
+TURN = Wait(Stage.UPDATE, "the instance's turn in the roll", timed=False)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Step:
     """One write. `instance` and `target` are None for as long as that resource does not exist."""
@@ -87,6 +109,26 @@ class Step:
     mark: Mark | None = None
     difference: Difference | None = None
     included: tuple[IncludedAttachment, ...] = ()
+    cures: tuple[Difference, ...] = ()  # For a replacement.
+    roll_task: RollTask | None = None
+
+    @classmethod
+    def on_instance(
+        cls, action: Action, stage: Stage, desired: DesiredInstance, instance: Instance | None, **fields: Any
+    ) -> Step:
+        return cls(
+            action=action,
+            kind=Kind.INSTANCE,
+            stage=stage,
+            desired=desired,
+            instance=instance,
+            target=instance,
+            **fields,
+        )
+
+    @property
+    def is_part_of_roll(self) -> bool:
+        return self.roll_task is not None or self.action.is_disruptive
 
     @property
     def ready(self) -> bool:
@@ -98,7 +140,9 @@ class Step:
         """Stays the same from one snapshot to the next, for as long as the same write is needed."""
         option = (self.difference.option, self.difference.detail) if self.difference else None
         instance_id = self.instance.id if self.instance and self.target else None
-        return (self.action, self.kind, self.target and self.target.id, instance_id, self.volume_name, option)
+        target_id = self.target and self.target.id
+        roll = (self.roll_task, self.mark and self.mark.roll) if self.roll_task else None
+        return (self.action, self.kind, target_id, instance_id, self.volume_name, option, roll)
 
     @property
     def volume_name(self) -> str | None:
@@ -131,6 +175,10 @@ class Plan:
     wait: Wait | None = None
     error: InstanceError | None = None
     drift: tuple[Difference, ...] = ()
+
+    @property
+    def rolls(self) -> bool:
+        return any(step.is_part_of_roll for step in self.steps)
 
     def needs(self, action: Action, kind: Kind) -> bool:
         return any(step.does(action, kind) for step in self.steps)

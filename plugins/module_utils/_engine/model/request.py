@@ -5,10 +5,11 @@
 from __future__ import annotations
 
 import secrets
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from .desired import DesiredAttachment, DesiredInstance
+from .desired import Amount, DesiredAttachment, DesiredInstance, Goal
 from .marks import Mark
 from .observed import Kind, Ref, Resource
 
@@ -17,6 +18,42 @@ class OnFailure(str, Enum):
     KEEP = "keep"
     ROLLBACK = "rollback"
     ROLLBACK_ALL = "rollback_all"
+
+
+class OnDrift(str, Enum):
+    WARN = "warn"
+    FAIL = "fail"
+    UPDATE = "update"
+    REPLACE = "replace"
+
+
+class OnExtra(str, Enum):
+    IGNORE = "ignore"
+    WARN = "warn"
+    FAIL = "fail"
+    DELETE = "delete"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What `all` or `expired` selects."""
+
+    deployment: str | None  # None for every deployment.
+    location: str | None  # None for every location.
+    goal: Goal
+    max_unavailable: Amount
+    volumes: tuple[DesiredAttachment, ...] = ()  # A teardown keeps those that the task lists with `keep: true`.
+    expired_at: float | None = None  # Only what has expired by this time.
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What `on_extra` covers, and what it does."""
+
+    action: OnExtra
+    max_delete: Amount
+    locations: frozenset[str]
+    groups: Mapping[str | None, tuple[DesiredAttachment, ...]]  # Each with its data volumes.
 
 
 @dataclass(frozen=True)
@@ -34,6 +71,10 @@ class Request:
     instances: tuple[DesiredInstance, ...]
     deployment: str = "default"
     on_failure: OnFailure = OnFailure.KEEP
+    on_drift: OnDrift = OnDrift.WARN
+    selection: Selection | None = None
+    extras: Extras | None = None
+    confirmed_ready: frozenset[str] | None = None  # None if a roll needs no confirmation between its batches.
     adopt: bool = False
     update_existing: bool = True
     recreate_failed: bool = False
@@ -43,6 +84,10 @@ class Request:
     wait: bool = True
     timeout: float = 600
     run: str = field(default_factory=lambda: secrets.token_hex(6))
+
+    @property
+    def applies_drift(self) -> bool:
+        return self.on_drift in (OnDrift.UPDATE, OnDrift.REPLACE)
 
     def undo_record(self, desired: DesiredInstance) -> UndoRecord:
         return (self.undo or {}).get(desired.name, UndoRecord())
@@ -60,5 +105,7 @@ class Request:
         return resource.mark is not None and resource.mark.run == self.run and not resource.is_copy
 
     def mark_for(self, desired: DesiredInstance, attachment: DesiredAttachment | None = None) -> Mark:
-        details = (attachment.volume_name, attachment.keep, desired.name) if attachment else ()
-        return Mark(self.deployment, desired.group, self.run, desired.owner, *details)
+        mark = Mark(self.deployment, desired.group, self.run, desired.owner, expires=desired.expires)
+        if attachment is None:
+            return mark
+        return replace(mark, volume_name=attachment.volume_name, keep=attachment.keep, instance=desired.name)

@@ -4,12 +4,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from ..model.desired import DesiredInstance
-from ..model.marks import owner_key
-from ..model.observed import Attachment, Instance, Resource
+from ..model.desired import DesiredInstance, Goal
+from ..model.errors import InstanceError, Stage
+from ..model.marks import Mark, owner_key
+from ..model.observed import ATTACHMENT_KINDS, NOT_AN_INSTANCE, Attachment, Instance, Ref, Resource
+from ..model.request import Request
+from ..plan.selection import Member, check_extras, renamed_warnings, select, select_extras
 from ..provider.interface import Scope
+from .observer import Observer
 
 
 class _Nameless(DesiredInstance):
@@ -20,24 +26,75 @@ class _Nameless(DesiredInstance):
         return self.name
 
 
-def is_in_deployment(scope: Scope, resource: Resource) -> bool:
-    return resource.mark is not None and resource.mark.deployment == scope.deployment
+@dataclass(frozen=True)
+class Discovery:
+    """The instances that a task acts on without naming them."""
+
+    instances: Sequence[DesiredInstance] = ()
+    listed: Mapping[Ref, Resource] = field(default_factory=dict)
+    errors: Sequence[InstanceError] = ()
+    warnings: Sequence[str] = ()
 
 
-def discover(scope: Scope, listed: Sequence[Resource]) -> list[DesiredInstance]:
-    """Every name that has an instance, an address or a volume in the deployment."""
-    location = scope.location
-    instances = [each for each in listed if isinstance(each, Instance) and each.location == location]
-    names = {owner_key(location, each.name): each.name for each in instances}
-    found = [DesiredInstance(each.name, None, location) for each in instances if is_in_deployment(scope, each)]
-    by_owner = {desired.owner: desired for desired in found}
-    for resource in listed:
-        mark = resource.mark
-        if not (isinstance(resource, Attachment) and is_in_deployment(scope, resource) and mark and mark.owner):
-            continue
-        name = names.get(mark.owner) or mark.instance
+def discover_for(request: Request, observer: Observer, identity: Callable[[str], str]) -> Discovery:
+    """Two names with the same `identity` are one name to the cloud."""
+    if selection := request.selection:
+        scope = Scope(selection.deployment, selection.location, None)
+        listed = observer.list_scope(
+            scope, ATTACHMENT_KINDS, ATTACHMENT_KINDS if selection.goal is Goal.ABSENT else set()
+        )
+        members = discover(scope, listed)
+        renamed = [each for member in members for each in member.renamed]
+        if (now := selection.expired_at) is not None:
+            renamed = [each for each in renamed if each.mark and each.mark.is_expired(now)]
+        return Discovery(select(selection, members), {each.ref: each for each in listed}, (), renamed_warnings(renamed))
+    if not (extras := request.extras):
+        return Discovery()
+    scopes = [Scope(request.deployment, location, None) for location in sorted(extras.locations)]
+    lists = observer.executor.map(lambda each: observer.list_scope(each, ATTACHMENT_KINDS, ATTACHMENT_KINDS), scopes)
+    members = [member for scope, listed in zip(scopes, lists, strict=True) for member in discover(scope, listed)]
+    identities = {identity(desired.name) for desired in request.instances}
+    named = {member.desired.name for member in members if identity(member.desired.name) in identities}
+    covered = [member for member in members if member.group in extras.groups]
+    renamed = [each for member in members for each in member.renamed if each.name not in named]
+    reason = check_extras(extras, covered, named)
+    return Discovery(
+        select_extras(extras, covered, named),
+        {each.ref: each for listed in lists for each in listed},
+        [InstanceError(None, Stage.PREFLIGHT, reason)] if reason else [],
+        renamed_warnings([each for each in renamed if each.mark and each.mark.group in extras.groups]),
+    )
+
+
+def discover(scope: Scope, listed: Sequence[Resource]) -> list[Member]:
+    """Every name that has an instance, an address or a volume in the scope's deployment."""
+    names = {owner_key(each.location, each.name): each.name for each in listed if isinstance(each, Instance)}
+    found: dict[tuple[str, str], DesiredInstance] = {}
+    resources = defaultdict(list)
+    for resource, mark in _marked(scope, listed):
+        location = resource.location if scope.location is None else scope.location
+        name = resource.name if isinstance(resource, Instance) else names.get(mark.owner or "") or mark.instance
         if name is None:
-            by_owner.setdefault(mark.owner, _Nameless(mark.owner, None, location))
-        elif owner_key(location, name) == mark.owner:  # Otherwise it belongs to the same name in a neighbouring zone.
-            by_owner.setdefault(mark.owner, DesiredInstance(name, None, location))
-    return sorted(by_owner.values(), key=lambda desired: desired.name)
+            desired: DesiredInstance = _Nameless(mark.owner or "", None, location, deployment=mark.deployment)
+        else:
+            desired = DesiredInstance(name, None, location, deployment=mark.deployment)
+        # Otherwise the resource belongs to the same name in a neighbouring zone.
+        if resource.location == location if isinstance(resource, Instance) else desired.owner == mark.owner:
+            found.setdefault((mark.deployment, desired.owner), desired)
+            resources[mark.deployment, desired.owner].append(resource)
+    in_use = {NOT_AN_INSTANCE, *(each.id for each in listed if isinstance(each, Instance))}
+    members = [_member(desired, resources[key], in_use) for key, desired in found.items()]
+    return sorted(members, key=lambda member: (member.desired.name, member.desired.location))
+
+
+def _marked(scope: Scope, listed: Sequence[Resource]) -> Iterator[tuple[Resource, Mark]]:
+    return ((each, each.mark) for each in listed if each.mark and scope.deployment in (None, each.mark.deployment))
+
+
+def _member(desired: DesiredInstance, resources: Sequence[Resource], in_use: set[str]) -> Member:
+    instances = [each for each in resources if isinstance(each, Instance)]
+    own = [each for each in instances if each.mark and each.mark.owner == desired.owner]
+    own_ids = {each.id for each in own}
+    attachments = [each for each in resources if isinstance(each, Attachment)]
+    attachments = [each for each in attachments if own_ids.issuperset(in_use.intersection(each.attached_to))]
+    return Member(desired, own, [each for each in instances if each.id not in own_ids], attachments)

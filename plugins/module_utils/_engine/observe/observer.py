@@ -31,12 +31,14 @@ class Query:
     deleted: Set[Ref] = frozenset()  # We deleted these after a list showed them, so a list can prove them gone.
     created: Set[Ref] = frozenset()  # These were created for this name, whatever they are called now.
     knows_every_id: bool = False  # Every instance that this run created for the name is in `created`.
+    fresh: Set[Ref] = frozenset()  # These are read by id, because a roll cannot rely on a list that lags.
+    needs_boot_disk: bool = False
 
 
 @dataclass(frozen=True)
 class Snapshot:
     at: float
-    states: Mapping[str, ObservedState]  # By name.
+    states: Mapping[DesiredInstance, ObservedState]
     listed: Set[Ref]
     finished_operations: Mapping[Any, CloudError | None]
 
@@ -53,17 +55,32 @@ class Observer:
         at = self.executor.runtime.now()
         by_location = defaultdict(list)
         for query in queries:
-            by_location[query.desired.location].append(query)
+            by_location[self._deployment_of(query.desired), query.desired.location].append(query)
         lists = self.executor.map(lambda each: self._list_location(each, has_created), by_location.values())
         listed = {each.ref: each for resources in lists for each in resources}
-        missing = [(query.desired.location, ref) for query in queries for ref in query.expected if ref not in listed]
-        found = {**listed, **self._get_all(missing)}
+        return self.complete(at, queries, listed, finished_operations)
+
+    def complete(
+        self,
+        at: float,
+        queries: Sequence[Query],
+        listed: Mapping[Ref, Resource],
+        finished_operations: Mapping[Any, CloudError | None] | None = None,
+    ) -> Snapshot:
+        """Makes a snapshot of lists that have been read, and reads by id what they lack."""
+        by_id = {
+            ref: query.desired.location for query in queries for ref in (query.expected - listed.keys()) | query.fresh
+        }
+        found = {ref: each for ref, each in listed.items() if ref not in by_id}
+        found.update(self._get_all((location, ref) for ref, location in by_id.items()))
+        refs = [ref for query in queries if query.needs_boot_disk for ref in query.fresh if ref in found]
+        found.update(zip(refs, self.executor.map(lambda ref: self._with_boot_disk(found[ref]), refs), strict=True))
         gone = {ref for query in queries for ref in query.deleted | query.expected if ref not in found}
-        return Snapshot(at, self.sort_by_name(at, queries, found, gone), listed.keys(), finished_operations)
+        return Snapshot(at, self._sort_by_name(at, queries, found, gone), listed.keys(), finished_operations or {})
 
     def list_scope(self, scope: Scope, kinds: Iterable[Kind], required: Set[Kind]) -> list[Resource]:
         instances = self.session.instances.list(scope)
-        here = [each for each in instances if each.location == scope.location]
+        here = [each for each in instances if scope.location in (None, each.location)]
 
         def list_attachments(kind: Kind) -> Sequence[Attachment]:
             try:
@@ -77,7 +94,7 @@ class Observer:
 
         return [*instances, *(each for found in self.executor.map(list_attachments, sorted(kinds)) for each in found)]
 
-    def warn_of_ids(self, names: Iterable[DesiredInstance], states: Mapping[str, ObservedState], pattern: str) -> None:
+    def warn_of_ids(self, states: Mapping[DesiredInstance, ObservedState], pattern: str) -> None:
         """Other tools accept an id in place of a name. Here an id would create a new instance, or match nothing."""
 
         def look_up(desired: DesiredInstance) -> None:
@@ -92,20 +109,28 @@ class Observer:
                     f"If you mean that instance, put {instance.name!r} in names."
                 )
 
-        ids = [each for each in names if not states[each.name].instances and re.fullmatch(pattern, each.name)]
+        named = (each for each, observed in states.items() if each.deployment is None and not observed.instances)
+        ids = [each for each in named if re.fullmatch(pattern, each.name)]
         self.executor.map(look_up, ids[:MAX_IDS_LOOKED_UP])
 
-    def sort_by_name(
-        self, at: float, queries: Sequence[Query], found: dict[Ref, Resource], gone: Set[Ref] = frozenset()
-    ) -> dict[str, ObservedState]:
-        by_owner = {query.desired.owner: query.desired for query in queries}
+    def _deployment_of(self, desired: DesiredInstance) -> str:
+        return desired.deployment or self.deployment
+
+    def _with_boot_disk(self, instance: Any) -> Resource:
+        with_disk: Instance = replace(instance, boot_disk=self.session.instances.boot_disk(instance))
+        return with_disk
+
+    def _sort_by_name(
+        self, at: float, queries: Sequence[Query], found: dict[Ref, Resource], gone: Set[Ref]
+    ) -> dict[DesiredInstance, ObservedState]:
+        by_owner = {(self._deployment_of(query.desired), query.desired.owner): query.desired for query in queries}
         marked: dict[DesiredInstance, list[Attachment]] = defaultdict(list)
         by_instance = defaultdict(list)
         for each in found.values():
             if not isinstance(each, Attachment):
                 continue
             mark = each.mark
-            if mark and mark.deployment == self.deployment and (desired := by_owner.get(mark.owner or "")):
+            if mark and (desired := by_owner.get((mark.deployment, mark.owner or ""))):
                 has_name = desired.name != desired.owner
                 if each.kind is Kind.VOLUME and has_name and self.session.volumes.is_copy(desired, each):
                     each = replace(each, is_copy=True)
@@ -116,14 +141,14 @@ class Observer:
         instances = self._instances_by_name(queries, found)
         states = {}
         for query in queries:
-            name = query.desired.name
-            state = _state(at, instances[name], marked[query.desired], by_instance, deleted_ids)
-            states[name] = _with_others(state, query, found)
+            state = _state(at, instances[query.desired], marked[query.desired], by_instance, deleted_ids)
+            states[query.desired] = _with_others(state, query, found)
         return states
 
     def _list_location(self, queries: Sequence[Query], has_created: bool) -> list[Resource]:
         names = tuple(query.desired.name for query in queries)
-        scope = Scope(self.deployment, queries[0].desired.location, names, self.run if has_created else None)
+        first = queries[0].desired
+        scope = Scope(self._deployment_of(first), first.location, names, self.run if has_created else None)
         required = {kind for query in queries for kind in query.required}
         return self.list_scope(scope, {kind for query in queries for kind in query.kinds}, required)
 
@@ -148,10 +173,15 @@ class Observer:
         found.update(self._get_all(each for each in unlisted if each[1] not in gone))
         return {ref[1] for _location, ref in unlisted if ref not in found}
 
-    def _instances_by_name(self, queries: Sequence[Query], found: Mapping[Ref, Resource]) -> dict[str, list[Instance]]:
-        by_name = {(query.desired.location, query.desired.name): query for query in queries}
+    def _instances_by_name(
+        self, queries: Sequence[Query], found: Mapping[Ref, Resource]
+    ) -> dict[DesiredInstance, list[Instance]]:
+        by_name = defaultdict(list)
+        for query in queries:
+            if query.desired.selected is None:
+                by_name[query.desired.location, query.desired.name].append(query)
         by_owner = {query.desired.owner: query for query in queries}
-        by_id = {ref: query for query in queries for ref in query.created}
+        by_id = {ref: query for query in queries for ref in query.created | (query.desired.selected or set())}
         instances = defaultdict(list)
         for ref, each in found.items():
             if not isinstance(each, Instance):
@@ -161,8 +191,9 @@ class Observer:
             creator = by_owner.get(mark.owner or "") if mark and self.run and mark.run == self.run else None
             if creator and creator.knows_every_id and ref not in creator.created:
                 each, creator = replace(each, is_copy=True), None
-            if query := by_id.get(ref) or creator or by_name.get((each.location, each.name)):
-                instances[query.desired.name].append(each)
+            known = by_id.get(ref) or creator
+            for query in [known] if known else by_name.get((each.location, each.name), ()):
+                instances[query.desired].append(each)
         return instances
 
 

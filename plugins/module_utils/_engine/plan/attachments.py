@@ -11,6 +11,7 @@ from typing import Any
 
 from ..model.desired import DesiredAttachment, DesiredInstance
 from ..model.errors import Code, ErrorDetail, InstanceError, Stage
+from ..model.marks import Mark
 from ..model.observed import Attachment, Instance, Kind, ObservedState
 from ..model.plan import Action, Difference, Step, Wait
 from ..model.request import Request
@@ -27,6 +28,7 @@ class AttachmentPlanner:
     observed: ObservedState
     wanted: DesiredAttachment
     instance: Instance | None  # None if the instance is still to be created.
+    expires: int | None  # The instance's expiry, which its attachments follow.
     may_have_duplicate: bool
 
     @property
@@ -41,6 +43,10 @@ class AttachmentPlanner:
     def stage(self) -> Stage:
         return STAGES[self.wanted.kind]
 
+    @property
+    def new_mark(self) -> Mark:
+        return replace(self.request.mark_for(self.desired, self.wanted), expires=self.expires)
+
     def error(self) -> InstanceError | None:
         detail = self._check_existing(self.existing) if self.existing else self._check_not_in_other_use()
         return InstanceError(self.desired.name, self.stage, detail) if detail else None
@@ -54,16 +60,21 @@ class AttachmentPlanner:
         return []
 
     def create(self, after: Sequence[Step | Wait]) -> Step:
-        return self._step(Action.CREATE, after, mark=self.request.mark_for(self.desired, self.wanted))
+        return self._step(Action.CREATE, after, mark=self.new_mark)
 
     def attach(self, after: Sequence[Step | Wait]) -> Step:
         return self._step(Action.ATTACH, after)
 
-    def update_keep(self, after: Sequence[Step | Wait] = ()) -> list[Step]:
-        mark = self.existing.mark if self.existing else None
-        if not (mark and self.request.update_existing and self._has_other_keep()):
+    def updates(self, after: Sequence[Step | Wait] = ()) -> list[Step]:
+        existing = self.existing
+        if not (existing and existing.mark and self.request.owns_for(self.desired, existing)):
             return []
-        return [self._step(Action.MARK, after, mark=replace(mark, keep=self.wanted.keep))]
+        keep = self.wanted.keep if self.request.update_existing else existing.mark.keep
+        mark = replace(existing.mark, keep=keep, expires=self.expires)
+        steps = [] if mark == existing.mark else [self._step(Action.MARK, after, mark=mark)]
+        if self._grows():
+            steps.append(self._step(Action.GROW, (*after, *self.waits()), difference=self._size_difference(existing)))
+        return steps
 
     def delete_duplicates(self) -> list[Step]:
         ours = filter(self.request.created, self._candidates[1:])
@@ -73,8 +84,8 @@ class AttachmentPlanner:
         existing, wanted = self.existing, self.wanted
         if existing is None or wanted.kind is not Kind.VOLUME:
             return
-        if existing.size and existing.size != wanted.size:
-            yield Difference(f"data_volumes.{wanted.volume_name}.size", wanted.size, existing.size)
+        if existing.size and existing.size != wanted.size and not self._grows():
+            yield self._size_difference(existing)
         if not self.request.update_existing and self._has_other_keep():
             yield Difference(f"data_volumes.{wanted.volume_name}.keep", wanted.keep, not wanted.keep)
 
@@ -128,6 +139,16 @@ class AttachmentPlanner:
 
     def _is_attached(self, attachment: Attachment) -> bool:
         return self.instance is not None and self.instance.id in attachment.attached_to
+
+    def _grows(self) -> bool:
+        """Volumes never shrink, and one that the user brought is never changed."""
+        volume = self.existing
+        if volume is None or not (self.request.applies_drift and self.request.owns_for(self.desired, volume)):
+            return False
+        return 0 < volume.size < self.wanted.size
+
+    def _size_difference(self, volume: Attachment) -> Difference:
+        return Difference(f"data_volumes.{self.wanted.volume_name}.size", self.wanted.size, volume.size)
 
     def _has_other_keep(self) -> bool:
         volume = self.existing

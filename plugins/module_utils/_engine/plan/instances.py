@@ -11,12 +11,14 @@ from typing import Any
 from ..model.capabilities import Timing
 from ..model.desired import DesiredInstance, Goal
 from ..model.errors import Code, ErrorDetail, InstanceError, Stage
+from ..model.marks import Roll, RollStage
 from ..model.observed import Instance, Kind, ObservedState, Status
-from ..model.plan import Action, Difference, IncludedAttachment, Plan, Step, Strategy, Wait
+from ..model.plan import TURN, Action, Difference, IncludedAttachment, Plan, Step, Strategy, Wait
 from ..model.request import Request
 from .attachments import AttachmentPlanner
 from .duplicates import oldest, plan_duplicates
 from .ownership import check_deployment, check_writable
+from .roll import REASONS, RollPlanner, RollProgress
 from .teardown import plan_absent, removal
 
 
@@ -31,6 +33,7 @@ class InstancePlanner:
     has_sent_create: bool  # This run has already asked the cloud to create the instance.
     # The kind and volume name of each of this run's creates that may have a duplicate that no list shows yet.
     may_have_duplicate: frozenset[tuple[Kind, str | None]]
+    progress: RollProgress
 
     def plan(self) -> Plan:
         if self.desired.is_absent:
@@ -40,25 +43,34 @@ class InstancePlanner:
         instance = oldest(self.observed.instances)
         if instance and (reason := check_deployment(self.request, instance)):
             return Plan(self.desired, error=InstanceError(self.desired.name, Stage.CREATE, reason))
+        if instance is None and self.desired.selected is not None:
+            return Plan(self.desired)  # Someone has deleted it, and `all` creates nothing.
         if instance is None or self._must_be_recreated(instance):
             return self._plan_new(instance)
-        if error := self._health_error(instance):
+        may_compare = self.desired.template and (instance.status is not Status.ERROR or not instance.never_booted)
+        differences = list(self.compare(self.desired, instance, self.observed)) if may_compare else []
+        roll = RollPlanner(self.request, self.desired, instance, differences, self.progress)
+        if error := self._health_error(instance, roll):
             return Plan(self.desired, instance, error=error)
-        plan = self._plan_existing(instance)
+        if reason := roll.error():
+            return Plan(self.desired, instance, error=InstanceError(self.desired.name, Stage.UPDATE, reason))
+        plan = self._plan_existing(instance, roll)
         if plan.steps and (reason := check_writable(self.request, instance, plan.steps[0].label)):
             return replace(plan, steps=(), wait=None, error=InstanceError(self.desired.name, Stage.UPDATE, reason))
         return plan
 
     def _must_be_recreated(self, instance: Instance) -> bool:
         has_failed = instance.status is Status.ERROR and instance.never_booted
-        return has_failed and self.request.recreate_failed and self.request.owns(instance) and not self.has_sent_create
+        is_wanted = self.request.recreate_failed or self.desired.goal is Goal.REPLACED
+        may_create = self.desired.selected is None and not self.has_sent_create
+        return has_failed and is_wanted and may_create and self.request.owns(instance)
 
-    def _health_error(self, instance: Instance) -> InstanceError | None:
+    def _health_error(self, instance: Instance, roll: RollPlanner) -> InstanceError | None:
         if instance.name != self.desired.name:
             message = f"The instance (id {instance.id}) has the name {instance.name!r}, which the task did not ask for."
             hint = "Rename the instance, or delete it with undo. Another run would not find it under that name."
             return InstanceError(self.desired.name, Stage.CREATE, ErrorDetail(Code.PROVIDER, message, hint))
-        if instance.status is not Status.ERROR:
+        if instance.status is not Status.ERROR or (roll.repairs and not instance.never_booted):
             return None
         detail = instance.health_error or ErrorDetail(
             Code.PROVIDER, "The instance failed, and the cloud gives no reason."
@@ -66,11 +78,13 @@ class InstancePlanner:
         if instance.never_booted and self.request.owns(instance):
             fix = "The instance never booted. Set recreate_failed: true to delete it and create it again."
         else:
-            fix = "Repair the instance, or delete it with state: absent."
+            fix = "Repair the instance, or give it a new boot disk with state: replaced."
         return InstanceError(self.desired.name, Stage.BOOT, replace(detail, hint=f"{detail.hint or ''} {fix}".strip()))
 
     def _plan_new(self, failed: Instance | None) -> Plan:
-        attachments = self._attachments(None)
+        # An instance that is created again keeps its expiry.
+        expires = failed.mark.expires if failed and failed.mark else self.desired.expires
+        attachments = self._attachments(None, expires)
         if error := _first_error(attachments):
             return Plan(self.desired, failed, error=error)
         deleted = [Wait(Stage.CREATE, "the old instance to be deleted")] if self.observed.instances else []
@@ -78,11 +92,13 @@ class InstancePlanner:
         first = removal(self.desired, failed, Stage.CREATE) if failed else []
         first += [each.create(deleted) for each in attachments if not each.existing and self._is(each, Timing.BEFORE)]
         included = tuple(
-            IncludedAttachment(each.wanted, self.request.mark_for(self.desired, each.wanted), each.existing)
+            IncludedAttachment(each.wanted, each.new_mark, each.existing)
             for each in attachments
             if self._is(each, Timing.BEFORE, Timing.WITH)
         )
-        mark = self.request.mark_for(self.desired)
+        reason = REASONS.get(self.desired.goal)
+        roll = Roll(self.progress.ids[0], reason, RollStage.DONE) if reason else None
+        mark = replace(self.request.mark_for(self.desired), expires=expires, roll=roll)
         create = self._step(Action.CREATE, Stage.CREATE, None, after=(*first, *waits), mark=mark, included=included)
         steps = [*first, create]
         for each in attachments:
@@ -90,12 +106,12 @@ class InstancePlanner:
                 steps += self._create_and_attach(each, [create])
             elif not self._is(each, Timing.BEFORE, Timing.WITH):
                 steps.append(each.attach([create]))
-            steps += each.update_keep([steps[-1]])
+            steps += each.updates([steps[-1]])
         steps += [replace(step, after=tuple(steps)) for step in self._power(None)]
         return Plan(self.desired, failed, tuple(steps), next(iter(waits), None))
 
-    def _plan_existing(self, instance: Instance) -> Plan:
-        attachments = self._attachments(instance)
+    def _plan_existing(self, instance: Instance, roll: RollPlanner) -> Plan:
+        attachments = self._attachments(instance, instance.mark.expires if instance.mark else None)
         if error := _first_error(attachments):
             return Plan(self.desired, instance, error=error)
         idle = self._instance_waits(instance)
@@ -108,26 +124,37 @@ class InstancePlanner:
             if not each.existing:
                 creates += self._create_and_attach(each, adoption if self._is(each, Timing.BESIDE) else adoption + idle)
             elif each.is_attached:
-                changes += [*each.delete_duplicates(), *each.update_keep()]
+                changes += [*each.delete_duplicates(), *each.updates()]
             else:
                 changes.append(each.attach(each.waits()))
-                changes += each.update_keep()
-        updates, drift = self._updates(instance, attachments)
-        changes += [step for step in updates if not step.blocks_rollback]
+                changes += each.updates()
+        updates, drift = self._updates(
+            instance, attachments, [each for each in roll.differences if each not in roll.applied]
+        )
+        # A broken instance refuses other changes, so they are planned once it has been replaced.
+        changes = (
+            []
+            if roll.repairs and instance.status is Status.ERROR
+            else changes + [step for step in updates if not step.blocks_rollback]
+        )
         # An instance starts last, so that it boots with its new volumes and metadata. A suspended one must start first.
         wake, power = (self._power(instance), []) if instance.suspended else ([], self._power(instance))
-        last = [*power, *(step for step in updates if step.blocks_rollback)]
-        last = [replace(step, after=(*waits, *creates)) for step in last]
+        last = [*_with_roll(power, roll.steps()), *(step for step in updates if step.blocks_rollback)]
+        last = [replace(step, after=(*step.after, *waits, *creates)) for step in last]
         in_turn = _one_at_a_time([*wake, *adoption, *changes, *last], idle)
         start = len(wake) + len(adoption)
         steps = (*in_turn[:start], *creates, *in_turn[start:])
+        if steps and TURN in steps[0].after:
+            waits.append(TURN)
         return Plan(self.desired, instance, steps, next(iter(waits), None), drift=drift)
 
-    def _attachments(self, instance: Instance | None) -> list[AttachmentPlanner]:
+    def _attachments(self, instance: Instance | None, expires: int | None) -> list[AttachmentPlanner]:
         planners = []
         for wanted in self.desired.attachments:
             may_have_duplicate = (wanted.kind, wanted.volume_name) in self.may_have_duplicate
-            planner = AttachmentPlanner(self.request, self.desired, self.observed, wanted, instance, may_have_duplicate)
+            planner = AttachmentPlanner(
+                self.request, self.desired, self.observed, wanted, instance, expires, may_have_duplicate
+            )
             if planner.existing or not (wanted.any_public and self._has_public_address(instance)):
                 planners.append(planner)
         return planners
@@ -154,7 +181,8 @@ class InstancePlanner:
 
     def _update_mark(self, instance: Instance) -> list[Step]:
         if instance.mark is None and self.request.adopt:
-            mark = replace(self.request.mark_for(self.desired), run=None)  # Without a run, no rollback deletes it.
+            # Without a run, no rollback deletes it. An instance that exists never gains an expiry.
+            mark = replace(self.request.mark_for(self.desired), run=None, expires=None)
         elif instance.mark and self.request.update_existing and self.desired.group not in (None, instance.mark.group):
             mark = replace(instance.mark, group=self.desired.group)
         else:
@@ -162,11 +190,11 @@ class InstancePlanner:
         return [self._step(Action.MARK, Stage.UPDATE, instance, mark=mark)]
 
     def _updates(
-        self, instance: Instance, attachments: Sequence[AttachmentPlanner]
+        self, instance: Instance, attachments: Sequence[AttachmentPlanner], differences: Iterable[Difference]
     ) -> tuple[list[Step], tuple[Difference, ...]]:
         may_update = self.request.update_existing or self.request.created(instance)
         steps, drift = [], []
-        for difference in self.compare(self.desired, instance, self.observed):
+        for difference in differences:
             if difference.strategy is Strategy.ADDRESS:
                 steps.append(self._step(Action.UPDATE, Stage.ADDRESS, instance, difference=difference))
             elif difference.strategy.is_applied and may_update:
@@ -177,22 +205,21 @@ class InstancePlanner:
 
     def _power(self, instance: Instance | None) -> list[Step]:
         status = instance.status if instance else Status.BUILDING
-        if self.desired.goal is Goal.STARTED and status not in (Status.RUNNING, Status.BUILDING):
+        if self.desired.goal in (Goal.STARTED, Goal.RESTARTED) and status not in (Status.RUNNING, Status.BUILDING):
             return [self._step(Action.START, Stage.POWER, instance)]
         if self.desired.goal is Goal.STOPPED and status is not Status.STOPPED:
             return [self._step(Action.STOP, Stage.POWER, instance)]
         return []
 
     def _step(self, action: Action, stage: Stage, instance: Instance | None, **fields: Any) -> Step:
-        return Step(
-            action=action,
-            kind=Kind.INSTANCE,
-            stage=stage,
-            desired=self.desired,
-            instance=instance,
-            target=instance,
-            **fields,
-        )
+        return Step.on_instance(action, stage, self.desired, instance, **fields)
+
+
+def _with_roll(power: list[Step], roll: list[Step]) -> list[Step]:
+    """A stop comes before the roll and a start after it, so that the instance does not boot in vain."""
+    if any(step.action is Action.START for step in roll):
+        return roll
+    return [*power, *roll] if power and power[0].action is Action.STOP else [*roll, *power]
 
 
 def _first_error(attachments: Iterable[AttachmentPlanner]) -> InstanceError | None:

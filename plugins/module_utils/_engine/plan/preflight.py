@@ -6,10 +6,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..model.errors import Code, InstanceError, Stage, invalid_option
+from ..model.errors import Code, ErrorDetail, InstanceError, Stage, invalid_option
 from ..model.observed import ObservedState
 from ..model.plan import Plan
-from ..model.request import Request
+from ..model.request import OnDrift, Request
 from .ownership import check_unique
 
 
@@ -24,7 +24,7 @@ def check_undo_location(request: Request, default_location: str) -> list[Instanc
     return errors
 
 
-def check_first_plan(plan: Plan, observed: ObservedState) -> Plan:
+def check_first_plan(request: Request, plan: Plan, observed: ObservedState) -> Plan:
     """Gives the plan an error at the preflight stage if the name is not ours to change, as the task is then mistaken.
 
     An instance that is merely broken keeps its own error, and does not stop the others.
@@ -33,4 +33,9 @@ def check_first_plan(plan: Plan, observed: ObservedState) -> Plan:
         return Plan(plan.desired, error=InstanceError(plan.desired.name, Stage.PREFLIGHT, reason))
     if plan.error and plan.error.detail.code in (Code.CONFLICT, Code.AMBIGUOUS):
         return replace(plan, error=replace(plan.error, stage=Stage.PREFLIGHT))
+    if plan.drift and request.on_drift is OnDrift.FAIL:
+        options = ", ".join(dict.fromkeys(each.option for each in plan.drift))
+        message = f"The instance differs from the task in {options}, and on_drift is fail."
+        detail = ErrorDetail(Code.CONFLICT, message, "Correct the task, or set on_drift to update or replace.")
+        return replace(plan, error=InstanceError(plan.desired.name, Stage.PREFLIGHT, detail))
     return plan

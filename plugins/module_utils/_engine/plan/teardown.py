@@ -4,12 +4,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 
 from ..model.desired import DesiredInstance
 from ..model.errors import Code, ErrorDetail, InstanceError, Stage
-from ..model.observed import Attachment, Instance, ObservedState, Resource
+from ..model.observed import Attachment, Instance, ObservedState, Ref, Resource
 from ..model.plan import Action, Plan, Step, Wait
 from ..model.request import Request
 from .ownership import check_deployment, check_unique, check_writable
@@ -18,6 +18,8 @@ from .ownership import check_deployment, check_unique, check_writable
 def plan_absent(request: Request, desired: DesiredInstance, observed: ObservedState) -> Plan:
     if request.undo is not None:
         return _plan_undo(request, desired, observed)
+    if desired.selected is not None:
+        return _plan_selected(request, desired, observed, desired.selected)
     reasons = (check_writable(request, each, "delete it") for each in observed.instances if not each.deleting)
     if reason := check_unique(observed.instances) or next(filter(None, reasons), None):
         return Plan(desired, error=InstanceError(desired.name, Stage.DELETE, reason))
@@ -32,6 +34,26 @@ def plan_absent(request: Request, desired: DesiredInstance, observed: ObservedSt
 
 def plan_rollback(request: Request, desired: DesiredInstance, observed: ObservedState) -> Plan:
     return _teardown(request, desired, observed, Stage.ROLLBACK, request.created)
+
+
+def _plan_selected(request: Request, desired: DesiredInstance, observed: ObservedState, selected: Set[Ref]) -> Plan:
+    """For `all`, `expired` and `on_extra`. An instance stays whole if it no longer is what was selected."""
+    expired_at = request.selection.expired_at if request.selection else None
+
+    def still_matches(instance: Instance) -> bool:
+        mark = instance.mark
+        if not (mark and instance.name == desired.name and request.is_marked_for(desired, instance)):
+            return False
+        return (expired_at is None or mark.is_expired(expired_at)) and (
+            not desired.is_extra or mark.group == desired.group
+        )
+
+    def is_selected(resource: Resource) -> bool:
+        return resource.ref in selected and (request.purge_volumes or not desired.keeps(resource))
+
+    if not all(map(still_matches, observed.instances)):
+        return Plan(desired, observed.instances[0])
+    return _teardown(request, desired, observed, Stage.DELETE, is_selected)
 
 
 def _plan_undo(request: Request, desired: DesiredInstance, observed: ObservedState) -> Plan:

@@ -51,8 +51,8 @@ class Template(Protocol):
 class Scope:
     """What to list. A handler may return more, because the engine checks every match."""
 
-    deployment: str
-    location: str
+    deployment: str | None  # None for every deployment.
+    location: str | None  # None for every location. Each resource then has the location of its own instance.
     names: tuple[str, ...] | None  # None for everything in the location.
     run: str | None = None  # Set once this run has sent a create, because the cloud may change the instance's name.
 
@@ -75,13 +75,11 @@ class Handler(Protocol):
     def delete(self, resource: Resource, key: str) -> WriteResult:
         """Deletes by id. The engine has just read the resource again."""
 
-
-class MarkableHandler(Handler, Protocol):
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
         """Replaces the mark, and changes nothing else."""
 
 
-class InstanceHandler(MarkableHandler, Protocol):
+class InstanceHandler(Handler, Protocol):
     def list(self, scope: Scope) -> Sequence[Instance]:
         """The instances with these names, marked or not, and any in another location that would block a create."""
 
@@ -92,6 +90,18 @@ class InstanceHandler(MarkableHandler, Protocol):
 
     def set_power(self, instance: Instance, running: bool, key: str) -> WriteResult:
         """Starts or stops the instance."""
+
+    def restart(self, instance: Instance, key: str) -> WriteResult:
+        """Reboots cleanly. A cloud that cannot do so stops the instance, and the engine starts it again."""
+
+    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+        """Sends the next write that gives the instance a new boot disk, and keeps its id, mark and attachments.
+
+        The instance's mark holds the old `boot_disk`. A stopped instance stays stopped. One that ran may end stopped.
+        """
+
+    def boot_disk(self, instance: Instance) -> str:
+        """Short text that changes when the boot disk is replaced. It is empty while `replace` has to go on."""
 
     def details(self, instance: Instance) -> Mapping[str, Any]:
         """The cloud's own record without its secrets, for the `_info` modules."""
@@ -115,9 +125,12 @@ class AttachmentHandler(Handler, Protocol):
         """The engine detaches only what this deployment created."""
 
 
-class VolumeHandler(AttachmentHandler, MarkableHandler, Protocol):
+class VolumeHandler(AttachmentHandler, Protocol):
     def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
         """Whether a volume with this name's mark was made from another volume, or has a name that we never gave."""
+
+    def grow(self, volume: Attachment, size: int, key: str) -> WriteResult:
+        """The volume is attached, and the size is in GB."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,9 @@ class Runtime:
     def now(self) -> float:
         return time.monotonic()
 
+    def seconds_since_1970(self) -> float:
+        return time.time()
+
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
 

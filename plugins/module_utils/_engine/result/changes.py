@@ -8,13 +8,15 @@ Check mode takes the steps from the plan, and a real run takes them from the jou
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from ..apply.instance_run import InstanceRun
 from ..apply.journal import Write, WriteStatus
 from ..model.errors import Record, Stage
 from ..model.observed import Kind
-from ..model.plan import Action, Plan, Step
+from ..model.plan import Action, Plan, RollTask, Step
 from .records import displayed_values
 
 TRANSITIONS = {
@@ -24,6 +26,8 @@ TRANSITIONS = {
     Action.DELETE: ("present", "absent"),
     Action.START: ("stopped", "running"),
     Action.STOP: ("running", "stopped"),
+    Action.RESTART: ("running", "restarted"),
+    Action.REPLACE: ("present", "replaced"),
 }
 
 
@@ -34,6 +38,8 @@ def is_left_pending(run: InstanceRun, plan: Plan) -> bool:
 
 
 def planned_steps(run: InstanceRun, plan: Plan) -> list[Step]:
+    if run.skipped:
+        return list(takewhile(lambda step: not step.is_part_of_roll, plan.steps))
     if not is_left_pending(run, plan):
         return list(plan.steps)
     for position, step in enumerate(plan.steps):
@@ -64,21 +70,39 @@ def applied_steps(run: InstanceRun) -> list[Step]:
         return is_removal and step.target is not None and run.request.created(step.target)
 
     steps = [write.step for write in run.journal if was_applied(write) and not concerns_duplicate(write.step)]
-    return sorted(steps, key=lambda step: run.planned.get(step.key, len(run.planned)))
+    positions = {key: position for position, key in enumerate(run.planned)}
+    steps.sort(key=lambda step: positions.get(step.key, len(positions)))
+    # A change that takes several writes is shown as it was first planned, before the instance was half changed.
+    return [run.planned[step.key] if step.action.is_disruptive else step for step in steps]
+
+
+def shown_steps(steps: Sequence[Step]) -> list[Step]:
+    """Hides the steps that a roll sends for itself, unless they are all that an interrupted roll had left to do."""
+    shown = [step for step in steps if step.roll_task is None]
+    tasks = {step.roll_task: step for step in steps}
+    if any(step.action.is_disruptive for step in shown):
+        return shown
+    if ending := tasks.get(RollTask.END_REPLACEMENT):
+        return [*shown, replace(ending, action=Action.REPLACE)]
+    return [*shown, *filter(None, [tasks.get(RollTask.RESTORE_POWER) or tasks.get(RollTask.END)])]
 
 
 def actions_of(steps: Sequence[Step], instance_exists: bool) -> list[str]:
     """A step on an address, a volume or an option is an update, unless it is part of a create or a delete."""
-    own = [step.action for step in steps if step.kind is Kind.INSTANCE and step.action in TRANSITIONS]
+    own = [step.action for step in steps if _has_own_word(step)]
     if Action.CREATE in own or Action.DELETE in own:
         actions = own
     elif instance_exists:
-        actions = [step.action if step.action in own else Action.UPDATE for step in steps]
+        actions = [step.action if _has_own_word(step) else Action.UPDATE for step in steps]
     else:
         actions = [step.action for step in steps if step.action in (Action.CREATE, Action.DELETE)]
     if Action.CREATE in own:  # An instance can be deleted both before its create and after it, in a rollback.
         return [action.value for action in actions]
     return [action.value for action in dict.fromkeys(actions)]
+
+
+def _has_own_word(step: Step) -> bool:
+    return step.action in (Action.GROW, Action.RESIZE) or (step.kind is Kind.INSTANCE and step.action in TRANSITIONS)
 
 
 def diff_of(steps_by_name: Mapping[str, Sequence[Step]]) -> Record:
@@ -88,7 +112,7 @@ def diff_of(steps_by_name: Mapping[str, Sequence[Step]]) -> Record:
         # Some options of a new instance take a write of their own, but the user sees only the new instance.
         is_new = any(step.does(Action.CREATE, Kind.INSTANCE) for step in steps)
         for step in steps:
-            for subject, old, new in () if is_new and step.difference else _changes(step):
+            for subject, old, new in () if is_new and step.action is Action.UPDATE else _changes(step):
                 before.setdefault(name, {}).setdefault(subject, old)
                 after.setdefault(name, {})[subject] = new
         if is_new and before[name]["instance"] == "present" == after[name]["instance"]:
@@ -101,10 +125,12 @@ def _changes(step: Step) -> Iterator[tuple[str, Any, Any]]:
         yield step.subject, *displayed_values(step.difference)
     elif step.action is Action.MARK:
         old, new = (mark.fields() if mark else {} for mark in (step.target and step.target.mark, step.mark))
-        for key in ("deployment", "group", "keep"):
+        for key in ("deployment", "group", "keep", "expires"):
             if old.get(key) != new.get(key):
                 yield f"{step.subject} {key}", old.get(key), new.get(key)
     else:
         yield step.subject, *TRANSITIONS[step.action]
+        for difference in step.cures:
+            yield difference.option, *displayed_values(difference)
         for each in step.included:
             yield each.desired_attachment.label, "detached" if each.existing else "absent", "present"

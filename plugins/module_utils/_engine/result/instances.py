@@ -9,11 +9,13 @@ from enum import Enum, auto
 
 from ..apply.instance_run import InstanceRun
 from ..apply.journal import Write
+from ..model.desired import DesiredInstance
 from ..model.errors import InstanceError, Record, Stage, error_record
 from ..model.observed import Attachment, Instance, Kind, ObservedState, Resource, Status
 from ..model.plan import Action, Plan, Step
+from ..model.request import OnExtra
 from ..plan.duplicates import oldest
-from .changes import actions_of, applied_steps, planned_steps
+from .changes import actions_of, applied_steps, planned_steps, shown_steps
 from .outcomes import SUCCESSES, Outcome, applied_outcome, planned_outcome, skipped_outcome
 from .records import drift_record, instance_facts, leftover_record, resource_record
 
@@ -34,6 +36,10 @@ class Mode(Enum):
 class InstanceResult:
     def __init__(self, run: InstanceRun, mode: Mode, preflight_errors: Sequence[InstanceError]) -> None:
         self.name = run.desired.name
+        # Nothing was done to an extra that is only reported, or that the task did not reach.
+        is_only_reported = run.request.extras is not None and run.request.extras.action is not OnExtra.DELETE
+        if run.desired.is_extra and (is_only_reported or run.skipped):
+            mode = Mode.REFUSED
         self.observed = run.observed or ObservedState(0)
         self._run, self._mode = run, mode
         self._request, self._desired, self._plan = run.request, run.desired, run.plan or Plan(run.desired)
@@ -41,17 +47,29 @@ class InstanceResult:
         self._resources = self._own_resources()
         self._steps: list[Step] = []
         if mode is Mode.APPLIED:
-            self._steps, self.errors = applied_steps(run), run.errors
+            self._steps, self.errors = shown_steps(applied_steps(run)), run.errors
             self.outcome = applied_outcome(run, self._steps)
         elif mode is Mode.PLANNED:
-            self._steps = planned_steps(run, self._plan)
-            self.outcome = planned_outcome(run, self._plan)
+            self._steps = shown_steps(planned_steps(run, self._plan))
+            self.outcome = planned_outcome(run, self._plan, self._steps)
         else:
             self.outcome = skipped_outcome(run)
 
     @property
     def changed(self) -> bool:
         return bool(self._steps) or self._run.journal.changed or any(map(self._request.created, self._resources))
+
+    @property
+    def desired(self) -> DesiredInstance:
+        return self._desired
+
+    @property
+    def disruptions(self) -> set[Action]:
+        return {step.action for step in self._steps if step.action.is_disruptive}
+
+    @property
+    def instance(self) -> Instance | None:
+        return self._run.instance
 
     def record(self, default_location: str) -> Record:
         instance = self._instance()
@@ -94,12 +112,13 @@ class InstanceResult:
     def unsent_steps(self) -> list[Step]:
         if self.outcome is not Outcome.PENDING:
             return []
-        return [step for step in self._plan.steps if not self._run.journal.of(step) and step not in self._steps]
+        steps = (step for step in self._plan.steps if step.roll_task is None)
+        return [step for step in steps if not self._run.journal.of(step) and step not in self._steps]
 
     def leftovers(self) -> list[Record]:
         records = []
-        is_launch_not_begun = self.outcome in (Outcome.PENDING, Outcome.SKIPPED) and not self._desired.is_absent
-        if self.outcome not in SUCCESSES and not is_launch_not_begun:
+        may_stay = self._desired.is_extra or not self._desired.is_absent
+        if self.outcome not in SUCCESSES and not (may_stay and self.outcome in (Outcome.PENDING, Outcome.SKIPPED)):
             ours = (each for each in self._resources if self._is_ours(each) and not self._desired.keeps(each))
             records = [leftover_record(each.kind, each.id, each.name, self.name) for each in ours]
             for write in self._unobserved_creates():

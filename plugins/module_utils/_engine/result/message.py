@@ -4,17 +4,20 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ..model.desired import Goal
 from ..model.errors import Record
-from ..model.formatting import format_errors, shorten, some_of
+from ..model.formatting import format_errors, some_of
 from ..model.observed import Kind
+from ..model.request import Request
 from .instances import Mode
 
 HEADINGS = {
     "created": "Created",
     "updated": "Updated",
+    "replaced": "Replaced",
     "deleted": "Deleted",
     "unchanged": "Unchanged",
     "pending": "Requested, but not waited for",
@@ -27,17 +30,22 @@ HEADINGS = {
 CHECK_MODE_HEADINGS = {
     "created": "Would be created",
     "updated": "Would be updated",
+    "replaced": "Would be replaced",
     "deleted": "Would be deleted",
     "pending": "Would be requested, but not waited for",
 }
 MAX_IDS_SHOWN = 3
 
 
-def format_message(result: Record, mode: Mode, unsent_steps: Sequence[str], *, is_teardown: bool) -> str:
-    if not result["names"] and not result["errors"]:
-        return "No names were given, so there is nothing to do."
-    lines = describe(result, mode, is_teardown=is_teardown)
-    if unsent_steps:
+def format_message(result: Record, request: Request, mode: Mode, unsent_steps: Sequence[str]) -> str:
+    goals = {each.goal for each in (*request.instances, request.selection) if each}
+    lines = describe(result, mode, is_teardown=goals == {Goal.ABSENT})
+    if not lines:
+        cause = "No instance matches the task" if request.selection else "No names were given"
+        return f"{cause}, so there is nothing to do."
+    if result["unconfirmed"]:
+        lines.append(f"To go on, name these instances in confirmed_ready: {some_of(result['unconfirmed'])}.")
+    elif unsent_steps:
         lines.append(f"Run the task again to do the remaining steps: {some_of(list(dict.fromkeys(unsent_steps)))}.")
     if result["errors"]:
         lines = [_headline(result, mode), *lines, _advice(result)]
@@ -47,20 +55,6 @@ def format_message(result: Record, mode: Mode, unsent_steps: Sequence[str], *, i
 def describe(result: Record, mode: Mode, *, is_teardown: bool) -> list[str]:
     """The errors, the outcome of each name, and the resources that are still billed."""
     return [*format_errors(result["errors"]), *_outcomes(result, mode, is_teardown), *_billed(result, is_teardown)]
-
-
-def drift_warnings(instances: Sequence[Record]) -> Iterator[str]:
-    by_option: dict[str, dict[str, Record]] = defaultdict(dict)
-    for instance in instances:
-        for drift in instance["drift"]:
-            by_option[drift["option"]][instance["name"]] = drift
-    for option, by_name in by_option.items():
-        name, drift = next(iter(by_name.items()))
-        actual, wanted = (shorten(repr(drift[key]), 100) for key in ("actual", "wanted"))
-        yield (
-            f"{option} differs from the task on {some_of(list(by_name))}, and was not changed. "
-            f"{some_of([name])} has {actual}, but the task asks for {wanted}."
-        )
 
 
 def _headline(result: Record, mode: Mode) -> str:
@@ -74,6 +68,8 @@ def _headline(result: Record, mode: Mode) -> str:
 
 def _outcomes(result: Record, mode: Mode, is_teardown: bool) -> Iterator[str]:
     headings = {**HEADINGS, **(CHECK_MODE_HEADINGS if mode is Mode.PLANNED else {})}
+    if result["unconfirmed"]:
+        headings["pending"] = "Waiting for their turn"
     unchanged = [each for each in result["instances"] if each["outcome"] == "unchanged"]
     if is_teardown and all(each["status"] == "absent" for each in unchanged):
         # Name the location, because a teardown in the wrong one also succeeds.
@@ -84,6 +80,8 @@ def _outcomes(result: Record, mode: Mode, is_teardown: bool) -> Iterator[str]:
         names = [name for name in names if outcome != "unchanged" or name not in drifted]
         if names and not (mode is Mode.REFUSED and outcome == "skipped"):
             yield f"{headings[outcome]}: {some_of(names)}."
+    if extras := [each["name"] for each in result["extra"] if each["outcome"] != "deleted"]:
+        yield f"Not named in the task, and not deleted (see extra): {some_of(extras)}."
     if drifted:
         differences = [f"{name} ({', '.join(each['option'] for each in drift)})" for name, drift in drifted.items()]
         yield f"These options differ from the task, and were not changed (see drift): {some_of(differences)}."

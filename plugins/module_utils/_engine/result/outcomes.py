@@ -10,13 +10,14 @@ from enum import Enum
 from ..apply.instance_run import InstanceRun
 from ..model.errors import Stage
 from ..model.observed import Kind, Status
-from ..model.plan import Action, Plan, Step
+from ..model.plan import Action, Plan, RollTask, Step
 from .changes import is_left_pending
 
 
 class Outcome(str, Enum):
     CREATED = "created"
     UPDATED = "updated"
+    REPLACED = "replaced"
     DELETED = "deleted"
     UNCHANGED = "unchanged"
     PENDING = "pending"
@@ -27,7 +28,7 @@ class Outcome(str, Enum):
     UNKNOWN = "unknown"
 
 
-SUCCESSES = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.DELETED, Outcome.UNCHANGED})
+SUCCESSES = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.REPLACED, Outcome.DELETED, Outcome.UNCHANGED})
 
 
 def applied_outcome(run: InstanceRun, steps: Sequence[Step]) -> Outcome:
@@ -40,6 +41,9 @@ def applied_outcome(run: InstanceRun, steps: Sequence[Step]) -> Outcome:
         return _success(run, steps) if run.journal.changed else Outcome.UNCHANGED
     if not run.journal.is_accounted_for(run.observed.at) or (run.aborted and _may_still_change(run)):
         return Outcome.UNKNOWN
+    has_only_queued = all(write.step.roll_task is RollTask.QUEUE for write in run.journal)
+    if (run.skipped and not has_rollback) or (has_only_queued and run.aborted and run.is_in_roll):
+        return Outcome.SKIPPED
     if not run.journal and (run.aborted or not run.errors):
         return skipped_outcome(run)
     if _something_exists(run):
@@ -47,12 +51,14 @@ def applied_outcome(run: InstanceRun, steps: Sequence[Step]) -> Outcome:
     return Outcome.ROLLED_BACK if run.rolled_back and has_rollback else Outcome.FAILED
 
 
-def planned_outcome(run: InstanceRun, plan: Plan) -> Outcome:
+def planned_outcome(run: InstanceRun, plan: Plan, steps: Sequence[Step]) -> Outcome:
+    if run.skipped:
+        return Outcome.SKIPPED
     if plan.error:
         return Outcome.PARTIAL if _something_exists(run) else Outcome.FAILED
     if is_left_pending(run, plan):
         return Outcome.PENDING
-    return _success(run, plan.steps) if plan.steps else Outcome.UNCHANGED
+    return _success(run, steps) if plan.steps else Outcome.UNCHANGED
 
 
 def skipped_outcome(run: InstanceRun) -> Outcome:
@@ -71,7 +77,9 @@ def skipped_outcome(run: InstanceRun) -> Outcome:
 def _success(run: InstanceRun, steps: Sequence[Step]) -> Outcome:
     if run.desired.is_absent:
         return Outcome.DELETED
-    return Outcome.CREATED if any(step.does(Action.CREATE, Kind.INSTANCE) for step in steps) else Outcome.UPDATED
+    if any(step.does(Action.CREATE, Kind.INSTANCE) for step in steps):
+        return Outcome.CREATED
+    return Outcome.REPLACED if any(step.action is Action.REPLACE for step in steps) else Outcome.UPDATED
 
 
 def _may_still_change(run: InstanceRun) -> bool:

@@ -4,7 +4,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from datetime import datetime, timezone
 from typing import Any
 
 from ..model.errors import InstanceError, Record
@@ -22,13 +24,27 @@ def exception_of(errors: Iterable[InstanceError]) -> Record:
 def instance_facts(instance: Instance | None, observed: ObservedState | None) -> Record:
     attachments = observed.attachments if observed else ()
     addresses = [each.ip for each in attachments if each.ip and instance and instance.id in each.attached_to]
+    mark = instance.mark if instance else None
     return {
         "id": instance and instance.id,
         "status": (instance.status if instance else Status.ABSENT).value,
         "public_ip": addresses[0] if addresses else instance and instance.public_ip,
         "private_ip": instance and instance.private_ip,
         "ipv6": instance and instance.ipv6,
+        "deployment": mark.deployment if mark else None,
+        "created_at": _timestamp(_parse_time(instance.created_at)) if instance and instance.created_at else None,
+        "expires_at": _timestamp(datetime.fromtimestamp(mark.expires, timezone.utc)) if mark and mark.expires else None,
     }
+
+
+def _parse_time(text: str) -> datetime:
+    # Python 3.10 reads neither a Z nor every length of fraction.
+    time = datetime.fromisoformat(re.sub(r"\.[0-9]+|Z$", "", text))
+    return time if time.tzinfo else time.replace(tzinfo=timezone.utc)
+
+
+def _timestamp(time: datetime) -> str:
+    return time.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def displayed_values(difference: Difference) -> tuple[Any, Any]:

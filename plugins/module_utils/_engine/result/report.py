@@ -4,20 +4,21 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..apply.instance_run import InstanceRun
 from ..model.desired import DesiredInstance
 from ..model.errors import InstanceError, Record, error_record
-from ..model.formatting import some_of
+from ..model.plan import Step
 from ..model.request import Request
 from .changes import diff_of
 from .instances import InstanceResult, Mode
-from .message import drift_warnings, format_message
-from .outcomes import SUCCESSES, Outcome
+from .message import format_message
+from .outcomes import Outcome
 from .records import exception_of
+from .warnings import warnings_of
 
 
 @dataclass(frozen=True)
@@ -33,59 +34,58 @@ class Report:
 
 
 def build_report(
+    request: Request,
     runs: Sequence[InstanceRun],
     mode: Mode,
     errors: Sequence[InstanceError],
     warnings: Sequence[str],
+    *,
     default_location: str = "",
+    unconfirmed: Sequence[InstanceRun] = (),
     requests: Sequence[Record] = (),
 ) -> Report:
+    # With `all`, two instances can share a name. Each gets the error of its own plan from that plan.
+    of_plans = {run.plan.error for run in runs if run.plan}
     errors_by_name = defaultdict(list)
     for error in dict.fromkeys(errors):
-        errors_by_name[error.name].append(error)
+        if error not in of_plans:
+            errors_by_name[error.name].append(error)
     results = [InstanceResult(run, mode, errors_by_name.get(run.desired.name, ())) for run in runs]
+    named = [each for each in results if not each.desired.is_extra]
+    extras = [each for each in results if each.desired.is_extra]
+    summarised = [*named, *(each for each in extras if each.outcome is Outcome.DELETED)]
     all_errors = [*errors_by_name[None], *(error for each in results for error in each.errors)]
     result: Record = {
         "changed": any(each.changed for each in results),
-        "names": [each.name for each in results],
-        "instances": [each.record(default_location) for each in results],
-        "summary": {outcome.value: [each.name for each in results if each.outcome is outcome] for outcome in Outcome},
+        "names": [each.name for each in named],
+        "instances": [each.record(default_location) for each in named],
+        "extra": [each.record(default_location) for each in extras],
+        "summary": {
+            outcome.value: [each.name for each in summarised if each.outcome is outcome] for outcome in Outcome
+        },
+        "unconfirmed": [run.desired.name for run in unconfirmed],
         "errors": [error_record(error) for error in all_errors],
         "leftovers": [record for each in results for record in each.leftovers()],
         "kept": [record for each in results for record in each.kept()],
         **exception_of(all_errors),
     }
     unsent = [step.label for each in results for step in each.unsent_steps()]
-    result["msg"] = format_message(result, mode, unsent, is_teardown=all(run.desired.is_absent for run in runs))
-    all_warnings = [*warnings, *drift_warnings(result["instances"]), *_resource_warnings(results)]
-    return Report(result, all_warnings, diff_of({each.name: each.diff_steps() for each in results}), requests)
+    result["msg"] = format_message(result, request, mode, unsent)
+    all_warnings = [*warnings, *warnings_of(request, result, results)]
+    return Report(result, all_warnings, diff_of(_diff_steps(results)), requests)
 
 
 def skipped_result(instances: tuple[DesiredInstance, ...]) -> Record:
     """The result of a task that did not begin, for the role."""
     request = Request(instances=instances)
-    return build_report([InstanceRun(request, desired) for desired in instances], Mode.REFUSED, [], []).result
+    return build_report(request, [InstanceRun(request, desired) for desired in instances], Mode.REFUSED, [], []).result
 
 
-def _resource_warnings(results: Sequence[InstanceResult]) -> Iterator[str]:
-    resources = {
-        "These resources belong to the named instances, but are now attached elsewhere, so they were left alone": (
-            resource for each in results for resource in each.observed.attached_elsewhere
-        ),
-        "These volumes carry the mark of an instance, but they are copies or were renamed, so they are never deleted": (
-            resource for each in results for resource in each.copies()
-        ),
-        "These resources belong to the named instances and are still billed, but they are attached to nothing": (
-            resource for each in results for resource in each.unused()
-        ),
-        "These resources were created for another name, so they were not deleted. "
-        "To delete them, run state: absent for the name that leftovers or kept gives": (
-            resource for each in results for resource in each.of_other_names()
-        ),
-    }
-    for text, found in resources.items():
-        if labels := [f"{each.kind.value} {each.id}" for each in found]:
-            yield f"{text}: {some_of(labels)}"
-    succeeded = (each for each in results if each.outcome in SUCCESSES)
-    if names := [each.name for each in succeeded if sum(not one.deleting for one in each.observed.instances) > 1]:
-        yield f"Another run created a duplicate of these instances, and is expected to delete it: {some_of(names)}"
+def _diff_steps(results: Sequence[InstanceResult]) -> dict[str, list[Step]]:
+    counts = Counter(each.name for each in results)
+
+    def heading(desired: DesiredInstance) -> str:
+        place = ", ".join(filter(None, [desired.deployment, desired.location]))
+        return desired.name if counts[desired.name] == 1 else f"{desired.name} ({place})"
+
+    return {heading(each.desired): each.diff_steps() for each in results}

@@ -1,0 +1,89 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The warnings that follow from a task's result."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ..model.errors import Record
+from ..model.formatting import shorten, some_of
+from ..model.marks import RollStage
+from ..model.plan import Action
+from ..model.request import OnExtra, Request
+from .instances import InstanceResult
+from .outcomes import SUCCESSES, Outcome
+
+
+def warnings_of(request: Request, result: Record, results: Sequence[InstanceResult]) -> Iterator[str]:
+    yield from _drift_warnings(result["instances"])
+    yield from _resource_warnings(results)
+    for text, names in (*_roll_warnings(results), *_extra_warnings(request, result)):
+        if names:
+            yield f"{text}: {some_of(names)}"
+
+
+def _roll_warnings(results: Sequence[InstanceResult]) -> Iterator[tuple[str, list[str]]]:
+    yield (
+        "The task has no user_data, so these replaced instances may lose the user data that they were created with",
+        [each.name for each in results if Action.REPLACE in each.disruptions and not each.desired.has_user_data],
+    )
+    yield (
+        "These instances have no static address, so their public address may change when they restart",
+        [each.name for each in results if each.disruptions and each.instance and each.instance.has_ephemeral_address],
+    )
+    rolls = [(each, each.instance.roll) for each in results if each.instance and each.outcome is Outcome.UNCHANGED]
+    yield (
+        "An earlier task did not finish restarting, resizing or replacing these instances. Run that task again",
+        [each.name for each, roll in rolls if roll and roll.stage is RollStage.BEGUN],
+    )
+
+
+def _extra_warnings(request: Request, result: Record) -> Iterator[tuple[str, list[str]]]:
+    action = request.extras.action if request.extras else OnExtra.IGNORE
+    if action is OnExtra.WARN:
+        yield "The deployment has instances that the task does not name", [each["name"] for each in result["extra"]]
+    if action is OnExtra.DELETE and not result["errors"] and not result["unconfirmed"]:
+        yield (
+            "These extra instances are kept, because a named instance still differs from the task",
+            [each["name"] for each in result["extra"] if each["outcome"] == "skipped"],
+        )
+
+
+def _drift_warnings(instances: Sequence[Record]) -> Iterator[str]:
+    by_option: dict[str, dict[str, Record]] = defaultdict(dict)
+    for instance in instances:
+        for drift in instance["drift"]:
+            by_option[drift["option"]][instance["name"]] = drift
+    for option, by_name in by_option.items():
+        name, drift = next(iter(by_name.items()))
+        actual, wanted = (shorten(repr(drift[key]), 100) for key in ("actual", "wanted"))
+        yield (
+            f"{option} differs from the task on {some_of(list(by_name))}, and was not changed. "
+            f"{some_of([name])} has {actual}, but the task asks for {wanted}."
+        )
+
+
+def _resource_warnings(results: Sequence[InstanceResult]) -> Iterator[str]:
+    resources = {
+        "These resources belong to the named instances, but are now attached elsewhere, so they were left alone": (
+            resource for each in results for resource in each.observed.attached_elsewhere
+        ),
+        "These volumes carry the mark of an instance, but they are copies or were renamed, so they are never deleted": (
+            resource for each in results for resource in each.copies()
+        ),
+        "These resources belong to the named instances and are still billed, but they are attached to nothing": (
+            resource for each in results for resource in each.unused()
+        ),
+        "These resources were created for another name, so they were not deleted. "
+        "To delete them, run state: absent for the name that leftovers or kept gives": (
+            resource for each in results for resource in each.of_other_names()
+        ),
+    }
+    for text, found in resources.items():
+        if labels := [f"{each.kind.value} {each.id}" for each in found]:
+            yield f"{text}: {some_of(labels)}"
+    succeeded = (each for each in results if each.outcome in SUCCESSES)
+    if names := [each.name for each in succeeded if sum(not one.deleting for one in each.observed.instances) > 1]:
+        yield f"Another run created a duplicate of these instances, and is expected to delete it: {some_of(names)}"
