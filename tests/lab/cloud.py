@@ -34,6 +34,8 @@ class Host:
     id: str
     name: str
     addresses: tuple[str, ...]
+    boot_disk: str = ""  # A new boot disk brings a new host key.
+    has_ssh: bool = True  # False for the image `no-ssh`.
 
 
 class Cloud(Protocol):
@@ -68,7 +70,24 @@ class Held:
     attached_to: str | None = None  # An instance's id.
     dies_with_instance: bool = False  # A boot disk, or a port that the cloud made.
     ips: tuple[str, ...] = ()
+    size: str = ""  # For an instance, the name of its type or flavor. For a volume, its GB.
+    image: str = ""  # The image of an instance's boot disk: its name, or on GCE its family.
+    boot_disk: str = ""  # Changes each time that an instance gets a new boot disk.
     raw: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Disruption:
+    """A time in which an instance that had been running was stopped, or any instance was resized or rebuilt.
+
+    It lasts until the instance runs again or, if it was stopped before, until the work has ended.
+    """
+
+    name: str
+    began: float  # On the cloud's clock.
+    ended: float  # Infinity if it still lasts.
+    was_running: bool
+    wipes: int  # How often the boot disk was replaced meanwhile.
 
 
 class Operator(Protocol):
@@ -79,6 +98,9 @@ class Operator(Protocol):
 
     def holdings(self) -> list[Held]:
         """Every instance, reserved or floating address, volume and instance port of the project."""
+
+    def disruptions(self) -> list[Disruption]:
+        """The cloud's own record, for the instances that exist."""
 
     def create_instance(self, name: str) -> Held:
         """A running instance with no mark, of the lab's smallest size, in its first location."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.desired import DesiredInstance, Goal
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import (
     Code,
     ErrorDetail,
@@ -13,6 +14,7 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.error
     error_record,
 )
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.formatting import format_errors
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.request import Request
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.result.instances import Mode
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.result.message import format_message
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.result.outcomes import Outcome
@@ -39,9 +41,13 @@ def test_the_message_is_short(count, stem, words, repeats):
         "errors": [error(name, f"Cause {index}:\n{words * repeats}") for index, name in enumerate(names)],
         "leftovers": [{"kind": "instance", "id": "1", "name": name, "instance": name} for name in names],
         "kept": [],
+        "extra": [],
+        "unconfirmed": [],
     }
 
-    lines = format_message(result, Mode.APPLIED, [], is_teardown=True).splitlines()
+    teardown = Request(instances=(DesiredInstance("web", None, "", goal=Goal.ABSENT),))
+
+    lines = format_message(result, teardown, Mode.APPLIED, []).splitlines()
 
     assert len(lines) <= MOST_LINES
     assert max(map(len, lines)) < 1200
