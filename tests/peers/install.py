@@ -23,7 +23,7 @@ TESTS = Path(__file__).resolve().parents[1]
 MODULES = {
     "gce": "google.cloud.gcp_compute_instance",
     "linode": "community.general.linode_v4",
-    "openstack": "openstack.backend.server",
+    "openstack": "openstack.cloud.server",
 }
 # Two peers cannot be told an endpoint. This is the only change to their code.
 _REDIRECTS = {

@@ -17,7 +17,7 @@ SECTIONS = {text.split("\n", 1)[0]: text for text in PAGE.split("\n## ")[1:]}
 OUR_PROVIDER = {
     **{module: provider for provider, module in install.MODULES.items()},
     "gce": "gce",
-    "linode.backend.instance": "linode",
+    "linode.cloud.instance": "linode",
 }
 
 
