@@ -64,10 +64,10 @@ record: ## Record what the scenarios do on the simulators: TO=directory
 compare: ## Compare two recordings: BEFORE=directory AFTER=directory
 	@$(DEV) env --chdir=tests python -m recording $(abspath $(BEFORE) $(AFTER)) $(ARGS)
 
-faults: ## Inject every fault at every request; ARGS=--help lists the parts
+faults: ## Inject every fault at every request; ARGS=--help lists the options
 	$(LAB) --real-openstack -- env --chdir=tests python -m faults $(ARGS)
 
-bench: ## Run the benchmark beside the peers; ARGS=--help lists the parts
+bench: ## Run the benchmark beside the peers; ARGS=--help lists the options
 	tests/bench/run $(ARGS)
 
 live: ## Launch, rerun and tear down in your own account: PROVIDER=... ACCOUNT=... [OPTIONS=file]

@@ -5,7 +5,7 @@
   vars_files:
     - clouds/{{ cloud }}.yml
   tasks:
-    - name: Launch, and keep the result whatever happens
+    - name: Launch, and show the result even after a failure
       block:
         - name: Launch
           ansible.builtin.include_role:
@@ -23,7 +23,7 @@
           ansible.builtin.debug:
             var: launch_result
 
-- name: Use them
+- name: Use the web servers
   hosts: web
   gather_facts: false
   tasks:

@@ -1,4 +1,4 @@
-"""Installs the collection, runs site.yml against the lab step by step, and checks that each step goes as told."""
+"""Installs the collection, runs site.yml against the lab step by step, and checks the result of each step."""
 
 from __future__ import annotations
 
@@ -45,13 +45,13 @@ class Run:
     def show(self) -> None:
         lines = self.result["msg"].splitlines()
         if self.answers:
-            lines.append(f"Asked their names over SSH, the hosts say: {', '.join(self.answers.values())}")
+            lines.append(f"Over SSH, the hosts report their names: {', '.join(self.answers.values())}")
         margin = f"   {TITLES[self.cloud]:<10}| "
         for line in lines:
             print(textwrap.fill(line, 110, initial_indent=margin, subsequent_indent=margin + "  "))
 
-    def expect(self, holds: bool, what: str) -> None:
-        if not holds:
+    def expect(self, condition: bool, what: str) -> None:
+        if not condition:
             raise SystemExit(f"{self.playbook_run.output}\nThe demo failed on {TITLES[self.cloud]}: expected {what}.")
 
     def expect_usable(self, outcomes: list[str]) -> None:
@@ -88,7 +88,7 @@ class Tour:
     def _refuse(self) -> None:
         cloud = self._clouds[0]
         names = f"web1, {BAD_NAMES[cloud]}, web3"
-        say(f'A bad name is refused before the cloud is asked anything. Names: "{names}"')
+        say(f'A bad name is refused before any request is sent. Names: "{names}"')
         run = self._play(cloud, names)
         run.show()
         codes = [error["code"] for error in run.result["errors"]]
@@ -112,7 +112,7 @@ class Tour:
         servers = self._servers()
         run.expect(servers == {each["id"] for each in run.result["instances"]}, "the result to list every server")
 
-        say("Raise the quota, and run the same playbook again. It finishes that server, and builds no other.")
+        say("Raise the quota, and run the same playbook again. It finishes the incomplete server, and builds no other.")
         self._allow_floating_ips(3)
         rerun = self._play("openstack")
         rerun.show()
@@ -158,7 +158,7 @@ def main() -> None:
     print(f"This runs against {kind} on this machine. No account is used.")
     with tempfile.TemporaryDirectory(prefix="demo-") as scratch, ThreadPoolExecutor() as pool:
         Tour(clouds, Path(scratch), pool).run()
-    say("All of it went as told.")
+    say("Every step had the expected result.")
 
 
 if __name__ == "__main__":

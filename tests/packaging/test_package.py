@@ -176,8 +176,8 @@ def test_module_defaults_reach_both_modules_of_an_action_group(simulator):
     assert not simulator.instances(), playbook_run.output
 
 
-def test_the_demo_goes_as_told():
+def test_every_step_of_the_demo_has_the_expected_result():
     output = run("make", "demo", cwd=ROOT)
 
-    assert output.count("Asked their names over SSH, the hosts say: web1, web2, web3") == len(sites.SIMULATORS)
-    assert "All of it went as told." in output
+    assert output.count("Over SSH, the hosts report their names: web1, web2, web3") == len(sites.SIMULATORS)
+    assert "Every step had the expected result." in output
