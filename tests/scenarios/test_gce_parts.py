@@ -157,7 +157,7 @@ def test_an_ephemeral_address_is_reserved_as_it_is_and_an_undo_does_not_take_it(
         assert (undone.failed, either.held("address")) == (False, [])
     else:
         assert undone.causes == {("delete", "conflict")}
-        assert "so it is not taken from it" in undone["msg"]
+        assert "so the instance keeps it" in undone["msg"]
         assert either.held("address")[0].id in [each["id"] for each in undone["leftovers"]]
     either.ok("web", state="absent")
     assert either.operator.holdings() == []

@@ -39,7 +39,7 @@ def test_all_mistakes_in_the_options_come_at_once_and_cost_no_request(gce):
         "device name",
         "not a valid network",
         "not in the region",
-        "only one of service_accounts",
+        "service_accounts can have only one",
         "'robot'",
     ):
         assert sum(words in message for message in told) == 1, words

@@ -80,8 +80,8 @@ def test_a_rerun_says_what_it_could_not_compare(gce):
     assert warned(gce.ok("web", **wanted)) == ""
 
     for method, words in {
-        "disks.list": ["disks could not be listed", "disk_type could not be compared", "image_family could not be"],
-        "addresses.list": ["addresses could not be listed"],
+        "disks.list": ["volumes could not be read", "disk_type could not be compared", "image_family could not be"],
+        "addresses.list": ["addresses could not be read"],
         "images.get": ["image_family could not be compared"],
         "zoneOperations.list": ["is being deleted"],
     }.items():

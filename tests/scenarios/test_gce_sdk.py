@@ -168,7 +168,7 @@ def test_a_key_buys_one_token_and_another_when_that_expires(gce, way):
     ("options", "words"),
     [
         ({"auth_kind": "serviceaccount", "service_account_file": "none.json"}, "cannot be read"),
-        ({"auth_kind": "serviceaccount", "service_account_contents": "sesame"}, "holds no service account's key"),
+        ({"auth_kind": "serviceaccount", "service_account_contents": "sesame"}, "is not a service account key"),
         ({"auth_kind": "application"}, "application-default login"),
     ],
 )

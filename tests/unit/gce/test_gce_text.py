@@ -33,7 +33,7 @@ def test_a_filter_fits_and_misses_nothing(stems, count):
 
     text = filters.one_of("name", values)
 
-    assert len(quote_plus(text)) <= filters.LONGEST_FILTER
+    assert len(quote_plus(text)) <= filters.MAX_FILTER_LENGTH
     assert all(map(matcher(text), values))
 
 

@@ -1,23 +1,22 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Looking up what shapes refer to: machine types, images, disk types and networks."""
+"""Looks up what the options refer to: zones, machine types, images, disk types and networks."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
 from ..._engine.model.errors import CloudError, ErrorDetail
-from ..._engine.provider.legacy import References
-from ..._engine.provider.lookups import not_found
+from ..._engine.provider.lookups import Lookup, Lookups, LookupStatus, not_found
 from .client import Client
-from .errors import is_forbidden
-from .links import FAMILIES, NAME_OR_ID, Link, Row, path_of
+from .links import FAMILIES, NAME_OR_ID, Link, Row, last_segment, path_of
+from .machine_types import is_custom
+from .template import Template
 
-# By collection: what people call one, the method that reads one, and that method's parameter.
-_LOOKUPS = {
+# By collection: its name in messages, the method that reads one, and that method's parameter.
+_READS = {
     "machineTypes": ("machine type", "machineTypes.get", "machineType"),
     "diskTypes": ("disk type", "diskTypes.get", "diskType"),
     "images": ("image", "images.get", "image"),
@@ -29,65 +28,72 @@ _PUBLIC_IMAGES = "A public image needs image_project, such as debian-cloud or ub
 
 
 class Catalog:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, templates: Collection[Template]) -> None:
         self._client = client
-        self._references = References()
+        self._lookups = Lookups(client.executor)
+        # To compare these two with an instance, its own image or machine type must be looked up too.
+        self.has_image_family = any(each.image and each.image.collection == FAMILIES for each in templates)
+        self.has_custom_machine_type = any(
+            each.machine_type and is_custom(each.machine_type.name) for each in templates
+        )
+        self._load(link for each in templates for link in (*each.instance_links, *each.volume_types.values()))
 
-    def load(self, links: Iterable[Link]) -> None:
-        self._references.load(self._client.executor, {link: partial(self._look_up, link) for link in links})
+    def load_urls(self, urls: Iterable[str]) -> None:
+        self._load(filter(None, map(Link.parse, urls)))
 
     def row(self, link: Link | None) -> Row:
-        """Empty where there is none, or where the user may not read it."""
-        return self._references.get(link) or {}
+        """Empty if the resource does not exist or could not be read."""
+        return self._lookups[link].value or {}
 
     def is_missing(self, link: Link) -> bool:
-        """Whether Compute Engine has said that there is no such thing. The link must have been loaded."""
-        return self._references.get(link) is None and self._references.detail(link) is None
+        return self._lookups[link].status is LookupStatus.NOT_FOUND
 
-    def path(self, link: Link) -> str:
-        """For a family, that of one image: all the instances of a run get the same."""
-        row = self.row(link)
-        return path_of(row["selfLink"]) if "selfLink" in row else link.path
+    def path(self, link: Link | None) -> str | None:
+        """For a family this is the path of one image, so that all the instances of a run get the same image."""
+        url = self.row(link).get("selfLink")
+        return path_of(url) if url else link.path if link else None
 
-    def detail(self, link: Link) -> ErrorDetail | None:
-        """Why the reference is bad. Only now are the choices listed, since a rerun does not ask."""
-        if self._references.get(link) == {}:
-            what = _LOOKUPS[link.collection][0]
-            self._client.executor.warnings.add(
-                f"The {what} {link.name!r} could not be read, so it was not checked first."
-            )
-        if self._references.get(link) is not None:
+    def name(self, link: Link | None) -> str:
+        """The resource's name, even if the task gives its id."""
+        return last_segment(self.path(link) or "")
+
+    def error(self, link: Link) -> ErrorDetail | None:
+        """Why the reference is bad. The choices are listed only now, because a rerun does not need them."""
+        lookup = self._lookups[link]
+        if lookup.status is LookupStatus.FORBIDDEN:
+            subject = f"The {_READS[link.collection][0]} {link.name!r}"
+            self._lookups.warn_if_failed(link, subject, "the task did not check it in advance")
             return None
-        return self._references.detail(link) or self._not_found(link)
+        return self._not_found(link) if self.is_missing(link) else lookup.error
 
-    def _look_up(self, link: Link) -> Row | None:
-        if not NAME_OR_ID.fullmatch(link.name):
-            return None
-        _what, method, parameter = _LOOKUPS[link.collection]
-        try:
-            return self._client.find(method, **link.place, **{parameter: link.name})
-        except CloudError as error:
-            if is_forbidden(error):
-                return {}  # Using a thing and reading it are two permissions.
-            raise
+    def zone_error(self, zone: str) -> CloudError | None:
+        zones = self._list("zones", "name")
+        names = [row["name"] for row in zones.value or ()]
+        return None if zones.error or zone in names else not_found("zone", zone, names)
+
+    def _load(self, links: Iterable[Link]) -> None:
+        self._lookups.load({link: partial(self._find, link) for link in links})
+
+    def _find(self, link: Link) -> Row | None:
+        _what, method, parameter = _READS[link.collection]
+        is_valid = NAME_OR_ID.fullmatch(link.name)
+        return self._client.find(method, **link.place, **{parameter: link.name}) if is_valid else None
+
+    def _list(self, collection: str, attributes: str, **place: str) -> Lookup:
+        fields = f"kind,nextPageToken,warning,items({attributes})"
+        return Lookup.of(lambda: self._client.rows(collection, **place, fields=fields))
 
     def _not_found(self, link: Link) -> ErrorDetail:
-        what, method, _parameter = _LOOKUPS[link.collection]
-        key = "family" if link.collection == FAMILIES else "name"
-        rows: list[Row] = []
-        with suppress(CloudError):
-            fields = f"kind,nextPageToken,warning,items({key}{',deprecated' if method.startswith('images') else ''})"
-            rows = self._client.rows(method.partition(".")[0], **link.place, fields=fields)
-        detail = not_found(
-            what, link.name[:80], (row[key] for row in rows if key in row and not is_retired(row))
-        ).detail
-        hint = detail.hint
-        if method.startswith("images") and link.project == self._client.project:
-            hint = f"{hint or ''} {_PUBLIC_IMAGES}".strip()
-        where = link.project if link.scope == "global" else link.scope.partition("/")[2]
-        return replace(detail, message=f"{detail.message.removesuffix('.')} in {where}.", hint=hint)
+        collection, key = link.collection.partition("/")[0], "family" if link.collection == FAMILIES else "name"
+        rows = self._list(collection, f"{key},deprecated" if collection == "images" else key, **link.place).value or ()
+        choices = (row[key] for row in rows if key in row and not is_obsolete(row))
+        detail = not_found(_READS[link.collection][0], link.name[:80], choices).detail
+        if collection == "images" and link.project == self._client.project:
+            detail = replace(detail, hint=f"{detail.hint or ''} {_PUBLIC_IMAGES}".strip())
+        where = link.project if link.scope == "global" else last_segment(link.scope)
+        return replace(detail, message=f"{detail.message.removesuffix('.')} in {where}.")
 
 
-def is_retired(image: Row) -> bool:
-    """A deprecated image still boots."""
+def is_obsolete(image: Row) -> bool:
+    """An image that is only DEPRECATED still boots."""
     return image.get("deprecated", {}).get("state") in ("OBSOLETE", "DELETED")

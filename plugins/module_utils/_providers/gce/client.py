@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Requests through google-api-python-client, made safe for threads and never retried behind the engine's back."""
+"""Sends requests through google-api-python-client. Any thread may call it, and only the engine retries."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from typing import Any
 from ..._engine.model.errors import CloudError, Effect
 from ..._engine.provider.interface import RateLimiter, RequestExecutor
 from .credentials import choose_credential, endpoint, load_credentials, unused_options
-from .errors import garbled, incomplete, is_missing, of_exception
+from .errors import is_missing, of_exception, of_incomplete_list, unexpected_reply
 from .links import Row
 from .transport import Transport
 
@@ -30,9 +30,9 @@ class Client:
         kind = choose_credential(params)["auth_kind"]
         executor.warnings.update(f"{each} is not used, because auth_kind is {kind}." for each in unused_options(params))
         self._transport = Transport(load_credentials(params), kind != "accesstoken", executor)
-        # Without `http` the SDK would look for credentials of its own, on the metadata server in the end.
+        # Without `http` the SDK would search for credentials itself, and finally ask the metadata server.
         self._service = build_from_document(
-            _lean_document(), http=self._transport.http(), client_options={"api_endpoint": endpoint(params)}
+            _discovery_document(), http=self._transport.http(), client_options={"api_endpoint": endpoint(params)}
         )
         self._collections: dict[str, Any] = {}
         self._first_requests: dict[str, str] = {}
@@ -40,7 +40,7 @@ class Client:
         self._reads = RateLimiter()
 
     def read(self, method: str, *, optional: bool = False, **arguments: Any) -> Row:
-        """The caller of an optional read can do without it, so no rate limit is waited out for one."""
+        """An optional read fails at once if it is rate limited, because its caller can do without it."""
 
         def send(timeout: float) -> Row:
             try:
@@ -69,12 +69,12 @@ class Client:
     def rows(self, collection: str, **arguments: Any) -> list[Row]:
         return [row for page in self.pages(f"{collection}.list", **arguments) for row in page.get("items", ())]
 
-    def write(self, method: str, token: str, **arguments: Any) -> Row:
+    def write(self, method: str, key: str, **arguments: Any) -> Row:
         """Returns the operation. Each write carries a requestId, so that it is safe to send again."""
         request = json.dumps([method, arguments], sort_keys=True)
-        # Under a used id, Google would answer a different request with the old operation, and do nothing.
-        is_first = self._first_requests.setdefault(token, request) == request
-        request_id = token if is_first else str(uuid.uuid5(uuid.UUID(token), request))
+        # If a different request reused the id, Google would return the old operation and do nothing.
+        is_first = self._first_requests.setdefault(key, request) == request
+        request_id = key if is_first else str(uuid.uuid5(uuid.UUID(key), request))
         return self.executor.write(partial(self._send, method, {**arguments, "requestId": request_id}))
 
     def _send(self, method: str, arguments: Mapping[str, Any], timeout: float) -> Row:
@@ -86,9 +86,9 @@ class Client:
             raise of_exception(error) from error
         # The SDK returns a reply that is not JSON as text, and an empty one would read as an empty list.
         if not isinstance(reply, dict) or "kind" not in reply:
-            raise garbled()
-        if verb == "list" and (gap := incomplete(collection, reply)):
-            raise gap
+            raise unexpected_reply()
+        if verb == "list" and (incomplete := of_incomplete_list(collection, reply)):
+            raise incomplete
         return reply
 
     def _collection(self, name: str) -> Any:
@@ -98,8 +98,8 @@ class Client:
             return self._collections[name]
 
 
-def _lean_document() -> Row:
-    """The SDK's own description of the API. It uses the schemas only to write docstrings, which is slow."""
+def _discovery_document() -> Row:
+    """The SDK's description of the API, with empty schemas. The SDK only builds docstrings from them, slowly."""
     from googleapiclient.discovery_cache import get_static_doc
 
     document = json.loads(get_static_doc("compute", "v1"))

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The connection options, and the google-auth credentials that they stand for."""
+"""The connection options, and the google-auth credentials that they select."""
 
 from __future__ import annotations
 
@@ -25,17 +25,17 @@ _KINDS = {
 
 
 def choose_credential(params: Mapping[str, Any]) -> dict[str, Any]:
-    """auth_kind, with the options of that kind. What the task names replaces all that the environment holds."""
-    named = {option: params[option] for option in _KINDS if params.get(option)}
+    """Returns auth_kind and the options of that kind. A credential in the task replaces those in the environment."""
+    given = {option: params[option] for option in _KINDS if params.get(option)}
     inherited = {option: value for option in _KINDS if (value := _inherited(option))}
-    # An account's address is no credential in itself, and playbooks often give it beside an inherited key.
-    secrets = [option for option in named if option != "service_account_email"]
+    # An account's email is not a credential, and playbooks often give it while the key is in the environment.
+    secrets = [option for option in given if option != "service_account_email"]
     inherited_kind = _inherited("auth_kind")
-    if secrets and inherited_kind not in map(_KINDS.get, named):
+    if secrets and inherited_kind not in map(_KINDS.get, given):
         inherited_kind = ""
-    implied_kind = next(map(_KINDS.get, secrets or inherited or named), "application")
+    implied_kind = next(map(_KINDS.get, secrets or inherited or given), "application")
     kind = params.get("auth_kind") or inherited_kind or implied_kind
-    source = named if kind in map(_KINDS.get, named) else inherited
+    source = given if kind in map(_KINDS.get, given) else inherited
     return {"auth_kind": kind, **{option: value for option, value in source.items() if _KINDS[option] == kind}}
 
 
@@ -50,30 +50,30 @@ def _inherited(option: str) -> str:
 
 
 def endpoint(params: Mapping[str, Any]) -> str | None:
-    """The SDK puts paths straight behind this, so a bare host gets the API's own path."""
+    """The SDK appends paths directly to this URL, so a bare host needs the API's base path."""
     url = (params.get("api_url") or "").strip().rstrip("/")
     if not url:
         return None
     return f"{url}/" if urlsplit(url).path else f"{url}/compute/v1/"
 
 
-def connection_faults(params: Mapping[str, Any]) -> Iterator[ErrorDetail]:
+def connection_errors(params: Mapping[str, Any]) -> Iterator[ErrorDetail]:
     project, credential = (params.get("project") or "").strip(), choose_credential(params)
     kind = credential["auth_kind"]
     if kind not in AUTH_KINDS:
         yield invalid_option(f"GCP_AUTH_KIND must be one of {', '.join(AUTH_KINDS)}, not {kind[:20]!r}.")
     if not project:
-        yield invalid_option("project is needed.", "Set it, or GCP_PROJECT.")
+        yield invalid_option("project is needed.", "Set the option, or the environment variable GCP_PROJECT.")
     elif len(project) > 255 or not PROJECT.fullmatch(project):
         yield invalid_option(f"{project[:80]!r} is not a project.", "Give its id or number, not its display name.")
     if kind == "accesstoken" and "access_token" not in credential:
-        yield invalid_option("auth_kind: accesstoken needs access_token.", "Set it, or GCP_ACCESS_TOKEN.")
+        yield invalid_option("auth_kind: accesstoken needs access_token.", "Set the option, or GCP_ACCESS_TOKEN.")
     elif kind == "accesstoken" and not all("!" <= each <= "~" for each in credential["access_token"].strip()):
-        yield invalid_option("access_token holds blanks or other characters that no token has.")
+        yield invalid_option("access_token contains spaces or other characters that a token cannot contain.")
     if kind == "serviceaccount" and not credential.keys() & _KINDS:
         yield invalid_option("auth_kind: serviceaccount needs service_account_file or service_account_contents.")
     if params.get("api_url") and not params["api_url"].strip().startswith(("https://", "http://")):
-        yield invalid_option("api_url is not a URL.", "The usual one is https://compute.googleapis.com/compute/v1/.")
+        yield invalid_option("api_url is not a URL.", "The default is https://compute.googleapis.com/compute/v1/.")
 
 
 def load_credentials(params: Mapping[str, Any]) -> Any:
@@ -105,12 +105,11 @@ def _from_key(params: Mapping[str, Any], scopes: list[str]) -> Any:
     path = params.get("service_account_file")
     try:
         key = Path(path).read_bytes() if path else params["service_account_contents"]
-        return Credentials.from_service_account_info(
-            key if isinstance(key, Mapping) else json.loads(key), scopes=scopes
-        )
+        info = key if isinstance(key, Mapping) else json.loads(key)
+        return Credentials.from_service_account_info(info, scopes=scopes)
     except OSError as error:
         raise CloudError(ErrorDetail(Code.AUTH, f"service_account_file cannot be read: {error.strerror}.")) from None
     except (ValueError, TypeError, AttributeError):
-        # The library's own words may quote the key.
-        message = f"{'service_account_file' if path else 'service_account_contents'} holds no service account's key."
+        # The library's error message may quote the key.
+        message = f"{'service_account_file' if path else 'service_account_contents'} is not a service account key."
         raise CloudError(ErrorDetail(Code.AUTH, message, "Give the whole JSON file, as Google issued it.")) from None

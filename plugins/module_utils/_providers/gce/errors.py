@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Compute Engine's failures, immediate or inside an operation, in the engine's terms."""
+"""Turns Compute Engine's errors, from a reply or from an operation, into CloudError."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ from ..._engine.model.errors import (
 )
 from .links import Row
 
-# A reply says rateLimitExceeded where an operation says RATE_LIMIT_EXCEEDED, so both are folded to bare letters.
-# The first match counts. The HTTP status is no guide: a rate limit is a 403, and a stock-out a 503.
+# A reply says rateLimitExceeded where an operation says RATE_LIMIT_EXCEEDED, so case and underscores are ignored.
+# The first match counts. The HTTP status misleads: a rate limit is a 403, and a lack of capacity is a 503.
 _CAUSES = (
     ("operationrateexceeded", Code.PROVIDER, Effect.BUSY),
     ("ratelimitexceeded|concurrentoperations", Code.QUOTA, Effect.THROTTLED),
@@ -32,9 +32,9 @@ _CAUSES = (
     ("notfound", Code.NOT_FOUND, Effect.REFUSED),
     ("internalerror", Code.PROVIDER, Effect.OUTCOME_UNKNOWN),
 )
-_TAKEN = re.compile(r"already (?:exists|in[ -]use|being used)")
+_IN_USE = re.compile(r"already (?:exists|in[ -]use|being used)")
 _FULL_SUBNETWORK = "The subnetwork has no free address. Free some, expand its range, or choose another subnetwork."
-# The warnings with which a list that answers 200 may lack rows.
+# With these warnings, a list may lack rows although its status is 200.
 _INCOMPLETE = {
     "UNREACHABLE": Effect.BUSY,
     "PARTIAL_SUCCESS": Effect.BUSY,
@@ -43,7 +43,7 @@ _INCOMPLETE = {
 
 
 class ApiError(CloudError):
-    """A refusal in Google's own form. A proxy's 404 is none, and so never means "absent"."""
+    """An error in Google's own format. A 404 from a proxy is not one, so it never means that a resource is absent."""
 
     def __init__(self, status: int, detail: ErrorDetail, effect: Effect, retry_after: float | None) -> None:
         super().__init__(detail, effect, retry_after)
@@ -69,29 +69,25 @@ def of_reply(status: int, content: bytes, retry_after: str | None) -> CloudError
         message = str(error["message"])
         reasons = [str(each.get("reason")) for each in (*error.get("errors", ()), *error.get("details", ()))]
     except (ValueError, LookupError, TypeError, AttributeError):
-        detail = ErrorDetail(
-            Code.PROVIDER, f"HTTP {status}, with a reply that is not Compute Engine's.", "Check api_url."
-        )
-        return CloudError(detail, effect_of_status(status), pause)
-    code, effect = _classify(reasons, message) or (code_of_status(status), effect_of_status(status))
+        message = f"The reply has the HTTP status {status}, and did not come from Compute Engine."
+        return CloudError(ErrorDetail(Code.PROVIDER, message, "Check api_url."), effect_of_status(status), pause)
+    code, effect = _classify(status, reasons, message)
     return ApiError(status, ErrorDetail(code, message), effect, pause)
 
 
-def of_operation(operation: Row, hint: str | None = None) -> CloudError | None:
-    """How a finished operation failed, if it did. Its name is what Google's support asks for."""
+def of_operation(operation: Row, conflict_hint: str | None = None) -> CloudError | None:
+    """The error of a finished operation, if any. Its request id is the operation's name, which Google asks for."""
     if "error" not in operation:
         return None
     causes = operation["error"].get("errors", ())
     message = " ".join(each.get("message") or each.get("code", "") for each in causes) or "The operation failed."
-    status = operation.get("httpErrorStatusCode", 400)
-    otherwise = code_of_status(status), effect_of_status(status)
     reasons = [each.get("code", "") for each in causes]
-    code, effect = _classify(reasons, message) or otherwise
-    own_hint = _FULL_SUBNETWORK if any(each.startswith("IP_SPACE_EXHAUSTED") for each in reasons) else None
-    return with_hint(CloudError(ErrorDetail(code, message, own_hint, operation["name"]), effect), hint)
+    code, effect = _classify(operation.get("httpErrorStatusCode", 400), reasons, message)
+    hint = _FULL_SUBNETWORK if any(each.startswith("IP_SPACE_EXHAUSTED") for each in reasons) else None
+    return with_conflict_hint(CloudError(ErrorDetail(code, message, hint, operation["name"]), effect), conflict_hint)
 
 
-def incomplete(collection: str, page: Row) -> CloudError | None:
+def of_incomplete_list(collection: str, page: Row) -> CloudError | None:
     warning = page.get("warning", {})
     if warning.get("code") not in _INCOMPLETE:
         return None
@@ -99,8 +95,7 @@ def incomplete(collection: str, page: Row) -> CloudError | None:
     return CloudError(ErrorDetail(Code.PROVIDER, message.strip(), "Try again later."), _INCOMPLETE[warning["code"]])
 
 
-def with_hint(error: CloudError, hint: str | None) -> CloudError:
-    """The hint is for a conflict: any other failure has another cause."""
+def with_conflict_hint(error: CloudError, hint: str | None) -> CloudError:
     if hint and error.detail.code is Code.CONFLICT:
         error.detail = replace(error.detail, hint=hint)
     return error
@@ -114,21 +109,18 @@ def of_exception(error: Exception) -> CloudError:
     if isinstance(error, HttpError):
         return of_reply(error.resp.status, error.content, error.resp.get("retry-after"))
     if isinstance(error, GoogleAuthError):
-        passing = error.retryable or isinstance(error, TransportError)
-        detail = ErrorDetail(
-            Code.AUTH, f"No access token could be had: {_without_login(error.args[0] if error.args else error)}"
-        )
-        return CloudError(detail, Effect.BUSY if passing else Effect.REFUSED)
+        is_transient = error.retryable or isinstance(error, TransportError)
+        message = f"The task could not get an access token: {_without_password(error.args[0] if error.args else error)}"
+        return CloudError(ErrorDetail(Code.AUTH, message), Effect.BUSY if is_transient else Effect.REFUSED)
     cause = _root_cause(error)  # The outer errors quote the URL, which would make each instance's error differ.
     if isinstance(cause, ssl.SSLCertVerificationError):
-        hint = "Behind a proxy with its own authority, name its certificates in REQUESTS_CA_BUNDLE."
+        hint = "If a proxy has its own certificate authority, set REQUESTS_CA_BUNDLE to the file with its certificates."
         return CloudError(ErrorDetail(Code.PROVIDER, f"Compute Engine's certificate is not trusted: {cause}", hint))
     if isinstance(cause, TimeoutError):
         detail = ErrorDetail(Code.TIMEOUT, "Compute Engine did not answer in time.")
     else:
-        detail = ErrorDetail(
-            Code.PROVIDER, f"No answer from Compute Engine ({type(cause).__name__}: {_without_login(cause)})."
-        )
+        message = f"Compute Engine did not answer ({type(cause).__name__}: {_without_password(cause)})."
+        detail = ErrorDetail(Code.PROVIDER, message)
     if isinstance(error, (ProxyError, InvalidURL, InvalidSchema)):
         detail = replace(detail, hint="Check https_proxy and no_proxy, and api_url if it is set.")
     return CloudError(detail, Effect.OUTCOME_UNKNOWN)
@@ -141,26 +133,27 @@ def _root_cause(error: BaseException) -> BaseException:
     return _root_cause(inner) if inner else error
 
 
-def _without_login(cause: object) -> str:
+def _without_password(cause: object) -> str:
     """A proxy's URL can hold a password."""
     return re.sub(r"//\S*@", "//", str(cause))
 
 
-def garbled() -> CloudError:
-    return CloudError(
-        ErrorDetail(Code.PROVIDER, "The reply is not Compute Engine's.", "Check api_url."), Effect.OUTCOME_UNKNOWN
-    )
+def unexpected_reply() -> CloudError:
+    detail = ErrorDetail(Code.PROVIDER, "The reply did not come from Compute Engine.", "Check api_url.")
+    return CloudError(detail, Effect.OUTCOME_UNKNOWN)
 
 
-def _classify(reasons: list[str], message: str) -> tuple[Code, Effect] | None:
+def _classify(status: int, reasons: list[str], message: str) -> tuple[Code, Effect]:
     folded = " ".join(reasons).replace("_", "").lower()
     for pattern, code, effect in _CAUSES:
         if re.search(pattern, folded):
             return code, effect
     if "conditionnotmet" in folded:
-        # A stale fingerprint is worth another try. An organization policy has the same reason, and stays.
+        # A stale fingerprint is worth another try. An organization policy has the same reason, but is permanent.
         return Code.PROVIDER, Effect.BUSY if "fingerprint" in message.lower() else Effect.REFUSED
-    # An address that is gone, or taken, is only "invalid".
+    # For an address that is deleted or in use, the reason is only "invalid".
     if re.search(r"IP address .* was not found", message):
         return Code.NOT_FOUND, Effect.REFUSED
-    return (Code.CONFLICT, Effect.REFUSED) if _TAKEN.search(message) else None
+    if _IN_USE.search(message):
+        return Code.CONFLICT, Effect.REFUSED
+    return code_of_status(status), effect_of_status(status)

@@ -37,12 +37,12 @@ class Link:
 
     @property
     def place(self) -> dict[str, str]:
-        """The parameters that lead a request to its collection."""
+        """The request parameters for the project, and for the zone or region if there is one."""
         kind, _slash, name = self.scope.partition("/")
         return {"project": self.project, **({kind.removesuffix("s"): name} if name else {})}
 
 
-def last(link: str) -> str:
+def last_segment(link: str) -> str:
     return link.rstrip("/").rpartition("/")[2]
 
 

@@ -1,9 +1,9 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Where Compute Engine keeps the ownership mark. Labels cannot: they take neither capitals nor dots.
+"""Stores the ownership mark. Labels cannot hold it, because they allow neither capitals nor dots.
 
-An instance has it in its metadata, which can be replaced. A disk or an address has it in its description, which is
-set by the request that creates it and never changes, so a disk's `keep` is a label instead.
+An instance has the mark in its metadata. A disk or an address has it in its description, which cannot be changed
+after the create. A disk's `keep` can change, so it is a label.
 """
 
 from __future__ import annotations
@@ -15,13 +15,13 @@ from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Instance
 from .links import Row
 
-KEY = "hardened-cloud"  # In metadata, and the start of every key that is ours.
+KEY = "hardened-cloud"  # The metadata key. It is also the prefix of our other keys.
 KEEP_LABEL = f"{KEY}-keep"
-LONGEST_DESCRIPTION = 1024
+MAX_DESCRIPTION_LENGTH = 1024
 
-# Notes behind an address's mark, for whoever takes it back.
-PROMOTED = "promoted"  # It was its instance's ephemeral address.
-REPLACES = "replaces"  # The id of a stopped instance, whose ephemeral access config it displaces.
+# Notes that follow an address's mark, so that a rollback or an undo can restore the instance.
+PROMOTED = "promoted"  # The address was the instance's ephemeral address.
+REPLACES = "replaces"  # The id of a stopped instance whose ephemeral access config the address replaces.
 
 
 def metadata_of(instance: Row) -> dict[str, str]:
@@ -36,15 +36,15 @@ def of_attachment(row: Row) -> Mark | None:
     mark = Mark.from_text(row.get("description"))
     if mark is None or mark.volume_name is None:
         return mark
-    return replace(mark, keep=row.get("labels", {}).get(KEEP_LABEL) != "no")  # A lost label spares the data.
+    return replace(mark, keep=row.get("labels", {}).get(KEEP_LABEL) != "no")  # Without the label, keep the data.
 
 
-def is_of_run(instance: Instance, run: str | None) -> bool:
+def is_from_run(instance: Instance, run: str | None) -> bool:
     return run is not None and instance.mark is not None and instance.mark.run == run
 
 
 def description(mark: Mark, **notes: str) -> str:
-    text = re.sub(r" keep=\w+", "", mark.text(LONGEST_DESCRIPTION))
+    text = re.sub(r" keep=\w+", "", mark.text(MAX_DESCRIPTION_LENGTH))
     return " ".join([text, *(f"{key}={value}" for key, value in notes.items())])
 
 

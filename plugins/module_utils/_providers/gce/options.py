@@ -17,7 +17,7 @@ AUTH_KINDS = ["application", "serviceaccount", "machineaccount", "accesstoken"]
 
 CONNECTION: ArgumentSpec = {
     "project": _or_environment("GCP_PROJECT", aliases=["project_id"]),
-    # These five inherit from the environment as a set: see credentials.choose_credential.
+    # These five fall back to the environment together: see credentials.choose_credential.
     "auth_kind": {"type": "str", "choices": AUTH_KINDS},
     "service_account_file": {"type": "path"},
     "service_account_contents": {"type": "raw", "no_log": True},
@@ -30,7 +30,7 @@ CONNECTION: ArgumentSpec = {
 LOCATION: ArgumentSpec = {"zone": {"type": "str"}}
 
 # Each suboption of shielded_instance_config, with its name in the API.
-SHIELDING = {
+SHIELDED_VM_FIELDS = {
     "enable_secure_boot": "enableSecureBoot",
     "enable_vtpm": "enableVtpm",
     "enable_integrity_monitoring": "enableIntegrityMonitoring",
@@ -61,7 +61,10 @@ TEMPLATE_OPTIONS: ArgumentSpec = {
     "spot": {"type": "bool"},
     "preemptible": {"type": "bool"},
     "can_ip_forward": {"type": "bool", "aliases": ["ip_forward"]},
-    "shielded_instance_config": {"type": "dict", "options": {option: {"type": "bool"} for option in SHIELDING}},
+    "shielded_instance_config": {
+        "type": "dict",
+        "options": {option: {"type": "bool"} for option in SHIELDED_VM_FIELDS},
+    },
     "deletion_protection": {"type": "bool"},
 }
 

@@ -1,31 +1,109 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The API's instances, disks and addresses as the engine's resources."""
+"""What the three handlers share: the requests that every kind of resource takes, and an instance's record."""
 
 from __future__ import annotations
 
-from ..._engine.model.errors import Code, ErrorDetail
-from ..._engine.model.observed import Attachment, Instance, Kind, Status
-from . import marks
-from .links import Row
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
-HIDDEN = "(hidden)"
-# A deletion shows as any of these, just as stopping does.
-_HALTING = ("PENDING_STOP", "STOPPING", "SUSPENDING", "DEPROVISIONING")
-_HALTED = ("STOPPED", "TERMINATED", "SUSPENDED")
+from ..._engine.model.errors import CloudError, Code, ErrorDetail
+from ..._engine.model.observed import Instance, Resource, Status
+from ..._engine.provider.fields import merged
+from ..._engine.provider.interface import WriteResult
+from . import marks
+from .client import Client
+from .errors import is_bad_request, with_conflict_hint
+from .filters import one_of
+from .links import Row, region_of
+from .operations import Operation
+
+# An instance that is being deleted has one of these statuses too.
+_STOPPING = ("PENDING_STOP", "STOPPING", "SUSPENDING", "DEPROVISIONING")
 _STATUSES = {
     **dict.fromkeys(("PENDING", "PROVISIONING", "STAGING"), Status.BUILDING),
-    **dict.fromkeys((*_HALTING, *_HALTED), Status.STOPPED),
+    **dict.fromkeys((*_STOPPING, "STOPPED", "TERMINATED", "SUSPENDED"), Status.STOPPED),
     "RUNNING": Status.RUNNING,
     "REPAIRING": Status.ERROR,
 }
-_REPAIRING = ErrorDetail(Code.PROVIDER, "Compute Engine is repairing the instance.", "That often ends by itself.")
-_DISK_FAULTS: dict[str | None, ErrorDetail] = {
-    "FAILED": ErrorDetail(Code.PROVIDER, "Compute Engine could not create the disk."),
-    "UNAVAILABLE": ErrorDetail(
-        Code.PROVIDER, "Compute Engine cannot reach the disk at the moment.", "Try again later."
-    ),
-}
+_REPAIRING = ErrorDetail(Code.PROVIDER, "Compute Engine is repairing the instance.", "It often recovers by itself.")
+_WITH_RESOURCE_PARAMETER = ("instances.setDeletionProtection", "disks.setLabels")
+
+
+@dataclass
+class ResourceApi:
+    """Requests to one collection of the API. A write names its target by id, and returns an operation to poll."""
+
+    collection: ClassVar[str]
+    parameter: ClassVar[str]  # The request parameter that names one resource.
+    level: ClassVar[str] = "zone"  # Or "region".
+    client: Client
+
+    def find(self, zone: str, name_or_id: str) -> Row | None:
+        return self.client.find(f"{self.collection}.get", **self._place(zone), **{self.parameter: name_or_id})
+
+    def find_all(self, zone: str, names: Collection[str]) -> list[Row]:
+        return list(filter(None, self.client.executor.map(lambda name: self.find(zone, name), names)))
+
+    def matching(self, zone: str, attribute: str, values: Collection[str]) -> list[Row]:
+        rows = self.filtered(zone, one_of(attribute, values)) if values else []
+        return [row for row in rows if row.get(attribute) in values]
+
+    def filtered(self, zone: str, expression: str) -> list[Row]:
+        """Returns every row if Google rejects the filter. It does not document which fields can be filtered."""
+        try:
+            return self.client.rows(self.collection, **self._place(zone), filter=expression)
+        except CloudError as error:
+            if not is_bad_request(error):
+                raise
+        return self.client.rows(self.collection, **self._place(zone))
+
+    def insert(self, zone: str, body: Row, key: str) -> WriteResult:
+        return self._send(zone, "insert", key, {"body": body})
+
+    def write(
+        self, target: Resource, verb: str, key: str, conflict_hint: str | None = None, **arguments: Any
+    ) -> WriteResult:
+        parameter = "resource" if f"{self.collection}.{verb}" in _WITH_RESOURCE_PARAMETER else self.parameter
+        return self._send(target.location, verb, key, {**arguments, parameter: target.id}, conflict_hint)
+
+    def set_labels(self, target: Resource, changes: Mapping[str, str | None], key: str) -> WriteResult:
+        row = target.raw
+        body = {"labels": merged(row.get("labels", {}), changes), "labelFingerprint": row["labelFingerprint"]}
+        return self.write(target, "setLabels", key, body=body)
+
+    def _send(self, zone: str, verb: str, key: str, arguments: Row, conflict_hint: str | None = None) -> WriteResult:
+        place = self._place(zone)
+        try:
+            reply = self.client.write(f"{self.collection}.{verb}", key, **place, **arguments)
+        except CloudError as error:
+            raise with_conflict_hint(error, conflict_hint) from None
+        operation = Operation(self.level, place[self.level], reply["name"], conflict_hint)
+        return WriteResult(reply.get("targetId") if verb == "insert" else None, operation)
+
+    def _place(self, zone: str) -> Row:
+        return {self.level: zone if self.level == "zone" else region_of(zone)}
+
+
+@dataclass
+class InstanceApi(ResourceApi):
+    collection = "instances"
+    parameter = "instance"
+    ids: dict[tuple[str, str], str] = field(default_factory=dict)  # By zone and name, as last seen.
+
+    def get(self, zone: str, name_or_id: str) -> Instance | None:
+        row = self.find(zone, name_or_id)
+        return instance_of(row, zone) if row else None
+
+    def read_again(self, instance: Instance) -> Instance:
+        """Writes select devices and access configs by name. In a stale list, a name may refer to something else."""
+        if current := self.get(instance.location, instance.id):
+            return current
+        raise CloudError(ErrorDetail(Code.NOT_FOUND, "The instance no longer exists."))
+
+    def remember_ids(self, zone: str, rows: list[Row]) -> None:
+        self.ids.update({(zone, row["name"]): row["id"] for row in rows})
 
 
 def status_of(row: Row) -> Status:
@@ -33,38 +111,20 @@ def status_of(row: Row) -> Status:
 
 
 def instance_of(row: Row, zone: str, deleting: bool = False) -> Instance:
-    status, nic = status_of(row), interface_of(row)
-    external_ipv6 = next((each.get("externalIpv6") for each in nic.get("ipv6AccessConfigs", ())), None)
+    status, interface = status_of(row), interface_of(row)
     return Instance(
         id=row["id"],
         name=row["name"],
         location=zone,
         mark=marks.of_instance(row),
         status=status,
-        busy=status is Status.BUILDING or row["status"] in _HALTING,
+        busy=status is Status.BUILDING or row["status"] in _STOPPING,
         deleting=deleting,
         health_error=_REPAIRING if status is Status.ERROR else None,
         public_ip=access_config_of(row).get("natIP"),
-        private_ip=nic.get("networkIP"),
-        ipv6=external_ipv6,
+        private_ip=interface.get("networkIP"),
+        ipv6=next((each.get("externalIpv6") for each in interface.get("ipv6AccessConfigs", ())), None),
         protected=row.get("deletionProtection", False),
-        raw=row,
-    )
-
-
-def attachment_of(kind: Kind, row: Row, zone: str, attached_to: tuple[str, ...]) -> Attachment:
-    status = row.get("status")
-    return Attachment(
-        kind=kind,
-        id=row["id"],
-        name=row["name"],
-        location=zone,
-        mark=marks.of_attachment(row),
-        busy=status in ("CREATING", "RESTORING", "RESERVING"),
-        deleting=status == "DELETING",
-        health_error=_DISK_FAULTS.get(status),
-        attached_to=attached_to,
-        size=int(row.get("sizeGb", 0)),
         raw=row,
     )
 
@@ -82,14 +142,9 @@ def boot_device_of(instance: Row) -> Row:
 
 
 def data_devices_of(instance: Row) -> list[Row]:
-    """A local SSD has no source, and cannot outlive its instance."""
+    """Leaves out local SSDs, which have no source and cannot outlive their instance."""
     return [each for each in instance.get("disks", ()) if not each.get("boot") and "source" in each]
 
 
-def without_secrets(instance: Row) -> Row:
-    """Any metadata value may be a script, a key or a password, and its key does not tell."""
-    items = [
-        {"key": key, "value": value if key == marks.KEY else HIDDEN}
-        for key, value in marks.metadata_of(instance).items()
-    ]
-    return {**instance, "metadata": {**instance.get("metadata", {}), "items": items}}
+def without_none(**fields: object) -> Row:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""A group's shape options, read and checked without a request."""
+"""Reads and validates a group's options, without sending a request."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group
 from ..._engine.provider.words import read_words
 from ..._names.rules import GCE
-from . import rules
-from .links import FAMILIES, PROJECT, Link, Row, last, region_of
-from .options import SHIELDING
+from . import validation
+from .links import FAMILIES, PROJECT, Link, Row, last_segment, region_of
+from .options import SHIELDED_VM_FIELDS
 from .scopes import scope_urls
 
 USER_DATA_KEY = "user-data"
@@ -26,17 +26,17 @@ USER_DATA_KEY = "user-data"
 class Template:
     """None stands for an omitted option."""
 
-    options: Mapping[str, Any]  # For those that need no reading.
+    options: Mapping[str, Any]  # For the options that need no parsing.
     machine_type: Link | None
     image: Link | None  # An image, or a family of them.
     disk_type: Link | None
-    volume_types: Mapping[str | None, Link]  # By slot.
+    volume_types: Mapping[str | None, Link]  # By volume name.
     network: Link | None  # None only if the subnetwork decides it.
     subnetwork: Link | None
     tags: tuple[str, ...] | None
     service_accounts: list[Row] | None
-    shielding: Mapping[str, bool]  # By suboption.
-    first_metadata: Mapping[str, str | None]  # What a new instance gets: with the user data.
+    shielded_vm: Mapping[str, bool]  # By suboption.
+    initial_metadata: Mapping[str, str | None]  # For a new instance. It includes the user data.
 
     def address_for(self, name: str) -> DesiredAttachment | None:
         return DesiredAttachment(Kind.ADDRESS) if self.options.get("static_ip") else None
@@ -54,14 +54,16 @@ class Template:
 
     @property
     def instance_links(self) -> list[Link]:
-        """What creating the instance refers to, its data volumes aside."""
+        """The references that a new instance needs, apart from those of its data volumes."""
         return [each for each in (self.machine_type, self.image, self.disk_type, self.network, self.subnetwork) if each]
 
 
 def read_zone(options: Mapping[str, Any], add_error: AddError) -> str:
-    zone = last(options.get("zone", "").strip()).lower()
+    zone = last_segment(options.get("zone", "").strip()).lower()
     if not zone:
-        add_error(invalid_option("zone is needed, in every state.", "Set it for the task, or for each group."))
+        add_error(
+            invalid_option("zone is needed, even to delete instances.", "Set it for the task, or for each group.")
+        )
     elif GCE.problem(zone) or "-" not in zone:
         add_error(invalid_option(f"{zone[:80]!r} is not a zone.", "A zone is written like us-central1-a."))
     return zone
@@ -74,7 +76,7 @@ def read_template(group: Group, project: str, add_error: AddError) -> Template:
     volume_types = {
         each.volume_name: links.zonal("data_volumes.type", each.type, "diskTypes") for each in group.volumes
     }
-    shielding = options.get("shielded_instance_config", {})
+    shielded_vm = options.get("shielded_instance_config", {})
     template = Template(
         options=options,
         machine_type=links.zonal("machine_type", options.get("machine_type"), "machineTypes"),
@@ -85,14 +87,14 @@ def read_template(group: Group, project: str, add_error: AddError) -> Template:
         subnetwork=subnetwork,
         tags=_tags(options.get("tags"), add_error),
         service_accounts=_service_accounts(options.get("service_accounts"), add_error),
-        shielding={option: shielding[option] for option in SHIELDING if shielding.get(option) is not None},
-        first_metadata=_first_metadata(options, add_error),
+        shielded_vm={name: shielded_vm[name] for name in SHIELDED_VM_FIELDS if shielded_vm.get(name) is not None},
+        initial_metadata=_initial_metadata(options, add_error),
     )
     for detail in (
-        *rules.tag_faults(template.tags or ()),
-        *rules.label_faults(options.get("labels", {})),
-        *rules.metadata_faults(template.first_metadata),
-        *rules.disk_faults(options.get("disk_size"), group.volumes),
+        *validation.tag_errors(template.tags or ()),
+        *validation.label_errors(options.get("labels", {})),
+        *validation.metadata_errors(template.initial_metadata),
+        *validation.disk_errors(options.get("disk_size"), group.volumes),
     ):
         add_error(detail)
     return template
@@ -123,32 +125,32 @@ class _LinkReader:
     def network(self, options: Mapping[str, Any]) -> tuple[Link | None, Link | None]:
         name = options.get("network", None if "subnetwork" in options else "default")
         network = self._read("network", name, Link(self.project, "global", "networks", ""))
-        home = Link(network.project if network else self.project, f"regions/{region_of(self.zone)}", "subnetworks", "")
-        subnetwork = self._read("subnetwork", options.get("subnetwork"), home)
-        if subnetwork and self.zone and subnetwork.scope != home.scope:
+        base = Link(network.project if network else self.project, f"regions/{region_of(self.zone)}", "subnetworks", "")
+        subnetwork = self._read("subnetwork", options.get("subnetwork"), base)
+        if subnetwork and self.zone and subnetwork.scope != base.scope:
             self.add_error(invalid_option(f"The subnetwork {subnetwork.path} is not in the region of {self.zone}."))
         return network, subnetwork
 
-    def _read(self, option: str, text: str | None, home: Link) -> Link | None:
+    def _read(self, option: str, text: str | None, base: Link) -> Link | None:
         if text is None:
             return None
         text = text.strip()
-        link = Link.parse(text, home.project) if "/" in text else replace(home, name=text)
-        if link is None or _sort_of(link) != _sort_of(home) or len(text) > 512:
-            hint = f"Give a name, an id, a URL or a path such as {replace(home, name='NAME').path}."
+        link = Link.parse(text, base.project) if "/" in text else replace(base, name=text)
+        if link is None or _resource_type(link) != _resource_type(base) or len(text) > 512:
+            hint = f"Give a name, an id, a URL or a path such as {replace(base, name='NAME').path}."
             self.add_error(invalid_option(f"{text[:200]!r} is not a valid {option}.", hint))
             return None
         if link.project != self.project and not PROJECT.fullmatch(link.project):
-            self.add_error(invalid_option(f"{link.project[:80]!r}, the project of {option}, is not a project's id."))
+            self.add_error(invalid_option(f"{link.project[:80]!r}, the project of {option}, is not a project id."))
         return link
 
 
-def _sort_of(link: Link) -> tuple[str, str]:
+def _resource_type(link: Link) -> tuple[str, str]:
     return link.scope.partition("/")[0], link.collection.partition("/")[0]
 
 
 def _tags(value: object, add_error: AddError) -> tuple[str, ...] | None:
-    # As google.cloud takes them. The last key counts, which after a merge is the group's.
+    # google.cloud takes tags as a mapping. The last key counts, because after a merge it is the group's.
     if isinstance(value, Mapping) and (keys := [key for key in value if key in ("tag_values", "items")]):
         value = value[keys[-1]]
     return None if value is None else read_words("tags", value, add_error)
@@ -158,19 +160,17 @@ def _service_accounts(given: list[Mapping[str, Any]] | None, add_error: AddError
     if given is None:
         return None
     if len(given) > 1:
-        add_error(invalid_option("An instance can have only one of service_accounts."))
-    emails = [(each.get("email") or "default").strip() for each in given]
-    for email in emails:
+        add_error(invalid_option("service_accounts can have only one entry."))
+    accounts = []
+    for each in given:
+        email = (each.get("email") or "default").strip()
         if email != "default" and "@" not in email:
-            add_error(
-                invalid_option(f"{email[:80]!r} is not a service account.", "Give its email address, or default.")
-            )
-    return [
-        {"email": email, "scopes": scope_urls(each.get("scopes"))} for email, each in zip(emails, given, strict=True)
-    ]
+            add_error(invalid_option(f"{email[:80]!r} is not a service account.", "Give its email, or default."))
+        accounts.append({"email": email, "scopes": scope_urls(each.get("scopes"))})
+    return accounts
 
 
-def _first_metadata(options: Mapping[str, Any], add_error: AddError) -> dict[str, str | None]:
+def _initial_metadata(options: Mapping[str, Any], add_error: AddError) -> dict[str, str | None]:
     metadata = dict(options.get("metadata", {}))
     if "user_data" in options:
         if USER_DATA_KEY in metadata:

@@ -29,7 +29,7 @@ class Transport:
         # A proxy cannot reach this machine's metadata server.
         is_machine_account = isinstance(credentials, compute_engine.Credentials)
         login.trust_env = not is_machine_account
-        # The SDK checks the universe of the credentials that it sees. For a machine's, it would ask through the proxy.
+        # The SDK looks up its credentials' universe domain. For a machine account it would use the proxy.
         self._checked_credentials = None if is_machine_account else credentials
         self._login: Any = partial(Request(login), verify=self._verify)
         # Trying to renew a bare token would hide Google's 401.
@@ -38,7 +38,7 @@ class Transport:
             self._session.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=executor.concurrency))
         executor.log.attach_to(login)
         executor.log.attach_to(self._session)
-        login.auth = self._session.auth = lambda request: request  # Or a password in ~/.netrc replaces the token.
+        login.auth = self._session.auth = lambda request: request  # Otherwise ~/.netrc would replace the token.
 
     def http(self, timeout: float | None = None) -> Any:
         """What the SDK takes in place of an httplib2.Http."""
@@ -49,7 +49,7 @@ class Transport:
     ) -> tuple[Any, bytes]:
         import httplib2
 
-        with self._login_lock:  # One thread buys the token that all of them need.
+        with self._login_lock:  # One thread fetches the token for all of them.
             if not self._credentials.valid:
                 self._credentials.refresh(partial(self._login, timeout=timeout))
         reply = self._session.request(

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What Compute Engine takes as tags, labels, metadata and disks."""
+"""Compute Engine's rules for tags, labels, metadata and disks."""
 
 from __future__ import annotations
 
@@ -13,28 +13,28 @@ from ..._engine.model.errors import ErrorDetail, invalid_option
 from ..._names.rules import GCE
 from .marks import KEY
 
-MOST_TAGS = MOST_LABELS = 64
-LONGEST_METADATA_VALUE = 256 * 1024
-MOST_METADATA = 512 * 1024
-SMALLEST_DISK = 10  # Of those that are made with their instance.
+MAX_TAGS = MAX_LABELS = 64
+MAX_METADATA_VALUE_BYTES = 256 * 1024
+MAX_METADATA_BYTES = 512 * 1024
+MIN_DISK_GB = 10  # For a disk that is created with its instance.
 BOOT_DEVICE = "persistent-disk-0"
 _METADATA_KEY = re.compile(r"[A-Za-z0-9_-]{1,128}")
 
 
-def tag_faults(tags: Sequence[str]) -> Iterator[ErrorDetail]:
-    if len(tags) > MOST_TAGS:
-        yield invalid_option(f"An instance can have {MOST_TAGS} tags, not {len(tags)}.")
+def tag_errors(tags: Sequence[str]) -> Iterator[ErrorDetail]:
+    if len(tags) > MAX_TAGS:
+        yield invalid_option(f"An instance can have at most {MAX_TAGS} tags, not {len(tags)}.")
         return
     for tag in tags:
         if error := GCE.problem(tag):
             yield invalid_option(f"The tag {tag[:80]!r} {error}.", f"Try {GCE.nearest(tag)!r}.")
 
 
-def label_faults(labels: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
+def label_errors(labels: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
     yield from _reserved("labels", labels)
     given = {key: value for key, value in labels.items() if value is not None}
-    if len(given) > MOST_LABELS:
-        yield invalid_option(f"An instance can have {MOST_LABELS} labels, not {len(given)}.")
+    if len(given) > MAX_LABELS:
+        yield invalid_option(f"An instance can have at most {MAX_LABELS} labels, not {len(given)}.")
         return
     hint = "Use at most 63 lowercase letters, digits, '_' and '-'. A key starts with a letter."
     for key, value in given.items():
@@ -44,43 +44,41 @@ def label_faults(labels: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
             yield invalid_option(f"{value[:80]!r} is not a valid value for the label {key[:80]!r}.", hint)
 
 
-def metadata_faults(metadata: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
+def metadata_errors(metadata: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
     yield from _reserved("metadata", metadata)
     sizes = {key: len(value.encode(errors="replace")) for key, value in metadata.items() if value is not None}
     for key, size in sizes.items():
         if not _METADATA_KEY.fullmatch(key):
             hint = "Use at most 128 ASCII letters, digits, '_' and '-'."
             yield invalid_option(f"{key[:80]!r} is not a valid key in metadata.", hint)
-        if size > LONGEST_METADATA_VALUE:
+        if size > MAX_METADATA_VALUE_BYTES:
             yield invalid_option(f"The metadata value {key[:80]!r} is {size:,} bytes long, and the limit is 256 KiB.")
-    if sum(sizes.values()) + sum(map(len, sizes)) >= MOST_METADATA:
+    if sum(sizes.values()) + sum(map(len, sizes)) >= MAX_METADATA_BYTES:
         yield invalid_option("metadata and user_data together must stay under 512 KiB.")
 
 
-def disk_faults(boot_size: int | None, volumes: Sequence[DesiredAttachment]) -> Iterator[ErrorDetail]:
-    if boot_size is not None and boot_size < SMALLEST_DISK:
-        yield invalid_option(f"disk_size must be at least {SMALLEST_DISK} GB.")
+def disk_errors(boot_size: int | None, volumes: Sequence[DesiredAttachment]) -> Iterator[ErrorDetail]:
+    if boot_size is not None and boot_size < MIN_DISK_GB:
+        yield invalid_option(f"disk_size must be at least {MIN_DISK_GB} GB.")
     for volume in volumes:
         name = volume.volume_name or ""
         if name == BOOT_DEVICE or " " in name:
-            error = "is the boot disk's" if name == BOOT_DEVICE else "has a blank"
+            error = "is reserved for the boot disk" if name == BOOT_DEVICE else "contains a space"
             message = f"A data volume's name is its device name, and {name[:80]!r} {error}."
             yield invalid_option(message, f"Try {GCE.suggest(name, [BOOT_DEVICE])!r}.")
 
 
-def first_volume_faults(volumes: Iterable[DesiredAttachment]) -> Iterator[ErrorDetail]:
+def initial_volume_errors(volumes: Iterable[DesiredAttachment]) -> Iterator[ErrorDetail]:
     for volume in volumes:
-        if volume.size < SMALLEST_DISK:
-            message = (
-                f"The size of data volume {volume.volume_name!r} must be at least {SMALLEST_DISK} GB on a new instance."
-            )
-            yield invalid_option(message, "A smaller one can be added to an instance that exists.")
+        if volume.size < MIN_DISK_GB:
+            message = f"The data volume {volume.volume_name!r} must be at least {MIN_DISK_GB} GB on a new instance."
+            yield invalid_option(message, "You can add a smaller volume after the instance is created.")
 
 
 def _reserved(option: str, mapping: Mapping[str, object]) -> Iterator[ErrorDetail]:
     for key in mapping:
         if key == KEY or key.startswith(f"{KEY}-"):
-            yield invalid_option(f"The key {key[:80]!r} in {option} is kept for the ownership mark.", "Use another.")
+            yield invalid_option(f"The key {key[:80]!r} in {option} is reserved by hardened.cloud.", "Use another key.")
 
 
 def _is_letter(character: str) -> bool:

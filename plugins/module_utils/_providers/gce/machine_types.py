@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What a machine type requires. Its name decides too, because the API says little and the user may not read it."""
+"""What a machine type requires. The rules also go by its name, because its record says little and may be unreadable."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def is_custom(name: str) -> bool:
 
 
 def size_of(name: str, row: Row) -> object:
-    """Equal for a custom type and the standard one that it may read back as."""
+    """Equal for a custom type and the standard type that the API may show in its place."""
     if custom := _CUSTOM.fullmatch(name):
         return custom[1] or "n1", int(custom[2]), int(custom[3])
     if row and not row.get("isSharedCpu"):

@@ -1,0 +1,95 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The handler for static external addresses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..._engine.model.desired import DesiredAttachment, DesiredInstance
+from ..._engine.model.marks import Mark
+from ..._engine.model.observed import Attachment, Instance, Kind, Resource
+from ..._engine.provider.interface import Scope, WriteResult
+from . import marks
+from .attachments import Attachments, built
+from .links import Row
+from .resources import access_config_of, interface_of, without_none
+
+_STILL_RESERVED = (
+    "The instance had this address before it was reserved, so the instance keeps it. "
+    "The reservation is released when you delete the instance with state: absent."
+)
+
+
+class Addresses(Attachments):
+    kind = Kind.ADDRESS
+    collection = "addresses"
+    parameter = "address"
+    level = "region"
+
+    def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
+        rows = self._marked(scope)
+        other_ips = {each.public_ip for each in built(instances) if each.public_ip} - {
+            row.get("address") for row in rows
+        }
+        return self._to_attachments(scope.location, rows + self.matching(scope.location, "address", other_ips))
+
+    def create(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
+    ) -> WriteResult:
+        """If the instance has an ephemeral address, this reserves that same address."""
+        config = access_config_of(instance.raw) if instance else {}
+        notes = {}
+        if instance and config:
+            notes = {marks.PROMOTED: "yes"} if "natIP" in config else {marks.REPLACES: instance.id}
+        body = without_none(
+            name=self.name_for(desired),
+            addressType="EXTERNAL",
+            address=config.get("natIP"),
+            networkTier=config.get("networkTier"),
+            description=marks.description(mark, **notes),
+        )
+        return self.insert(desired.location, body, key)
+
+    def attach(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, attachment: Attachment, instance: Instance, key: str
+    ) -> WriteResult:
+        instance = self.instances.read_again(instance)
+        if instance.public_ip == attachment.raw["address"]:
+            raise self._not_shown_yet("in use")
+        if access_config_of(instance.raw):  # An interface can have only one.
+            return replace(self._delete_access_config(instance, key), again=True)
+        return self.add_access_config(instance, attachment, key)
+
+    def detach(self, attachment: Attachment, instance: Instance, key: str) -> WriteResult:
+        if marks.note(attachment.raw, marks.PROMOTED):
+            # When the reservation is released, the instance keeps the address as an ephemeral one.
+            return self.write(attachment, "delete", key, _STILL_RESERVED)
+        instance = self.instances.read_again(instance)
+        if instance.public_ip != attachment.raw["address"]:
+            raise self._not_shown_yet("detached")
+        return self._delete_access_config(instance, key)
+
+    def delete(self, resource: Resource, key: str) -> WriteResult:
+        """If the address replaced an instance's ephemeral access config, this first restores that."""
+        instance_id = marks.note(resource.raw, marks.REPLACES)
+        instance = self.instances.get(resource.location, instance_id) if instance_id else None
+        if instance and not access_config_of(instance.raw):
+            return replace(self.add_access_config(instance, None, key), again=True)
+        return self.write(resource, "delete", key)
+
+    def add_access_config(self, instance: Instance, address: Attachment | None, key: str) -> WriteResult:
+        interface, body = interface_of(instance.raw)["name"], access_config(address)
+        return self.instances.write(instance, "addAccessConfig", key, networkInterface=interface, body=body)
+
+    def _delete_access_config(self, instance: Instance, key: str) -> WriteResult:
+        interface, name = interface_of(instance.raw)["name"], access_config_of(instance.raw)["name"]
+        return self.instances.write(instance, "deleteAccessConfig", key, networkInterface=interface, accessConfig=name)
+
+
+def access_config(address: Attachment | None) -> Row:
+    """With None, Compute Engine assigns an ephemeral address."""
+    row = address.raw if address else {}
+    ip, tier = row.get("address"), row.get("networkTier")
+    return without_none(type="ONE_TO_ONE_NAT", name="External NAT", natIP=ip, networkTier=tier)

@@ -1,0 +1,152 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The handler for persistent disks. It also describes the disks in the request that creates an instance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..._engine.model.desired import DesiredAttachment, DesiredInstance
+from ..._engine.model.marks import Mark
+from ..._engine.model.observed import Attachment, Instance, Kind, Resource
+from ..._engine.model.plan import IncludedAttachment
+from ..._engine.provider.interface import Scope, WriteResult
+from ..._names.derive import GCE_RESOURCE, NAME_ATTEMPTS, derive_name
+from . import machine_types, marks
+from .attachments import Attachments, built
+from .catalog import Catalog
+from .links import Link, Row, last_segment, path_of
+from .resources import boot_device_of, data_devices_of, without_none
+
+_INITIALIZE_PARAMS = {"name": "diskName", "sizeGb": "diskSizeGb", "type": "diskType"}  # By the disk's own field.
+
+
+@dataclass
+class Volumes(Attachments):
+    kind = Kind.VOLUME
+    collection = "disks"
+    parameter = "disk"
+    catalog: Catalog
+    _listed: dict[str, Row] = field(default_factory=dict, init=False)  # By path, as last seen.
+
+    def _to_attachments(self, zone: str, rows: Sequence[Row]) -> list[Attachment]:
+        return super()._to_attachments(zone, [row for row in rows if not _is_boot_disk_in_use(row)])
+
+    def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
+        rows = self._marked(scope)
+        rows += self._other_disks(scope, built(instances), {row["name"] for row in rows})
+        self._listed.update({path_of(row["selfLink"]): row for row in rows})
+        if self.catalog.has_image_family:
+            self.catalog.load_urls(self.boot_disk(each).get("sourceImage", "") for each in instances)
+        boot_disks = set(map(_boot_disk_path, instances))
+        return self._to_attachments(scope.location, [row for row in rows if path_of(row["selfLink"]) not in boot_disks])
+
+    def create(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
+    ) -> WriteResult:
+        default_type = self._type_for_existing(instance) if instance else None
+        return self.insert(desired.location, self._body(desired, wanted, mark, default_type), key)
+
+    def attach(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, attachment: Attachment, instance: Instance, key: str
+    ) -> WriteResult:
+        return self.instances.write(instance, "attachDisk", key, body=_device(wanted, attachment))
+
+    def detach(self, attachment: Attachment, instance: Instance, key: str) -> WriteResult:
+        for device in data_devices_of(self.instances.read_again(instance).raw):
+            if path_of(device["source"]) == path_of(attachment.raw["selfLink"]):
+                return self.instances.write(instance, "detachDisk", key, deviceName=device["deviceName"])
+        raise self._not_shown_yet("detached")
+
+    def delete(self, resource: Resource, key: str) -> WriteResult:
+        return self.write(resource, "delete", key)
+
+    def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
+        return self.set_labels(resource, marks.keep_label(mark), key)
+
+    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
+        if any(source in volume.raw for source in ("sourceDisk", "sourceSnapshot", "sourceInstantSnapshot")):
+            return True
+        if volume.volume_name is None:  # A boot disk's name has a random suffix.
+            return volume.name.rpartition("-")[0] != _boot_disk_name(desired, "").rpartition("-")[0]
+        return volume.name not in (self._derive_name(desired, volume.volume_name, n) for n in range(NAME_ATTEMPTS))
+
+    def boot_disk(self, instance: Instance) -> Row:
+        """Empty if no list has shown it."""
+        return self._listed.get(_boot_disk_path(instance), {})
+
+    def boot_device(self, desired: DesiredInstance, mark: Mark, key: str) -> Row:
+        size = desired.template.options.get("disk_size")
+        disk = without_none(
+            diskName=_boot_disk_name(desired, key),
+            sourceImage=self.catalog.path(desired.template.image),
+            diskSizeGb=size and str(size),
+            diskType=self.catalog.path(desired.template.disk_type) or self._type_for_new(desired),
+            description=marks.description(replace(mark, instance=desired.name)),  # In case it is left behind.
+        )
+        return {"boot": True, "autoDelete": True, "initializeParams": disk}
+
+    def data_device(self, desired: DesiredInstance, included: IncludedAttachment) -> Row:
+        wanted = included.desired_attachment
+        if included.existing:
+            return _device(wanted, included.existing)
+        body = self._body(desired, wanted, included.mark, self._type_for_new(desired))
+        disk = {_INITIALIZE_PARAMS.get(name, name): value for name, value in body.items()}
+        return {"deviceName": wanted.volume_name, "autoDelete": False, "initializeParams": disk}
+
+    def _body(self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, default_type: str | None) -> Row:
+        return without_none(
+            name=self.name_for(desired, wanted.volume_name),
+            sizeGb=str(wanted.size),
+            type=self.catalog.path(desired.template.volume_types.get(wanted.volume_name)) or default_type,
+            description=marks.description(mark),
+            labels=marks.keep_label(mark),
+        )
+
+    def _type_for_new(self, desired: DesiredInstance) -> str | None:
+        """Compute Engine picks the disk type by the machine series, but documents no default that G2 can attach."""
+        is_g2 = self.catalog.name(desired.template.machine_type).startswith("g2-")
+        return f"zones/{desired.location}/diskTypes/pd-balanced" if is_g2 else None
+
+    def _type_for_existing(self, instance: Instance) -> str | None:
+        """A disk that is created separately is pd-standard by default, which newer machine series cannot attach."""
+        boot_type = self.boot_disk(instance).get("type", "")
+        if last_segment(boot_type).startswith("hyperdisk"):
+            return path_of(boot_type)
+        is_standard = machine_types.takes_standard_disks(last_segment(instance.raw["machineType"]))
+        return None if is_standard else f"zones/{instance.location}/diskTypes/pd-balanced"
+
+    def _other_disks(self, scope: Scope, instances: Sequence[Instance], listed: set[str]) -> Sequence[Row]:
+        """The disks of these instances that were not created for them, or that are too new to be listed."""
+        zone = scope.location
+
+        def names(devices: Iterable[Row]) -> set[str]:
+            links = (Link.parse(each.get("source", "")) for each in devices)
+            return {link.name for link in links if link and link.scope == f"zones/{zone}"} - listed
+
+        data = names(device for each in instances for device in data_devices_of(each.raw))
+        unknown = [each for each in instances if not self.boot_disk(each)]
+        rows = self.matching(zone, "name", data | names(boot_device_of(each.raw) for each in unknown))
+        # A boot disk is read only to find drift, and an instance that this run created has none.
+        older = names(boot_device_of(each.raw) for each in unknown if not marks.is_from_run(each, scope.run))
+        return rows + self.find_all(zone, (data | older) - {row["name"] for row in rows})
+
+
+def _device(wanted: DesiredAttachment, disk: Attachment) -> Row:
+    return {"deviceName": wanted.volume_name, "autoDelete": False, "source": path_of(disk.raw["selfLink"])}
+
+
+def _boot_disk_name(desired: DesiredInstance, key: str) -> str:
+    """Differs for each attempt. A boot disk is deleted with its instance, so it must never be an existing disk."""
+    return derive_name(GCE_RESOURCE, desired.name, "boot", salt=key)
+
+
+def _boot_disk_path(instance: Instance) -> str:
+    return path_of(boot_device_of(instance.raw).get("source", ""))
+
+
+def _is_boot_disk_in_use(disk: Row) -> bool:
+    """A boot disk counts as a separate resource only after it is left behind."""
+    mark = marks.of_attachment(disk)
+    return mark is not None and mark.volume_name is None and bool(disk.get("users"))
