@@ -223,12 +223,12 @@ def test_an_unknown_status_is_not_taken_for_a_good_one(linode):
     [
         ("/account/events", 401, {}, "may have failed to boot"),
         ("/account/events", 400, {}, "may have failed to boot"),
-        ("/volumes", 403, {}, "may not list any volume"),
-        ("/networking/(reserved/)?ips", 403, {}, "may not list any address"),
+        ("/volumes", 403, {}, "The volumes could not be read"),
+        ("/networking/(reserved/)?ips", 403, {}, "The addresses could not be read"),
         (r"/\d+/interfaces$", 403, {"firewall": "database"}, "firewall was not compared"),
         (r"/\d+/firewalls", 403, {"firewall": "database"}, "firewall was not compared"),
-        ("/linode/types", 400, {"type": "Nanode 1GB"}, "type 'Nanode 1GB' could not be looked up"),
-        ("/vpcs$", 400, {"vpc_subnet": "backend"}, "subnet 'backend' could not be looked up"),
+        ("/linode/types", 400, {"type": "Nanode 1GB"}, "type 'Nanode 1GB' could not be read"),
+        ("/vpcs$", 400, {"vpc_subnet": "backend"}, "subnet 'backend' could not be read"),
         ("/networking/firewalls/101$", 400, {"firewall": 101}, "whether it is enabled"),
     ],
 )
@@ -263,7 +263,7 @@ def test_a_launch_warns_of_what_it_could_not_read(linode):
 def test_a_teardown_that_finds_nothing_warns_if_it_could_not_check_the_region(linode):
     refuse(linode, "GET .*/regions")
 
-    assert "'us-eats' could not be looked up" in warnings_of(linode.ok("web1", state="absent", region="us-eats"))
+    assert "'us-eats' could not be read" in warnings_of(linode.ok("web1", state="absent", region="us-eats"))
 
 
 def test_user_data_that_nothing_will_run_draws_a_warning(linode):

@@ -6,8 +6,8 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.budget import Budget
 from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.listing import Lister, batches
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.rate_limits import PerMinuteLimiter
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
@@ -34,7 +34,7 @@ class ChurningList:
 def test_paging_skips_no_row_that_was_there_throughout(count, changes):
     cloud = ChurningList(count, changes)
 
-    listed = [row["id"] for row in Lister(cloud).every("/things")]
+    listed = [row["id"] for row in Lister(cloud.page, executor=None).every("/things")]
 
     assert len(listed) == len(set(listed))
     assert set(listed) >= set(range(count)) & set(cloud.ids)
@@ -50,10 +50,10 @@ def test_filters_stay_short_and_lose_no_term(count, length):
 
 
 def test_a_budget_never_passes_the_limit_and_never_stalls():
-    budget, now, sent = Budget(200), 0.0, []
+    limiter, now, sent = PerMinuteLimiter(200), 0.0, []
     while now < 300:
-        now = max(now, budget.opens_at())
-        assert budget.enter(now)
+        now = max(now, limiter.opens_at())
+        assert limiter.enter(now)
         sent.append(now)
 
     assert min(late - early for early, late in zip(sent, sent[200:], strict=False)) > 60
@@ -61,10 +61,10 @@ def test_a_budget_never_passes_the_limit_and_never_stalls():
 
 
 def test_a_budget_that_others_have_spent_waits_for_the_next_window():
-    budget = Budget(200)
+    limiter = PerMinuteLimiter(200)
 
-    budget.heed(0, {"X-RateLimit-Limit": "200", "X-RateLimit-Remaining": "150", "Retry-After": "40"})
-    assert budget.enter(0)
+    limiter.record_headers(0, {"X-RateLimit-Limit": "200", "X-RateLimit-Remaining": "150", "Retry-After": "40"})
+    assert limiter.enter(0)
 
-    budget.heed(0, {"X-RateLimit-Limit": "200", "X-RateLimit-Remaining": "2", "Retry-After": "40"})
-    assert budget.opens_at() == 40
+    limiter.record_headers(0, {"X-RateLimit-Limit": "200", "X-RateLimit-Remaining": "2", "Retry-After": "40"})
+    assert limiter.opens_at() == 40

@@ -1,151 +1,75 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Reading volumes and reserved addresses."""
+"""The reads that the handlers for volumes and reserved addresses share."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import partial
-from itertools import chain
+from contextlib import suppress
+from typing import Any
 
-from ..._engine.model.errors import Code, ErrorDetail
 from ..._engine.model.marks import owner_key
-from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Status
+from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind
 from ..._engine.provider.interface import Scope
-from .client import INSTANCES, IPS, VOLUMES, Row
-from .errors import Denied
-from .events import Events, fault_of, has_failed
-from .listing import Lister
-from .marks import mark_in, search_tag
-
-PATHS = {Kind.INSTANCE: INSTANCES, Kind.VOLUME: VOLUMES, Kind.ADDRESS: IPS}
-_CHANGING = ("creating", "resizing", "migrating", "key_rotating")
+from .client import Client, Row
+from .errors import Forbidden
+from .marks import mark_in
 
 
-class Attachments:
-    def __init__(self, lister: Lister) -> None:
-        self._lister = lister
-        self._events = Events(lister, "volume", ("volume_create", "volume_attach"))
-        self._running: dict[str, bool] = {}
-        self._searched: set[str] = set()  # The instances whose volumes are known.
-        self._held_labels: dict[str, set[str]] = {}  # By instance: its volumes that lack the deployment's tag.
-        self._readable: set[Kind] = set()
-        self.wanted: set[Kind] | None = None  # None unless the task launches.
+class AttachmentReader(ABC):
+    kind: Kind
+    path: str
 
-    def listed(self, scope: Scope, kind: Kind, instances: Sequence[Instance]) -> list[Attachment]:
-        self._running.update({each.id: each.status is Status.RUNNING for each in instances})
-        executor = self._lister.client.executor
+    def __init__(self, client: Client, is_launch: bool) -> None:
+        self._client = client
+        # A teardown or a read lists every kind, even those that the user never had and that the token has no scope for.
+        self._may_skip = not is_launch
+
+    def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
         try:
-            rows = self._volumes(scope, instances) if kind is Kind.VOLUME else self._reserved_ips(scope)
-        except Denied:
-            # A token needs no scope for a kind that the task does not use.
-            if kind in self._readable | (self.wanted or set()):
+            rows = self._list_rows(scope, instances)
+        except Forbidden:
+            if not self._may_skip or any(self._client.executor.map(self._would_leave_behind, instances)):
                 raise
-            if self.wanted is None and any(executor.map(partial(self._holds_marked, kind), instances)):
-                raise
-            executor.warnings.add(f"The token may not list any {kind.value}, so the task cannot see or report one.")
+            self._client.warnings.add(f"The token may not list {self.kind.plural}, so the task cannot find any.")
             return []
-        self._readable.add(kind)
+        self._may_skip = False
         ids = {each.id for each in instances}
         owners = None if scope.names is None else {owner_key(scope.location, name) for name in scope.names}
 
-        def matters(row: Row) -> bool:
-            mark = mark_in(row["tags"])
+        def is_in_scope(row: Row) -> bool:
+            mark = mark_in(row.get("tags") or ())  # An address that is not reserved may have no tags.
             return str(row.get("linode_id")) in ids or (mark is not None and (owners is None or mark.owner in owners))
 
-        return self._described(kind, [row for row in rows if row["region"] == scope.location and matters(row)])
+        return self._from_rows([row for row in rows if row["region"] == scope.location and is_in_scope(row)])
 
-    def get(self, kind: Kind, resource_id: str) -> Attachment | None:
-        row = self._lister.client.find(f"{PATHS[kind]}/{resource_id}")
-        return self._described(kind, [row])[0] if row and (kind is Kind.VOLUME or row.get("reserved")) else None
+    def get(self, location: str, resource_id: str) -> Attachment | None:
+        row = self._client.find_in_region(location, self.path, resource_id)
+        return next(iter(self._from_rows([row])), None) if row else None
 
-    def _reserved_ips(self, scope: Scope) -> list[Row]:
-        """This list is known to ignore some filters, so its rows are checked."""
-        rows = self._lister.every(IPS, {"reserved": True, "region": scope.location})
-        return [row for row in rows if row.get("reserved")]
+    def _attachment(self, row: Row, **fields: Any) -> Attachment:
+        mark = mark_in(row["tags"])
+        return Attachment(kind=self.kind, location=row["region"], mark=mark, attached_to=attached_to(row), **fields)
 
-    def _volumes(self, scope: Scope, instances: Sequence[Instance]) -> list[Row]:
-        """Volumes cannot be filtered by their instance, so what an older instance holds is found out once."""
-        if scope.names is None:
-            return self._lister.every(VOLUMES)
-        tag = search_tag("deployment", scope.deployment)
-        older = [each for each in instances if not (scope.run and each.mark and each.mark.run == scope.run)]
-        unsearched = {each.id for each in older} - self._searched
-        rows = self._lister.every_within(VOLUMES, 1 + len(unsearched)) if unsearched else None
-        if rows is None:
-            labels = [{"label": label} for each in instances for label in self._held_labels.get(each.id, ())]
-            held = self._lister.client.executor.map(self._held_by, unsearched)
-            rows = [*self._lister.tagged(VOLUMES, tag), *self._lister.matching(VOLUMES, labels), *chain(*held)]
-        for row in rows:
-            if str(row["linode_id"]) in unsearched and tag not in map(str.lower, row["tags"]):
-                self._held_labels.setdefault(str(row["linode_id"]), set()).add(row["label"])
-        self._searched.update(unsearched)
-        return list({row["id"]: row for row in rows}.values())
+    def _would_leave_behind(self, instance: Instance) -> bool:
+        with suppress(Forbidden):
+            return self._may_have_ours(instance)
+        return False
 
-    def _holds_marked(self, kind: Kind, instance: Instance) -> bool:
-        """Asked of the instance itself, so that a teardown does not lose sight of what it could not remove."""
-        try:
-            if kind is Kind.VOLUME:
-                return any(mark_in(row["tags"]) for row in self._held_by(instance.id))
-            ips = self._lister.client.unless_deleted(instance.id, self._lister.client.get, "ips") or {}
-        except Denied:
-            return False
-        return any(row.get("reserved") for row in ips.get("ipv4", {}).get("public", ()))
+    @abstractmethod
+    def _may_have_ours(self, instance: Instance) -> bool:
+        """Asks the instance itself whether it has an attachment of this kind that a teardown may have to delete."""
 
-    def _held_by(self, instance_id: str) -> list[Row]:
-        return self._lister.client.unless_deleted(instance_id, self._lister.every, "volumes") or []
+    @abstractmethod
+    def _list_rows(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Row]: ...
 
-    def _described(self, kind: Kind, rows: Sequence[Row]) -> list[Attachment]:
-        if kind is Kind.ADDRESS:
-            return [_address(row) for row in rows]
-        self._events.refresh(routine=[row["id"] for row in rows if self._is_unready(row)])
-        return [self._volume(row) for row in rows]
-
-    def _is_unready(self, row: Row) -> bool:
-        # Only a running instance is sure to take its volume up.
-        is_attaching = self._running.get(str(row["linode_id"]), False) and row.get("io_ready") is False
-        return row["status"] in _CHANGING or is_attaching
-
-    def _volume(self, row: Row) -> Attachment:
-        events = self._events.of(row["id"])
-        detail = None
-        if row["status"] == "contact_support":
-            detail = ErrorDetail(Code.PROVIDER, "The volume's status is contact_support.", "Open a ticket with Linode.")
-        elif self._is_unready(row) and events and has_failed(events[-1]):
-            detail = fault_of(events[-1])
-        elif row["status"] not in ("active", "deleting", *_CHANGING):
-            warning = f"The volume {row['label']!r} has the unknown status {row['status']!r}, and may not be usable."
-            self._lister.client.executor.warnings.add(warning)
-        return Attachment(
-            kind=Kind.VOLUME,
-            id=str(row["id"]),
-            name=row["label"],
-            location=row["region"],
-            mark=mark_in(row["tags"]),
-            created_at=row["created"],
-            busy=self._is_unready(row) and detail is None,
-            deleting=row["status"] == "deleting",
-            health_error=detail,
-            attached_to=holders_of(row),
-            size=row["size"],
-        )
+    @abstractmethod
+    def _from_rows(self, rows: Sequence[Row]) -> Sequence[Attachment]: ...
 
 
-def holders_of(row: Row) -> tuple[str, ...]:
+def attached_to(row: Row) -> tuple[str, ...]:
     if row.get("linode_id"):
         return (str(row["linode_id"]),)
-    user = row.get("assigned_entity")  # A reserved address can also serve a NodeBalancer.
-    if not user:
-        return ()
-    return (str(user["id"]) if user["type"] == "linode" else NOT_AN_INSTANCE,)
-
-
-def _address(row: Row) -> Attachment:
-    return Attachment(
-        kind=Kind.ADDRESS,
-        id=row["address"],
-        name=row["address"],
-        location=row["region"],
-        mark=mark_in(row["tags"]),
-        attached_to=holders_of(row),
-    )
+    user = row.get("assigned_entity")  # A NodeBalancer can also use a reserved address.
+    return (str(user["id"]) if user["type"] == "linode" else NOT_AN_INSTANCE,) if user else ()

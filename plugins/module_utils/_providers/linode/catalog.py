@@ -1,148 +1,129 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Looking up what the shapes refer to."""
+"""Looks up what the templates refer to, and the account's settings."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from ..._engine.model.errors import CloudError, Code, ErrorDetail
-from ..._engine.provider.legacy import References
-from ..._engine.provider.lookups import not_found, pick
-from .client import FIREWALLS, IMAGES, Row
-from .listing import Lister
+from ..._engine.model.errors import CloudError, ErrorDetail
+from ..._engine.provider.fields import Comparison
+from ..._engine.provider.lookups import Lookups, not_found, pick
+from .client import FIREWALLS, IMAGES, Client, Row
 from .template import NO_FIREWALL, Template
 
 _WORD = r"[A-Za-z0-9][\w.@-]*"
 _NUMBER = r"[0-9]{1,18}"
 
 
-@dataclass(frozen=True)
-class _Shelf:
+class _Endpoint(NamedTuple):
     noun: str
     path: str
-    id_pattern: str  # Nothing else goes into a URL.
+    id_pattern: str  # Only a value that matches this goes into a URL.
     id_key: str = "id"
     has_labels: bool = False
 
 
-_SHELVES = {
-    "region": _Shelf("region", "/regions", _WORD),
-    "type": _Shelf("type", "/linode/types", _WORD, has_labels=True),
-    "image": _Shelf("image", IMAGES, f"{_WORD}/{_WORD}", has_labels=True),
-    "firewall": _Shelf("firewall", FIREWALLS, _NUMBER, has_labels=True),
-    "placement_group": _Shelf("placement group", "/placement/groups", _NUMBER, has_labels=True),
-    "vpc_subnet": _Shelf("VPC subnet", "/vpcs", _NUMBER),
-    "stackscript_id": _Shelf("StackScript", "/linode/stackscripts", _NUMBER),
-    "authorized_users": _Shelf("user", "/account/users", _WORD, id_key="username"),
+_ENDPOINTS = {
+    "region": _Endpoint("region", "/regions", _WORD),
+    "type": _Endpoint("type", "/linode/types", _WORD, has_labels=True),
+    "image": _Endpoint("image", IMAGES, f"{_WORD}/{_WORD}", has_labels=True),
+    "firewall": _Endpoint("firewall", FIREWALLS, _NUMBER, has_labels=True),
+    "placement_group": _Endpoint("placement group", "/placement/groups", _NUMBER, has_labels=True),
+    "vpc_subnet": _Endpoint("VPC subnet", "/vpcs", _NUMBER),
+    "stackscript_id": _Endpoint("StackScript", "/linode/stackscripts", _NUMBER),
+    "authorized_users": _Endpoint("user", "/account/users", _WORD, id_key="username"),
 }
-COMPARED = ("type", "image", "firewall", "placement_group", "vpc_subnet")
-ALL_OPTIONS = tuple(_SHELVES)
+ALL_OPTIONS = tuple(_ENDPOINTS)
 ACCOUNT_SETTINGS = "/account/settings"
 DEFAULT_FIREWALLS = f"{FIREWALLS}/settings"
 
-Key = tuple[str, str, str]  # Option, value and, for a subnet, the region.
-
 
 class Catalog:
-    def __init__(self, lister: Lister) -> None:
-        self._lister = lister
-        self._client = lister.client
-        self._references = References()
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._lookups = Lookups(client.executor)
 
-    def load(self, templates: Iterable[Template], options: Iterable[str], documents: Iterable[str] = ()) -> None:
-        lookups: dict[Any, Callable[[], Any]] = {path: partial(self._client.get, path) for path in documents}
+    def load(self, templates: Iterable[Template], options: Iterable[str], paths: Iterable[str] = ()) -> None:
+        reads: dict[Any, Callable[[], Any]] = {path: partial(self._client.get, path) for path in paths}
         for template in templates:
-            lookups.update({key: partial(self._look_up, *key) for option in options for key in _keys(template, option)})
-        self._references.load(self._client.executor, lookups)
+            reads.update({key: partial(self._look_up, *key) for option in options for key in _keys(template, option)})
+        self._lookups.load(reads)
 
     def document(self, path: str) -> Any:
         """None if it could not be read."""
-        return self._references.get(path)
+        return self._lookups[path].value
 
     def row(self, template: Template, option: str) -> Row | None:
-        return next((self._references.get(key) for key in _keys(template, option)), None)
+        return next((self._lookups[key].value for key in _keys(template, option)), None)
 
     def id(self, template: Template, option: str) -> str | None:
-        """None if the option is omitted. What could not be looked up stays as it was given."""
+        """None if the option is omitted. If the lookup found nothing, this is the value that the user gave."""
         row = self.row(template, option)
         return str(row["id"]) if row else getattr(template, option)
 
-    def number(self, template: Template, option: str) -> int | None:
-        """The id that a write needs."""
-        for detail in self.faults(template, option):
-            raise CloudError(detail)
+    def require_id(self, template: Template, option: str) -> int | None:
+        """The numeric id for a write."""
+        for error in self.errors(template, option):
+            raise CloudError(error)
         text = self.id(template, option)
         return None if text is None else int(text)
 
-    def faults(self, template: Template, option: str) -> Iterable[ErrorDetail]:
-        """An id that could not be looked up is left for Linode to judge."""
-        shelf = _SHELVES[option]
+    def comparable_id(self, field: Comparison) -> str | None:
+        """Like `id`, but warns and returns None for a label whose lookup failed."""
+        template, option, value = field.template, field.option, getattr(field.template, field.option)
+        is_label = value is not None and not _is_id(option, value)
+        is_unknown = is_label and self.warn_if_failed(template, option, f"{option} was not compared")
+        return None if is_unknown else self.id(template, option)
+
+    def errors(self, template: Template, option: str) -> Iterator[ErrorDetail]:
+        """An id whose lookup failed is not an error, because Linode checks it in the write."""
         for key in _keys(template, option):
-            detail = self._references.detail(key)
-            if detail and detail.code in (Code.NOT_FOUND, Code.AMBIGUOUS):
-                yield detail
-            elif detail and not re.fullmatch(shelf.id_pattern, key[1]):
-                message = f"The {shelf.noun} {key[1]!r} could not be looked up: {detail.message}"
-                yield ErrorDetail(detail.code, message, "Give its id, which needs no lookup.")
+            lookup = self._lookups[key]
+            if lookup.error and not lookup.is_unknown:
+                yield lookup.error
+            elif lookup.error and not _is_id(option, key[1]):
+                message = f"The {_ENDPOINTS[option].noun} {key[1]!r} could not be looked up: {lookup.error.message}"
+                yield ErrorDetail(lookup.error.code, message, "Give its id, which needs no lookup.")
 
-    def comparable_id(self, template: Template, option: str) -> str | None:
-        """As `id`, but None, with a warning, for a label that could not be looked up."""
-        value = getattr(template, option)
-        is_label = value is not None and not re.fullmatch(_SHELVES[option].id_pattern, value)
-        if is_label and self.warn_if_unread(template, option, f"{option} was not compared"):
-            return None
-        return self.id(template, option)
-
-    def warn_if_unread(self, template: Template, option: str, consequence: str) -> bool:
-        """Returns whether the lookup failed, which is not the same as finding nothing."""
-        for key in _keys(template, option):
-            detail = self._references.detail(key)
-            if detail and detail.code not in (Code.NOT_FOUND, Code.AMBIGUOUS):
-                subject = f"The {_SHELVES[option].noun} {key[1]!r}"
-                self.warn(f"{subject} could not be looked up, so {consequence}. Linode said: {detail.message}")
-                return True
-        return False
-
-    def warn(self, warning: str) -> None:
-        self._client.executor.warnings.add(warning)
+    def warn_if_failed(self, template: Template, option: str, consequence: str) -> bool:
+        noun, keys = _ENDPOINTS[option].noun, _keys(template, option)
+        return any(self._lookups.warn_if_failed(key, f"The {noun} {key[1]!r}", consequence) for key in keys)
 
     def require_region(self, region: str) -> None:
         template = Template(region)
         self.load([template], ["region"])
-        self.warn_if_unread(template, "region", "it may be empty only because it is mistyped")
-        for detail in self.faults(template, "region"):
-            raise CloudError(detail)
+        self.warn_if_failed(template, "region", "the task may have found nothing because the region is mistyped")
+        for error in self.errors(template, "region"):
+            raise CloudError(error)
 
     def _look_up(self, option: str, wanted: str, region: str) -> Any:
         if option == "vpc_subnet":
-            return self._subnet(wanted, region)
-        shelf = _SHELVES[option]
-        is_id = re.fullmatch(shelf.id_pattern, wanted)
-        # By id first: a list leaves out what is retired but still works, and what the user may use but not read.
-        if is_id and (row := self._client.find(f"{shelf.path}/{quote(wanted)}")):
+            return self._look_up_subnet(wanted, region)
+        endpoint = _ENDPOINTS[option]
+        # The id comes first, because a list omits what is retired but works, and what the user may use but not list.
+        if _is_id(option, wanted) and (row := self._client.find(f"{endpoint.path}/{quote(wanted)}")):
             return row
         try:
-            # There are thousands of public StackScripts, and nobody mistypes one into another.
-            rows = [] if option == "stackscript_id" else self._lister.every(shelf.path)
+            # There are thousands of public StackScripts, and a similar id is not a useful suggestion.
+            rows = [] if option == "stackscript_id" else self._client.lists.every(endpoint.path)
         except CloudError:
-            if not is_id:
+            if not _is_id(option, wanted):
                 raise
             rows = []
-        if shelf.has_labels and any(row["label"] == wanted for row in rows):
-            return pick(shelf.noun, wanted, rows, "label")
-        known_by = "label" if shelf.id_pattern == _NUMBER else shelf.id_key
-        raise not_found(shelf.noun, wanted, (row[known_by] for row in rows))
+        if endpoint.has_labels and any(row["label"] == wanted for row in rows):
+            return pick(endpoint.noun, wanted, rows, "label")
+        name_key = "label" if endpoint.id_pattern == _NUMBER else endpoint.id_key
+        raise not_found(endpoint.noun, wanted, (row[name_key] for row in rows))
 
-    def _subnet(self, wanted: str, region: str) -> Any:
-        vpcs = self._lister.every("/vpcs")
-        if not vpcs and re.fullmatch(_NUMBER, wanted):
-            return None  # A restricted user is shown no VPC.
+    def _look_up_subnet(self, wanted: str, region: str) -> Any:
+        vpcs = self._client.lists.every("/vpcs")
+        if not vpcs and _is_id("vpc_subnet", wanted):
+            return None  # Linode lists no VPCs for a restricted user, so this is not an error.
         subnets = [
             {"id": subnet["id"], "label": f"{vpc['label']}/{subnet['label']}" if "/" in wanted else subnet["label"]}
             for vpc in vpcs
@@ -152,7 +133,12 @@ class Catalog:
         return pick(f"{region} VPC subnet", wanted, subnets, "label")
 
 
-def _keys(template: Template, option: str) -> list[Key]:
+def _is_id(option: str, value: str) -> bool:
+    return re.fullmatch(_ENDPOINTS[option].id_pattern, value) is not None
+
+
+def _keys(template: Template, option: str) -> list[tuple[str, str, str]]:
+    """One key for each of the option's values: the option, the value and, for a subnet, the region."""
     value = getattr(template, option)
     if value is None or (option, value) == ("firewall", NO_FIREWALL):
         return []

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The account's events: the only place where Linode tells of a job that is queued or has failed."""
+"""Reads the account's events, which are the only place where Linode shows a queued or failed operation."""
 
 from __future__ import annotations
 
@@ -9,76 +9,74 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from ..._engine.model.errors import CloudError, Code, ErrorDetail
-from .client import Row
-from .errors import Denied, is_closed
-from .listing import LARGEST_PAGE, Lister
+from ..._engine.provider.lookups import failed_read_warning
+from .client import Client, Row
+from .errors import Forbidden, is_read_refused
+from .listing import MAX_PAGE_SIZE, distinct
 
 EVENTS = "/account/events"
-# What is plainly at work has seldom failed, so its events are not worth a request in every round.
+# A resource that is visibly busy has seldom failed, so its events are not read for every snapshot.
 SECONDS_BETWEEN_ROUTINE_READS = 8
 
 
 class Events:
-    """Those of one type of entity."""
+    """The events of one type of resource, which Linode calls an entity."""
 
-    def __init__(self, lister: Lister, entity: str, actions: Collection[str]) -> None:
-        self._lister = lister
+    def __init__(self, client: Client, entity: str, actions: Collection[str]) -> None:
         self._conditions: list[Row] = [{"entity.type": entity}, {"+or": [{"action": action} for action in actions]}]
-        self._entity, self._actions = entity, actions
+        self._client, self._entity, self._actions = client, entity, actions
         self._known: dict[int, list[Row]] = {}
         self._read_at = -math.inf
-        self._denied: Denied | None = None
-        self._may_combine = True
+        self._forbidden: Forbidden | None = None
+        self._may_combine_filters = True
 
     def of(self, entity_id: int) -> list[Row]:
-        """Oldest first. Empty also where they may not be read."""
+        """The oldest event comes first. The list is also empty if the events may not be read."""
         return self._known.get(entity_id, [])
 
     def refresh(self, urgent: Collection[int] = (), routine: Collection[int] = ()) -> None:
-        now = self._lister.client.executor.runtime.now()
+        now = self._client.executor.runtime.now()
         is_due = routine and now >= self._read_at + SECONDS_BETWEEN_ROUTINE_READS
-        if not (urgent or (is_due and not self._denied)):
+        if not (urgent or (is_due and not self._forbidden)):
             return
         try:
-            if self._denied:
-                raise self._denied
+            if self._forbidden:
+                raise self._forbidden
             rows = self._read(urgent, routine)
         except CloudError as error:
-            if not is_closed(error):
+            if not is_read_refused(error):
                 raise
-            self._denied, self._read_at = error if isinstance(error, Denied) else None, now
+            self._forbidden, self._read_at = error if isinstance(error, Forbidden) else None, now
             if urgent:
                 self._known = {key: events for key, events in self._known.items() if key not in urgent}
-                self._lister.client.executor.warnings.add(
-                    "The account's events could not be read, so an instance that counts as stopped may have failed "
-                    f"to boot. Linode said: {error.detail.message}"
-                )
+                consequence = "an instance that is reported as stopped may have failed to boot"
+                self._client.warnings.add(failed_read_warning("The account's events", consequence, error.detail))
             return
         found = self._by_entity(rows)
         self._known.update({each: found[each] for each in (*urgent, *routine) if each in found})
         self._read_at = now
 
     def _read(self, urgent: Collection[int], routine: Collection[int]) -> list[Row]:
-        if self._may_combine:
+        if self._may_combine_filters:
             try:
                 terms = [{"entity.id": each} for each in (*urgent, *routine)]
-                return self._lister.matching(EVENTS, terms, self._conditions)
+                return self._client.lists.matching(EVENTS, terms, self._conditions)
             except CloudError as error:
-                if isinstance(error, Denied) or not is_closed(error):
+                if isinstance(error, Forbidden) or not is_read_refused(error):
                     raise
-                self._may_combine = False
-        return self._read_plainly(urgent)
+                self._may_combine_filters = False
+        return self._read_with_simple_filters(urgent)
 
-    def _read_plainly(self, urgent: Collection[int]) -> list[Row]:
-        """With only the filters that Linode's own clients send: the newest page, and older histories one by one."""
-        newest = self._lister.client.page(EVENTS, 1, LARGEST_PAGE, {"+order_by": "created", "+order": "desc"})
+    def _read_with_simple_filters(self, urgent: Collection[int]) -> list[Row]:
+        """Reads the newest page, and then older events for each entity, as Linode's own clients do."""
+        newest = self._client.page(EVENTS, 1, MAX_PAGE_SIZE, {"+order_by": "created", "+order": "desc"})
         found = self._by_entity(newest["data"])
-        whole = {each for each, events in found.items() if events[0]["action"] == f"{self._entity}_create"}
-        histories = self._lister.client.executor.map(
-            lambda each: self._lister.every(EVENTS, {"entity.type": self._entity, "entity.id": each}),
-            set(urgent) - whole if newest["pages"] > 1 else (),
+        complete = {each for each, events in found.items() if events[0]["action"] == f"{self._entity}_create"}
+        histories = self._client.executor.map(
+            lambda each: self._client.lists.every(EVENTS, {"entity.type": self._entity, "entity.id": each}),
+            set(urgent) - complete if newest["pages"] > 1 else (),
         )
-        return list({row["id"]: row for rows in (newest["data"], *histories) for row in rows}.values())
+        return distinct([row for rows in (newest["data"], *histories) for row in rows])
 
     def _by_entity(self, rows: Iterable[Row]) -> dict[int, list[Row]]:
         found = defaultdict(list)
@@ -88,7 +86,7 @@ class Events:
         return found
 
 
-def is_under_way(event: Row) -> bool:
+def is_in_progress(event: Row) -> bool:
     return event["status"] in ("scheduled", "started", "in_progress")
 
 
@@ -96,10 +94,7 @@ def has_succeeded(event: Row) -> bool:
     return event["status"] in ("finished", "completed")
 
 
-def has_failed(event: Row) -> bool:
-    return bool(event["status"] == "failed")
-
-
-def fault_of(event: Row) -> ErrorDetail:
-    words = event.get("message") or "Linode gives no reason."
-    return ErrorDetail(Code.PROVIDER, f"The {event['action']} job failed (event {event['id']}): {words}")
+def error_of_event(event: Row) -> ErrorDetail | None:
+    reason = event.get("message") or "Linode gives no reason."
+    message = f"The {event['action']} operation failed (event {event['id']}): {reason}"
+    return ErrorDetail(Code.PROVIDER, message) if event["status"] == "failed" else None

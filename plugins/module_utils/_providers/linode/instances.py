@@ -1,125 +1,134 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Reading instances."""
+"""The handler for instances."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+import base64
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
 from ..._engine.model.desired import DesiredInstance
-from ..._engine.model.marks import owner_key
-from ..._engine.model.observed import Instance, Status
-from ..._engine.provider.interface import Scope
-from .addressing import FEW, AddressBook, Addresses
-from .client import INSTANCES, Row
-from .firewalls import Gap, Guards, Question
-from .health import Examiner, Health
-from .listing import Lister
-from .marks import mark_in, search_tag
-from .template import NO_FIREWALL
+from ..._engine.model.errors import CloudError, Effect
+from ..._engine.model.marks import Mark, owner_key
+from ..._engine.model.observed import Instance, Resource, Status
+from ..._engine.model.plan import IncludedAttachment
+from ..._engine.provider.interface import Scope, WriteResult
+from .catalog import Catalog
+from .client import INSTANCES, Client, Row
+from .firewalls import FirewallMismatch, Firewalls
+from .instance_ips import InstanceIps, IpReader
+from .interfaces import InterfaceConfig, interface_configs
+from .listing import MAX_READ_SINGLY, distinct, has_tag
+from .marks import mark_in, search_tag, store_mark, tags_of
+from .status import Health, StatusResolver
+from .template import NO_FIREWALL, Template
 
 
-@dataclass(frozen=True)
-class Facts:
-    """An Instance's `raw`."""
-
+class RawInstance(NamedTuple):
     row: Row
-    addresses: Addresses
-    firewall_gap: Gap | None
+    ips: InstanceIps
+    firewall_mismatch: FirewallMismatch | None
 
 
 class Instances:
-    def __init__(self, lister: Lister, guards: Guards) -> None:
-        self._lister = lister
-        self._guards = guards
-        self._examiner = Examiner(lister)
-        self._address_book = AddressBook(lister)
+    def __init__(self, client: Client, catalog: Catalog, firewalls: Firewalls, is_launch: bool) -> None:
+        self._client, self._catalog, self._firewalls, self._is_launch = client, catalog, firewalls, is_launch
+        self._statuses, self._ips = StatusResolver(client), IpReader(client)
         self._run: str | None = None
         self._last_listed: dict[str, dict[int, Instance]] = {}  # By region and id.
-        self._unsighted: set[str] = set()  # Owner keys to search by mark, until a list shows the right label.
-        self.wanted_firewalls: dict[tuple[str, str], str] = {}  # By region and label.
+        self._maybe_relabelled: set[str] = set()  # The owner keys of creates that may have got another label.
+        self._refused_configs: set[tuple[Template, InterfaceConfig]] = set()
 
-    def search_by_mark(self, desired: DesiredInstance) -> None:
-        """Call when a create may have made an instance with another label than was asked for."""
-        self._unsighted.add(desired.owner)
-
-    def listed(self, scope: Scope) -> list[Instance]:
+    def list(self, scope: Scope) -> Sequence[Instance]:
         self._run = scope.run or self._run
-        instances = self._list(scope)
+        is_first = scope.location not in self._last_listed
+        reads: list[Callable[[], Sequence[Row] | None]] = [partial(self._list_rows, scope)]
+        if is_first and (scope.names is None or len(scope.names) > MAX_READ_SINGLY):
+            reads.append(partial(self._ips.vpc_ips_of_region, scope.location))
+        rows, *vpc_ips = self._client.executor.map(lambda read: read(), reads)
+        instances = self._from_rows(rows or [], *vpc_ips)
+        if is_first and not instances and not self._is_launch:
+            # A mistyped region looks empty. In a launch, the preflight check reports it.
+            self._catalog.require_region(scope.location)
         self._last_listed[scope.location] = {int(each.id): each for each in instances}
         return instances
 
-    def _list(self, scope: Scope) -> list[Instance]:
-        if scope.location in self._last_listed or (scope.names is not None and len(scope.names) <= FEW):
-            return self._described(self._rows(scope))
-        reads: list[Callable[[], list[Row] | None]] = [
-            partial(self._rows, scope),
-            partial(self._address_book.vpc_ips_of_region, scope.location),
-        ]
-        rows, vpc_ips = self._lister.client.executor.map(lambda read: read(), reads)
-        return self._described(rows or [], vpc_ips)
-
-    def get(self, instance_id: str) -> Instance | None:
-        row = self._lister.client.find(f"{INSTANCES}/{instance_id}")
+    def get(self, location: str, resource_id: str) -> Instance | None:
+        row = self._client.find_in_region(location, INSTANCES, resource_id)
         if row is None:
             return None
-        # Events count against the scarce limit on lists, so an unchanged instance is not examined again.
-        # The exception is one that never booted: only its events show that someone has repaired it since.
-        listed = self._last_listed.get(row["region"], {}).get(row["id"])
-        return listed if listed and listed.raw.row == row and not listed.never_booted else self._described([row])[0]
+        # Events count towards the low rate limit for lists, so they are not read again for an unchanged instance.
+        # The exception is an instance that never booted, because only its events show that someone has repaired it.
+        listed = self._last_listed.get(location, {}).get(row["id"])
+        return listed if listed and listed.raw.row == row and not listed.never_booted else self._from_rows([row])[0]
 
-    def namesakes(self, names: Iterable[str]) -> list[Row]:
-        """Instances of any region, among them those whose labels are these names in any case."""
-        # Whether the filter ignores case is not documented. In a large account the usual spellings have to do.
-        spellings = {each for name in names for each in (name, name.lower(), name.upper(), name.capitalize())}
-        rows = self._lister.every_within(INSTANCES, 1)
-        return self._lister.search(INSTANCES, [{"label": each} for each in sorted(spellings)]) if rows is None else rows
+    def details(self, instance: Instance) -> Mapping[str, Any]:
+        return dict(instance.raw.row)
 
-    def _rows(self, scope: Scope) -> list[Row]:
+    def create(
+        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+    ) -> WriteResult:
+        template: Template = desired.template
+        configs = interface_configs(self._catalog, template)
+        config, *fallbacks = (each for each in configs if (template, each) not in self._refused_configs)
+        address = next((each.existing.id for each in included if each.existing), None)  # No volume is included.
+        try:
+            reply = self._client.create(INSTANCES, _create_body(self._catalog, desired, mark, config, address))
+        except CloudError as error:
+            if error.effect is Effect.OUTCOME_UNKNOWN:
+                self._maybe_relabelled.add(desired.owner)
+            if fallbacks and error.effect is Effect.REFUSED and config.is_cause_of(error.detail):
+                self._refused_configs.add((template, config))
+                raise CloudError(error.detail, Effect.BUSY) from error
+            raise
+        if reply["label"] != desired.name:
+            self._maybe_relabelled.add(desired.owner)
+        return WriteResult(str(reply["id"]))
+
+    def delete(self, resource: Resource, key: str) -> WriteResult:
+        return self._client.write("delete", f"{INSTANCES}/{resource.id}")
+
+    def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
+        return store_mark(self._client, f"{INSTANCES}/{resource.id}", resource.mark, mark)
+
+    def set_power(self, instance: Instance, running: bool, key: str) -> WriteResult:
+        return self._client.write("post", f"{INSTANCES}/{instance.id}/{'boot' if running else 'shutdown'}")
+
+    def _list_rows(self, scope: Scope) -> Sequence[Row]:
         if scope.names is None:
-            rows = self._lister.every(INSTANCES, {"region": scope.location})
+            rows = self._client.lists.every(INSTANCES, {"region": scope.location})
             return [row for row in rows if row["region"] == scope.location]
         names = {owner_key(scope.location, name): name for name in scope.names}
-        rows = self._lister.search(INSTANCES, [{"label": name} for name in scope.names])
-        if self._run and not self._unsighted.isdisjoint(names):
-            # The run's tag finds an instance that Linode gave another label, even if its create's reply was lost.
-            tagged = self._lister.tagged(INSTANCES, search_tag("run", self._run))
-            rows = list({row["id"]: row for row in (*rows, *tagged)}.values())
+        rows = self._client.lists.search(INSTANCES, [{"label": name} for name in scope.names])
+        if self._run and not self._maybe_relabelled.isdisjoint(names):
+            # The run's tag finds an instance that Linode gave another label, even if the reply to its create was lost.
+            rows = distinct([*rows, *self._client.lists.tagged(INSTANCES, search_tag("run", self._run))])
         rows = [row for row in rows if row["region"] == scope.location]
-        made = {row["id"]: owner for row in rows if (owner := self._made_for(row)) in names}
-        strays = {made[row["id"]] for row in rows if row["id"] in made and row["label"] != names[made[row["id"]]]}
-        self._unsighted.difference_update(set(made.values()) - strays)
+        marks = {row["id"]: mark_in(row["tags"]) for row in rows if self._is_new(row)}
+        owners = {each: mark.owner for each, mark in marks.items() if mark and mark.owner and mark.owner in names}
+        relabelled = {owner for row in rows if (owner := owners.get(row["id"])) and row["label"] != names[owner]}
+        self._maybe_relabelled.difference_update(set(owners.values()) - relabelled)
         labels = set(scope.names)
-        return [row for row in rows if row["label"] in labels or row["id"] in made]
-
-    def _made_for(self, row: Row) -> str:
-        """The owner key of an instance that this run made."""
-        mark = mark_in(row["tags"]) if self._is_new(row) else None
-        return (mark and mark.owner) or ""
+        return [row for row in rows if row["label"] in labels or row["id"] in owners]
 
     def _is_new(self, row: Row) -> bool:
-        return self._run is not None and search_tag("run", self._run) in map(str.lower, row["tags"])
+        return self._run is not None and has_tag(row, search_tag("run", self._run))
 
-    def _described(self, rows: Sequence[Row], vpc_ips: Sequence[Row] | None = None) -> list[Instance]:
-        healths = self._examiner.examine(rows, self._run)
-        found = list(zip(rows, healths, self._address_book.read(rows, vpc_ips), strict=True))
-        self._guards.read(
-            [
-                Question(row, addresses, firewall)
-                for row, health, addresses in found
-                if (firewall := self.wanted_firewalls.get((row["region"], row["label"])))
-                and not (self._is_new(row) and (health.status is Status.BUILDING or firewall == NO_FIREWALL))
-            ]
-        )
-        return [
-            _instance(Facts(row, addresses, self._guards.gap(row["id"])), health) for row, health, addresses in found
+    def _from_rows(self, rows: Sequence[Row], vpc_ips: Sequence[Row] | None = None) -> Sequence[Instance]:
+        found = list(zip(rows, self._statuses.resolve(rows, self._run), self._ips.read(rows, vpc_ips), strict=True))
+        to_check = [
+            row
+            for row, health, _ips in found
+            if (firewall := self._firewalls.wanted_for(row))
+            and not (self._is_new(row) and (health.status is Status.BUILDING or firewall == NO_FIREWALL))
         ]
+        self._firewalls.check(to_check, in_vpc={row["id"] for row, _health, ips in found if ips.vpc})
+        return [_instance(row, health, ips, self._firewalls.mismatches.get(row["id"])) for row, health, ips in found]
 
 
-def _instance(facts: Facts, health: Health) -> Instance:
-    row = facts.row
+def _instance(row: Row, health: Health, ips: InstanceIps, firewall_mismatch: FirewallMismatch | None) -> Instance:
     return Instance(
         id=str(row["id"]),
         name=row["label"],
@@ -129,11 +138,39 @@ def _instance(facts: Facts, health: Health) -> Instance:
         status=health.status,
         busy=health.busy,
         deleting=row["status"] == "deleting",
-        health_error=health.detail,
+        health_error=health.error,
         never_booted=health.never_booted,
         protected=any(lock.startswith("cannot_delete") for lock in row.get("locks") or ()),
-        public_ip=facts.addresses.public,
-        private_ip=facts.addresses.vpc or facts.addresses.private,
+        public_ip=ips.public,
+        private_ip=ips.vpc or ips.private,
         ipv6=(row.get("ipv6") or "").partition("/")[0] or None,
-        raw=facts,
+        raw=RawInstance(row, ips, firewall_mismatch),
     )
+
+
+def _create_body(
+    catalog: Catalog, desired: DesiredInstance, mark: Mark, config: InterfaceConfig, address: str | None
+) -> Row:
+    template: Template = desired.template
+    options = ("firewall", "vpc_subnet", "placement_group")
+    firewall, subnet, placement_group = (catalog.require_id(template, option) for option in options)
+    body = {
+        "label": desired.name,
+        "tags": [*(template.tags or ()), *tags_of(mark)],
+        "region": template.region,
+        "type": catalog.id(template, "type"),
+        "image": catalog.id(template, "image"),
+        "booted": True,
+        "authorized_keys": template.authorized_keys,
+        "authorized_users": template.authorized_users,
+        "root_pass": template.root_pass,
+        "private_ip": template.private_ip,
+        "metadata": template.user_data and {"user_data": base64.b64encode(template.user_data.encode()).decode()},
+        "stackscript_id": template.stackscript_id,
+        "stackscript_data": template.stackscript_data,
+        "backups_enabled": template.backups_enabled,
+        "disk_encryption": template.disk_encryption,
+        "placement_group": placement_group and {"id": placement_group},
+        **config.request_fields(firewall, subnet, address),
+    }
+    return {key: value for key, value in body.items() if value}

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The ownership mark as Linode tags, which are short, unordered and blind to case. See docs/linode.md."""
+"""The ownership mark as Linode tags, which are short, unordered and case-insensitive. See docs/linode.md."""
 
 from __future__ import annotations
 
@@ -10,16 +10,18 @@ from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 from ..._engine.model.marks import VERSION, Mark
+from ..._engine.provider.interface import WriteResult
+from .client import Client
 
-SHORTEST_TAG, LONGEST_TAG = 3, 50
-_OURS = re.compile(r"hardened\.(\d+):", re.IGNORECASE)
-_PIECE = re.compile(r"([a-z]+)(?:\.(\d+))?=(.*)")
-# No deployment can be spelt like this, so nothing is done to a resource that carries two marks.
+MIN_TAG_LENGTH, MAX_TAG_LENGTH = 3, 50
+_PREFIX = re.compile(r"hardened\.(\d+):", re.IGNORECASE)
+_CHUNK = re.compile(r"([a-z]+)(?:\.(\d+))?=(.*)")
+# No deployment can have this name, so a resource with two marks is never changed.
 _CONTRADICTORY = Mark("(unknown: more than one mark)")
 
 
 def is_mark_tag(tag: str) -> bool:
-    return _OURS.match(tag) is not None
+    return _PREFIX.match(tag) is not None
 
 
 def user_tags(tags: Iterable[str]) -> list[str]:
@@ -27,33 +29,38 @@ def user_tags(tags: Iterable[str]) -> list[str]:
 
 
 def tags_of(mark: Mark) -> list[str]:
-    return [tag for key, value in mark.fields().items() if key != "version" for tag in _pieces(key, value)]
+    return [tag for key, value in mark.fields().items() if key != "version" for tag in _field_tags(key, value)]
 
 
 def search_tag(key: str, value: str) -> str:
-    """A tag that every mark with this value has. Marks whose value only starts the same may have it too."""
-    return _pieces(key, value)[0]
+    """A tag that every mark with this value has. So may a mark whose value only starts the same way."""
+    return _field_tags(key, value)[0]
+
+
+def store_mark(client: Client, path: str, old: Mark | None, new: Mark) -> WriteResult:
+    row = client.read_again(path, lambda row: mark_in(row["tags"]) in (old, new))
+    return client.write("put", path, {"tags": [*user_tags(row["tags"]), *tags_of(new)]})
 
 
 def mark_in(tags: Iterable[str]) -> Mark | None:
-    pieces: dict[str, dict[int, str]] = defaultdict(dict)
+    chunks: dict[str, dict[int, str]] = defaultdict(dict)
     for tag in tags:
-        prefix = _OURS.match(tag)
+        prefix = _PREFIX.match(tag)
         if prefix and prefix[1] != VERSION:
             return Mark.from_fields({"version": prefix[1]})
-        piece = prefix and _PIECE.fullmatch(tag[prefix.end() :].lower())
-        if piece and pieces[piece[1]].setdefault(int(piece[2] or 1), piece[3]) != piece[3]:
+        chunk = prefix and _CHUNK.fullmatch(tag[prefix.end() :].lower())
+        if chunk and chunks[chunk[1]].setdefault(int(chunk[2] or 1), chunk[3]) != chunk[3]:
             return _CONTRADICTORY
-    fields = {key: _decode("".join(text for _index, text in sorted(each.items()))) for key, each in pieces.items()}
+    fields = {key: _decode("".join(text for _index, text in sorted(each.items()))) for key, each in chunks.items()}
     return Mark.from_fields({**fields, "version": VERSION})
 
 
-def _pieces(key: str, value: str) -> list[str]:
+def _field_tags(key: str, value: str) -> list[str]:
     text = _encode(value)
     tags: list[str] = []
     while text:
         head = f"hardened.{VERSION}:{key}{f'.{len(tags) + 1}' if tags else ''}="
-        room = LONGEST_TAG - len(head)
+        room = MAX_TAG_LENGTH - len(head)
         tags.append(head + text[:room])
         text = text[room:]
     return tags

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from ..._ansible.options import ArgumentSpec, data_volumes, filled_env_fallback, info_spec, instance_spec
 
+DEFAULT_URL = "https://api.linode.com/"
 CONNECTION: ArgumentSpec = {
     "api_token": {
         "type": "str",
@@ -13,11 +14,7 @@ CONNECTION: ArgumentSpec = {
         "no_log": True,
         "fallback": (filled_env_fallback, ["LINODE_API_TOKEN", "LINODE_TOKEN", "LINODE_ACCESS_TOKEN"]),
     },
-    "api_url": {
-        "type": "str",
-        "default": "https://api.linode.com/",
-        "fallback": (filled_env_fallback, ["LINODE_API_URL"]),
-    },
+    "api_url": {"type": "str", "default": DEFAULT_URL, "fallback": (filled_env_fallback, ["LINODE_API_URL"])},
     "api_version": {"type": "str", "default": "v4", "fallback": (filled_env_fallback, ["LINODE_API_VERSION"])},
     "ca_path": {"type": "path", "fallback": (filled_env_fallback, ["LINODE_CA"])},
 }
