@@ -4,7 +4,16 @@ from __future__ import annotations
 
 import pytest
 
-from support.openstack import address_owners, bind, configure_networks, make_network, make_port, without_port_details
+from support.openstack import (
+    address_owners,
+    bind,
+    configure_networks,
+    make_network,
+    make_port,
+    make_subnet,
+    refuse_reads,
+    without_port_details,
+)
 
 
 def test_own_floating_ips_are_bound_and_never_deleted(openstack):
@@ -98,6 +107,41 @@ def test_a_server_on_an_external_network_needs_no_floating_ip(openstack):
 
     assert ((launched["public_ip"],), launched["private_ip"]) == (openstack.instances()["a"].ips, None)
     assert address_owners(openstack) == {}
+
+
+@pytest.mark.parametrize(
+    ("nics", "subnets_are_readable", "floating_ips"),
+    [
+        ("net-name=external", True, 0),
+        ("net-name=external", False, 0),
+        ("net-name=global", True, 0),
+        ("net-name=private,net-name=global", True, 0),
+        ("net-name=mixed,fixed_ip=192.31.197.9", True, 0),
+        ("net-name=mixed,fixed_ip=127.123.0.9", True, 1),
+        ("port-name=public", True, 0),
+        ("net-name=private,net-name=ipv6", True, 1),
+        ("net-name=private", True, 1),
+    ],
+)
+def test_check_mode_predicts_a_floating_ip_only_if_the_real_run_creates_one(
+    openstack, nics, subnets_are_readable, floating_ips
+):
+    make_network(openstack, "external", "127.125.0.0/24", external=True, shared=True)
+    make_network(openstack, "ipv6", "fd12:3456:789a::/64", external=True, shared=True)
+    make_network(openstack, "global", "192.31.196.0/24")  # Nothing connects to these addresses.
+    mixed = make_network(openstack, "mixed", "127.123.0.0/24", routed=True)
+    public_subnet = make_subnet(openstack, mixed, "192.31.197.0/24")
+    make_port(openstack, "public", network_id=mixed, fixed_ips=[{"subnet_id": public_subnet}])
+    if not subnets_are_readable:
+        refuse_reads(openstack, "/subnets")
+    wanted = {"network": None, "nics": nics, "auto_ip": True, "diff": True}
+
+    predicted = openstack.ok("a", check=True, **wanted)
+    actual = openstack.ok("a", **wanted)
+
+    assert (predicted.actions, predicted["diff"]) == (actual.actions, actual["diff"])
+    assert (predicted.writes, len(openstack.held("address"))) == ([], floating_ips)
+    assert actual.of("a")["public_ip"]
 
 
 def test_our_address_on_the_users_port_is_found_again_and_deleted(openstack):

@@ -154,7 +154,7 @@ def test_a_cloud_without_floating_ips_reruns_and_tears_down(openstack):
 
     assert not openstack.ok("db").writes
     assert [each["id"] for each in openstack.info(all=True)["instances"]] == [openstack.instances()["db"].id]
-    assert "cannot honour auto_ip" in openstack.run("db", auto_ip=True)["msg"]
+    assert "does not support auto_ip" in openstack.run("db", auto_ip=True)["msg"]
     openstack.ok("db", state="absent")
 
     assert openstack.held() == []

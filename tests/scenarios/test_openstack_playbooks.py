@@ -41,7 +41,7 @@ def test_a_floating_ip_with_no_route(real):
     refused = real.run("web", **wanted)
 
     assert refused.causes == {("preflight", "unreachable_network")}
-    assert "no router joins network 'isolated' to external 'public'" in refused["msg"]
+    assert "no router connects the network 'isolated' to 'public'" in refused["msg"]
     assert not refused.writes
 
     rolled_back = real.run("web", preflight=False, on_failure="rollback", **wanted)

@@ -249,7 +249,7 @@ def test_unlisted_images_and_a_flavor_with_no_disk(either):
     [
         ("/networks", "may be shown as private_ip"),
         ("/images", "image was not compared"),
-        ("/volumes/detail", "leaves out any data volumes"),
+        ("/volumes/detail", "The volumes could not be read"),
     ],
 )
 def test_a_service_that_is_down_is_told_with_what_it_leaves_unknown(either, path, unknown):

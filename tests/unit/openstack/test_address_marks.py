@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
 from ansible_collections.hardened.cloud.plugins.module_utils._providers.openstack.marks import (
     address_description,
-    is_where_we_bound_it,
+    is_on_marked_port,
 )
 
 PORT = "0c9b8a7d-6e5f-4a3b-2c1d-0e9f8a7b6c5d"
@@ -25,5 +25,5 @@ def test_it_fits_neutrons_limit_whatever_the_names(length):
 
     assert len(description) <= 255
     assert Mark.from_text(description).owner == "o" * 16
-    assert is_where_we_bound_it({"description": description, "port_id": PORT})
-    assert not is_where_we_bound_it({"description": description, "port_id": "another"})
+    assert is_on_marked_port({"description": description, "port_id": PORT})
+    assert not is_on_marked_port({"description": description, "port_id": "another"})

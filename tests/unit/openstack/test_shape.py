@@ -1,4 +1,4 @@
-"""What is wrong with a shape in itself."""
+"""The validation of a group's options."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from ansible_collections.hardened.cloud.plugins.module_utils._providers.openstac
 
 
 def read(**options):
-    faults = []
-    return read_template(Group(None, ("web",), "", options, ()), faults.append), [each.message for each in faults]
+    errors = []
+    return read_template(Group(None, ("web",), "", options, ()), errors.append), [each.message for each in errors]
 
 
 @pytest.mark.parametrize(
@@ -23,18 +23,18 @@ def read(**options):
     ],
 )
 def test_the_forms_of_nics_mean_the_same(nics):
-    template, faults = read(nics=nics)
+    template, errors = read(nics=nics)
 
-    assert (template.nics, faults) == ((Nic(network="a", fixed_ip="10.0.0.5"), Nic(port="p", tag="t")), [])
+    assert (template.nics, errors) == ((Nic(network="a", fixed_ip="10.0.0.5"), Nic(port="p", tag="t")), [])
 
 
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"nics": ["private"]}, "'private' is none of net-id"),
+        ({"nics": ["private"]}, "'private' is not a valid key. The keys are net-id"),
         ({"nics": ["net-name="]}, "either a network or a port"),
         ({"nics": [{"net-id": "a", "port-id": "p"}]}, "either a network or a port"),
-        ({"nics": [{"port-id": "p", "fixed_ip": "10.0.0.5"}]}, "takes no fixed one"),
+        ({"nics": [{"port-id": "p", "fixed_ip": "10.0.0.5"}]}, "cannot have a fixed_ip"),
         ({"nics": ["net-id=a,v4-fixed-ip=10.0.0.5,v6-fixed-ip=fd00::5"]}, "takes one fixed_ip"),
         ({"nics": ["net-id=a,fixed_ip=10.0.0"]}, "'10.0.0' does not appear"),
         ({"nics": ["net-id=a"], "network": "a"}, "cannot both be given"),

@@ -8,15 +8,16 @@ The SDK's resource and cloud layers are not used, because they hide errors and r
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from urllib.parse import quote
 
-from ..._engine.model.errors import HINTS, CloudError, Code, Effect, ErrorDetail
+from ..._engine.model.errors import HINTS, CloudError, Code, Effect, ErrorDetail, invalid_option
 from ..._engine.provider.interface import RequestExecutor
 from .credentials import check_login, load_config
-from .errors import error_of, request_id
+from .errors import error_of, request_id, translated_errors
 
 Row = dict[str, Any]
 
@@ -29,14 +30,16 @@ VERSIONED_URL = re.compile(r"(.*/v\d(?:\.\d)?)(?:/[^/]+)?")
 HIGHEST_MICROVERSION = 67
 MICROVERSION_HEADER = "X-OpenStack-Nova-API-Version"
 MAX_PAGE_RETRIES = 5
+IDS_PER_REQUEST = 100  # Keeps a URL under 8 KB.
 
 
 class Client:
     def __init__(self, params: Mapping[str, Any], executor: RequestExecutor) -> None:
         self.executor = executor
+        self.warn = executor.warnings.add
         self.microversion = 1  # The x of compute API 2.x.
         try:
-            self.config, self._named = load_config(params)
+            self.config, self._given = load_config(params)
             self._session = self.config.get_session()
         except ImportError:
             raise  # The engine tells the user how to install the SDK.
@@ -53,6 +56,9 @@ class Client:
     def has(self, service: str) -> bool:
         return service in self._urls
 
+    def owns(self, row: Row) -> bool:
+        return self.project is not None and row.get("project_id", row.get("tenant_id")) == self.project
+
     def get(self, service: str, path: str, microversion: int | None = None, **query: Any) -> Row:
         url = self._url(service) + path
         headers = {MICROVERSION_HEADER: f"2.{microversion}"} if microversion else {}
@@ -60,22 +66,20 @@ class Client:
             return self.executor.read(lambda timeout: self._send(service, "GET", url, timeout, headers, params=query))
         except CloudError as error:
             # Name the request, because the cloud may only say "The resource could not be found."
-            detail = error.detail
-            if detail.code is not Code.INTERRUPTED:
-                advice = detail.hint or HINTS.get(detail.code, "")
-                error.detail = replace(
-                    detail, hint=f"The request was GET {path}, to the {service} service. {advice}".strip()
-                )
+            if error.detail.code is not Code.INTERRUPTED:
+                advice = error.detail.hint or HINTS.get(error.detail.code, "")
+                hint = f"The request was GET {path}, to the {service} service. {advice}"
+                error.detail = replace(error.detail, hint=hint.strip())
             raise
 
-    def find(self, service: str, path: str, key: str | None = None) -> Row | None:
+    def find(self, service: str, collection: str, resource_id: str) -> Row | None:
         try:
-            document = self.get(service, path)
+            document = self.get(service, f"/{collection}/{quote(resource_id, safe='')}")
         except CloudError as error:
             if error.detail.code is Code.NOT_FOUND:
                 return None
             raise
-        return document[key] if key else document
+        return document if service == IMAGE else document[collection.removesuffix("s")]
 
     def rows(self, service: str, path: str, key: str, **query: Any) -> list[Row]:
         """Reads every page. It ignores the URLs in paging links, which often name the wrong host behind a proxy."""
@@ -100,6 +104,15 @@ class Client:
                 return rows
             query["marker"] = page[key][-1]["id"]
 
+    def neutron_rows(self, collection: str, fields: str = "", **query: Any) -> list[Row]:
+        """`fields` names the columns to return, separated by spaces. By default, all are returned."""
+        return self.rows(NETWORK, f"/{collection}", collection.replace("-", "_"), **query, fields=fields.split())
+
+    def neutron_rows_by(self, collection: str, column: str, ids: Sequence[str], fields: str = "") -> list[Row]:
+        batches = [{column: ids[start : start + IDS_PER_REQUEST]} for start in range(0, len(ids), IDS_PER_REQUEST)]
+        pages = self.executor.map(lambda query: self.neutron_rows(collection, fields, **query), batches)
+        return [row for page in pages for row in page]
+
     def write(self, service: str, method: str, path: str, body: Row | None = None, revision: int | None = None) -> Row:
         """With a revision, Neutron refuses if the resource has changed since it was read."""
         url = self._url(service) + path
@@ -110,18 +123,16 @@ class Client:
         if service not in self._urls:
             hint = "Check region_name and interface." if self.project else "Name a project in the credentials."
             where = f" in the region {self.region!r}" if self.region else ""
-            raise CloudError(
-                ErrorDetail(Code.INVALID_OPTION, f"The cloud's catalog lists no {service} service{where}.", hint)
-            )
+            raise CloudError(invalid_option(f"The cloud's catalog lists no {service} service{where}.", hint))
         return self._urls[service]
 
     def _log_in(self, timeout: float) -> tuple[str | None, str, dict[str, str]]:
         self._session.timeout = timeout
-        with _translated_errors():
+        with translated_errors():
             self._reach_keystone()
             project = self._session.get_project_id()
             if hasattr(self._session.auth, "get_access"):  # A fixed token and endpoint involve no login.
-                check_login(self._session.auth.get_access(self._session), self._named, self.config.config["auth_type"])
+                check_login(self._session.auth.get_access(self._session), self._given, self.config.config["auth_type"])
             region = self.config.get_region_name(COMPUTE) or self._region_in_catalog()
             urls = {service: self._endpoint(service, project, region) for service in API_PATHS}
         self._session.timeout = self.executor.api_timeout
@@ -183,7 +194,7 @@ class Client:
             headers.setdefault(MICROVERSION_HEADER, f"2.{self.microversion}")
         # The session renews an expired token, but a thread can still get a 401 while another thread renews it.
         for _attempt in range(2):
-            with _translated_errors():
+            with translated_errors():
                 response = self._session.request(
                     url, method, headers=dict(headers), timeout=timeout, raise_exc=False, log=False, **rest
                 )
@@ -194,33 +205,5 @@ class Client:
         try:
             return dict(response.json()) if response.content or method == "GET" else {}
         except (TypeError, ValueError) as error:
-            detail = ErrorDetail(
-                Code.PROVIDER, f"The {service} service's reply is not JSON.", None, request_id(response)
-            )
+            detail = ErrorDetail(Code.PROVIDER, f"The {service} service did not send JSON.", None, request_id(response))
             raise CloudError(detail, Effect.OUTCOME_UNKNOWN) from error
-
-
-@contextmanager
-def _translated_errors() -> Iterator[None]:
-    from keystoneauth1 import exceptions
-
-    try:
-        yield
-    except exceptions.HttpError as error:  # Only the login raises these.
-        translated = error_of(error.response)
-        if translated.effect is Effect.REFUSED:
-            translated.detail = ErrorDetail(Code.AUTH, f"The login was refused: {translated}", None, error.request_id)
-        raise translated from error
-    except exceptions.SSLError as error:
-        raise CloudError(ErrorDetail(Code.PROVIDER, str(error), "Check ca_cert."), Effect.OUTCOME_UNKNOWN) from error
-    except (exceptions.ConnectionError, exceptions.DiscoveryFailure, exceptions.InvalidResponse, ValueError) as error:
-        code = Code.TIMEOUT if isinstance(error, exceptions.ConnectTimeout) else Code.PROVIDER
-        raise CloudError(
-            ErrorDetail(code, f"The cloud gave no usable answer: {error}"), Effect.OUTCOME_UNKNOWN
-        ) from error
-    except exceptions.ClientException as error:
-        raise CloudError(ErrorDetail(Code.AUTH, str(error))) from error
-    except OSError as error:  # requests raises this if a certificate file is missing.
-        raise CloudError(
-            ErrorDetail(Code.INVALID_OPTION, str(error), "Check ca_cert, client_cert and client_key.")
-        ) from error

@@ -33,8 +33,8 @@ CREDENTIAL = ("application_credential_id", "application_credential_name")
 # If a task gives one key of a group, it inherits none of the others.
 GROUPS = (SCOPE, PROJECT_DOMAIN, USER, USER_DOMAIN, DOMAIN, DEFAULT_DOMAIN, CREDENTIAL, ("verify", "insecure"))
 APPLICATION = "v3applicationcredential"
-# The keys that prove who the user is, by the auth_type that takes them.
-PROOFS = {APPLICATION: (*CREDENTIAL, "application_credential_secret"), "password": ("password",), "token": ("token",)}
+# The keys of each authentication method, by its auth_type.
+METHODS = {APPLICATION: (*CREDENTIAL, "application_credential_secret"), "password": ("password",), "token": ("token",)}
 SHARED_KEYS = ("auth_url", *SCOPE, *PROJECT_DOMAIN, *USER, *USER_DOMAIN, *DOMAIN, *DEFAULT_DOMAIN)
 TRIMMED_KEYS = (*SHARED_KEYS, *CREDENTIAL, "cloud", "region_name", "auth_type")  # A password may end in a space.
 
@@ -75,7 +75,7 @@ def check_login(access: Any, named: Settings, auth_type: str) -> None:
     """Raises if the login is for another project or user than the task named, as an application credential can be."""
     # The SDK ignores a name that is given together with an id, so a renamed project still works.
     keys: tuple[str, ...] = ("project_id",) if "project_id" in named else ("project_name", *PROJECT_DOMAIN)
-    if _proof_of(auth_type) in (APPLICATION, "token"):  # A federated login may rightly report another user name.
+    if _method_of(auth_type) in (APPLICATION, "token"):  # A federated login may rightly report another user name.
         keys += ("user_id",) if "user_id" in named else ("username",)
     for key in keys:
         if key in named and str(named[key]).casefold() != str(actual := getattr(access, key)).casefold():
@@ -119,29 +119,29 @@ def _replaced_by(given: Settings) -> set[str]:
 
 def _choose_auth_type(config: Settings, given: Settings, inherited_type: str) -> None:
     """A password, a token or an application credential in the task replaces an inherited one of the other two."""
-    proofs = [proof for proof, keys in PROOFS.items() if given.keys() & keys]
+    methods = [method for method, keys in METHODS.items() if given.keys() & keys]
     if "auth_type" in given:
         auth_type = given["auth_type"]
-    elif proofs:
-        keeps_type = _proof_of(inherited_type) in proofs or inherited_type == "v3multifactor"
-        auth_type = inherited_type if keeps_type else proofs[0]
+    elif methods:
+        keeps_type = _method_of(inherited_type) in methods or inherited_type == "v3multifactor"
+        auth_type = inherited_type if keeps_type else methods[0]
     else:
         return
     _drop(config, ["auth_type"])
     config["auth_type"] = auth_type
-    if proof := _proof_of(auth_type):
-        _drop(config, [key for other, keys in PROOFS.items() if other != proof for key in keys])
-        if proof != _proof_of(inherited_type) and auth_type in PROOFS:  # The plugin refuses keys that it does not know.
-            _drop(config, set(map(_canonical, config["auth"])) - {*SHARED_KEYS, *PROOFS[proof]})
+    if method := _method_of(auth_type):
+        _drop(config, [key for other, keys in METHODS.items() if other != method for key in keys])
+        if method != _method_of(inherited_type) and auth_type in METHODS:  # The plugin refuses unknown keys.
+            _drop(config, set(map(_canonical, config["auth"])) - {*SHARED_KEYS, *METHODS[method]})
 
 
 def _drop_what_the_credential_decides(config: Settings, named: Settings) -> None:
     """A token has its own user, and an application credential its own project. `check_login` compares them instead."""
     values = _values(config)
-    proof = _proof_of(str(values.get("auth_type")))
-    if proof == "token" or (proof == APPLICATION and "application_credential_id" in values):
+    method = _method_of(str(values.get("auth_type")))
+    if method == "token" or (method == APPLICATION and "application_credential_id" in values):
         _drop(config, (*USER, *USER_DOMAIN))
-    if proof == APPLICATION and named.keys() & {*PROJECT, *CREDENTIAL}:
+    if method == APPLICATION and named.keys() & {*PROJECT, *CREDENTIAL}:
         _expand_domains(config)
         _drop(config, (*PROJECT, *PROJECT_DOMAIN, *DOMAIN))
 
@@ -160,11 +160,11 @@ def _expand_domains(config: Settings) -> None:
             )
 
 
-def _proof_of(auth_type: str) -> str | None:
-    """The key of PROOFS for an auth_type. For example, v3oidcpassword takes a password too."""
+def _method_of(auth_type: str) -> str | None:
+    """The key of METHODS for an auth_type. For example, v3oidcpassword takes a password too."""
     if auth_type in ("token", "v2token", "v3token", "admin_token", "token_endpoint"):
         return "token"
-    return next((proof for proof in (APPLICATION, "password") if auth_type.endswith(proof)), None)
+    return next((method for method in (APPLICATION, "password") if auth_type.endswith(method)), None)
 
 
 def _drop_endpoints(config: Settings) -> None:
@@ -175,9 +175,9 @@ def _drop_endpoints(config: Settings) -> None:
 
 
 def _drop(config: Settings, keys: Collection[str]) -> None:
-    for place in (config, config.get("auth", {})):
-        for key in [key for key in place if _canonical(key) in keys]:
-            del place[key]
+    for section in (config, config.get("auth", {})):
+        for key in [key for key in section if _canonical(key) in keys]:
+            del section[key]
 
 
 def _values(config: Settings) -> Settings:

@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Where OpenStack can carry a mark in the create request. Tags cannot: Neutron and Cinder refuse or drop them."""
+"""Stores the ownership mark. Tags are no use, because Neutron and Cinder refuse or drop them in a create request."""
 
 from __future__ import annotations
 
@@ -10,25 +10,25 @@ from typing import Any
 
 from ..._engine.model.marks import Mark
 
-# A server has one metadata item, because its items count against a quota. An address has it as its description.
+# A server's mark is one metadata item, because items count against a quota. An address's mark is its description.
 SERVER_KEY = "hardened.cloud"
-# A volume has an item for each field, because Cinder can filter on those.
+# A volume has one metadata item for each field, because Cinder can filter on those.
 VOLUME_PREFIX = "hardened.cloud:"
-LONGEST_DESCRIPTION = 255
+MAX_DESCRIPTION_LENGTH = 255
 
 
 def address_description(mark: Mark, port_id: str) -> str:
-    """The mark, and the port that we bind the address to: a user's port outlives its server, with the address on it."""
-    port = _port_word(port_id)
-    return f"{mark.text(LONGEST_DESCRIPTION - len(port) - 1)} {port}"
+    """The mark, and the port that we bind the address to. A user's port outlives its server, and keeps the address."""
+    port = f"port={port_id}"
+    return f"{mark.text(MAX_DESCRIPTION_LENGTH - len(port) - 1)} {port}"
 
 
-def is_where_we_bound_it(address: Mapping[str, Any]) -> bool:
+def is_on_marked_port(address: Mapping[str, Any]) -> bool:
     description = address.get("description") or ""
-    return Mark.from_text(description) is not None and _port_word(address["port_id"]) in description.split()
+    return Mark.from_text(description) is not None and f"port={address['port_id']}" in description.split()
 
 
-class LostMarks:
+class DroppedMarks:
     """The floating IPs of a cloud that drops their descriptions, as Open Telekom Cloud does.
 
     This run remembers the marks that it sent, so it can roll back. No later run can, so a warning names each address.
@@ -61,14 +61,10 @@ class LostMarks:
         self._warnings.discard(self._warning)
         if addresses := sorted(filter(None, self._addresses.values())):
             self._warning = (
-                "This cloud keeps no description on a floating IP, so an address cannot be marked, and state: absent "
-                f"does not delete it. These may be billed until you delete them by hand: {', '.join(addresses)}"
+                "This cloud does not store the descriptions that mark floating IPs as ours, so state: absent "
+                f"cannot delete them. These may be billed until you delete them by hand: {', '.join(addresses)}"
             )
             self._warnings.add(self._warning)
-
-
-def _port_word(port_id: str) -> str:
-    return f"port={port_id}"
 
 
 def volume_metadata(mark: Mark) -> dict[str, str]:

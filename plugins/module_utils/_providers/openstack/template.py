@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What a group's servers should look like, checked as far as that is possible without the cloud."""
+"""A group's options, validated as far as that is possible without a request."""
 
 from __future__ import annotations
 
@@ -21,20 +21,14 @@ from ..._names.parse import NamesError, parse_words
 from .marks import SERVER_KEY
 
 METADATA_KEY = re.compile(r"[a-zA-Z0-9_:. -]{1,255}")
-MOST_TAGS = 50
-LONGEST_TAG = 60
-LONGEST_TEXT = 255
-LONGEST_USER_DATA = 65535  # In base64.
+MAX_TAGS = 50
+MAX_TAG_LENGTH = 60
+MAX_TEXT_LENGTH = 255
+MAX_USER_DATA_LENGTH = 65535  # In base64.
 NIC_FIELDS = {
-    "net-id": "network",
-    "net-name": "network",
-    "port-id": "port",
-    "port-name": "port",
-    "uuid": "network",
-    "port": "port",
-    "fixed-ip": "fixed_ip",
-    "v4-fixed-ip": "fixed_ip",
-    "v6-fixed-ip": "fixed_ip",
+    **dict.fromkeys(("net-id", "net-name", "uuid"), "network"),
+    **dict.fromkeys(("port-id", "port-name", "port"), "port"),
+    **dict.fromkeys(("fixed-ip", "v4-fixed-ip", "v6-fixed-ip"), "fixed_ip"),
     "tag": "tag",
 }
 
@@ -46,16 +40,26 @@ class Nic:
     fixed_ip: str | None = None
     tag: str | None = None
 
+    @property
+    def label(self) -> str:
+        network = f"{self.network} at {self.fixed_ip}" if self.fixed_ip else str(self.network)
+        return f"port {self.port}" if self.port else network
+
 
 @dataclass(frozen=True, eq=False)
 class ServerTemplate:
     options: Mapping[str, Any]
-    nics: tuple[Nic, ...]  # Empty if the project's one network is meant.
+    nics: tuple[Nic, ...]  # Empty if the task names no network.
     floating_ips: Mapping[str, str]
     user_data: str | None  # In base64.
 
     def get(self, option: str) -> Any:
         return self.options.get(option)
+
+    @property
+    def zone(self) -> str | None:
+        """Nova also accepts ZONE:HOST and :HOST."""
+        return self.options.get("availability_zone", "").split(":")[0] or None
 
     @property
     def boots_from_volume(self) -> bool:
@@ -64,9 +68,9 @@ class ServerTemplate:
 
     @property
     def groups_at_creation(self) -> tuple[str, ...]:
-        """Nova applies security groups only to the ports that it makes. A given port gets them after the boot."""
-        makes_a_port = not self.nics or any(nic.network for nic in self.nics)
-        return self.options.get("security_groups", ()) if makes_a_port else ()
+        """Nova applies security groups only to the ports that it creates. A user's port gets them after the boot."""
+        creates_port = not self.nics or any(nic.network for nic in self.nics)
+        return self.options.get("security_groups", ()) if creates_port else ()
 
     def address_for(self, name: str) -> DesiredAttachment | None:
         if name in self.floating_ips:
@@ -85,8 +89,8 @@ class ServerTemplate:
                 yield f"fixed address {nic.fixed_ip} on {nic.network!r}"
 
 
-def without_declined_pools(group: Group, task: Mapping[str, Any]) -> Group:
-    """A group that turns auto_ip off wants no address, though it inherits the task's pools."""
+def without_inherited_pools(group: Group, task: Mapping[str, Any]) -> Group:
+    """A group that turns auto_ip off wants no address, so it does not inherit the task's floating_ip_pools."""
     options = dict(group.options)
     turns_off = options.get("auto_ip") is False and task.get("auto_ip") is not False
     inherited = read_words("floating_ip_pools", task.get("floating_ip_pools"), lambda detail: None)
@@ -98,12 +102,12 @@ def without_declined_pools(group: Group, task: Mapping[str, Any]) -> Group:
 def read_template(group: Group, add_error: AddError) -> ServerTemplate:
     options = group.options
     user_data = base64.b64encode(options["user_data"].encode()).decode() if "user_data" in options else None
-    for detail in _faults(options, user_data):
+    for detail in _errors(options, user_data):
         add_error(detail)
     try:
         nics = tuple(_nics(options))
     except ValueError as error:
-        add_error(invalid_option(f"nics: {error}", "Give each net-name, net-id, port-name or port-id."))
+        add_error(invalid_option(f"nics: {error}", "Give each entry a net-name, net-id, port-name or port-id."))
         nics = ()
     try:
         floating_ips = _floating_ips(options.get("floating_ips"), group.names)
@@ -113,27 +117,26 @@ def read_template(group: Group, add_error: AddError) -> ServerTemplate:
     return ServerTemplate(options, nics, floating_ips, user_data)
 
 
-def _faults(options: Mapping[str, Any], user_data: str | None) -> Iterator[ErrorDetail]:
+def _errors(options: Mapping[str, Any], user_data: str | None) -> Iterator[ErrorDetail]:
     tags = options.get("tags", ())
-    if len(tags) > MOST_TAGS:
-        yield invalid_option(f"A server takes at most {MOST_TAGS} tags.")
+    if len(tags) > MAX_TAGS:
+        yield invalid_option(f"A server takes at most {MAX_TAGS} tags.")
     for tag in tags:
-        if len(tag) > LONGEST_TAG or "/" in tag or "," in tag:
-            yield invalid_option(
-                f"{tag[:80]!r} is not a valid tag.", f"Use at most {LONGEST_TAG} characters, no / or ,."
-            )
+        if len(tag) > MAX_TAG_LENGTH or "/" in tag or "," in tag:
+            hint = f"Use at most {MAX_TAG_LENGTH} characters, and no slash or comma."
+            yield invalid_option(f"{tag[:80]!r} is not a valid tag.", hint)
     for key, value in options.get("metadata", {}).items():
         if not METADATA_KEY.fullmatch(key):
-            hint = "Use 1 to 255 ASCII letters, digits, blanks, '-', '_', ':' and '.'."
+            hint = "Use 1 to 255 ASCII letters, digits, spaces, '-', '_', ':' and '.'."
             yield invalid_option(f"{key[:80]!r} is not a valid metadata key.", hint)
         elif key.lower() == SERVER_KEY:
             yield invalid_option(f"The metadata key {SERVER_KEY!r} holds the ownership mark.", "Use another key.")
-        if len(value or "") > LONGEST_TEXT:
-            yield invalid_option(f"The metadata value of {key[:80]!r} is longer than {LONGEST_TEXT} characters.")
+        if len(value or "") > MAX_TEXT_LENGTH:
+            yield invalid_option(f"The metadata value of {key[:80]!r} is longer than {MAX_TEXT_LENGTH} characters.")
     if not _is_description(options.get("description", "")):
-        yield invalid_option(f"description must be one line of at most {LONGEST_TEXT} printable characters.")
-    if len(user_data or "") > LONGEST_USER_DATA:
-        yield invalid_option(f"user_data is longer than the {LONGEST_USER_DATA // 4 * 3:,} bytes that Nova takes.")
+        yield invalid_option(f"description must be one line of at most {MAX_TEXT_LENGTH} printable characters.")
+    if len(user_data or "") > MAX_USER_DATA_LENGTH:
+        yield invalid_option(f"user_data is longer than the {MAX_USER_DATA_LENGTH // 4 * 3:,} bytes that Nova allows.")
     if options.get("volume_size", 1) < 1:
         yield invalid_option("volume_size must be at least 1 GB.")
     if options.get("nics") and "network" in options:
@@ -141,9 +144,9 @@ def _faults(options: Mapping[str, Any], user_data: str | None) -> Iterator[Error
 
 
 def _is_description(text: str) -> bool:
-    # Nova's pattern lets one last newline through, as a YAML block leaves it.
+    # Nova allows one final newline, such as a YAML block adds.
     characters = text.removesuffix("\n")
-    return len(text) <= LONGEST_TEXT and all(c.isprintable() or unicodedata.category(c) == "Zs" for c in characters)
+    return len(text) <= MAX_TEXT_LENGTH and all(c.isprintable() or unicodedata.category(c) == "Zs" for c in characters)
 
 
 def _nics(options: Mapping[str, Any]) -> Iterator[Nic]:
@@ -155,7 +158,7 @@ def _nics(options: Mapping[str, Any]) -> Iterator[Nic]:
         if bool(nic.network) == bool(nic.port):
             raise ValueError("an entry must name either a network or a port.")
         if nic.port and nic.fixed_ip:
-            raise ValueError("a port has its own address, so it takes no fixed one.")
+            raise ValueError("a port has its own address, so it cannot have a fixed_ip.")
         yield replace(nic, fixed_ip=_address(nic.fixed_ip)) if nic.fixed_ip else nic
 
 
@@ -185,7 +188,7 @@ def _add_field(nic: dict[str, str], key: str, value: object) -> None:
 def _nic_field(key: str) -> str:
     field = NIC_FIELDS.get(str(key).strip().lower().replace("_", "-"))
     if field is None:
-        raise ValueError(f"{str(key)[:80]!r} is none of {', '.join(NIC_FIELDS)}.")
+        raise ValueError(f"{str(key)[:80]!r} is not a valid key. The keys are {', '.join(NIC_FIELDS)}.")
     return field
 
 

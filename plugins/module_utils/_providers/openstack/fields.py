@@ -1,0 +1,250 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The table of options: how each is compared with a server, and how a difference is applied."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.observed import Instance, Kind, Status
+from ..._engine.model.plan import Difference, Strategy
+from ..._engine.provider.fields import Comparison, merged
+from ..._engine.provider.interface import Field, WriteResult
+from .catalog import (
+    FLAVORS,
+    IMAGES,
+    NETWORKS,
+    PORTS,
+    SECURITY_GROUPS,
+    SERVER_GROUPS,
+    UUID,
+    VOLUME_TYPES,
+    Catalog,
+    Listing,
+)
+from .client import COMPUTE, NETWORK, Client, Row
+from .instances import Servers
+from .ports import PORTS_KEY, addresses_in_nova, addresses_of, check_port_is_attached, ports_by_nic, ports_of
+from .template import Nic
+from .volumes import Volumes
+
+Differences = Iterable[Difference]
+
+
+@dataclass(frozen=True)
+class Fields:
+    client: Client
+    catalog: Catalog
+    servers: Servers
+    volumes: Volumes
+
+    def table(self) -> list[Field]:
+        rows = [
+            Field("network", Strategy.REPORT, self._network),
+            Field("nics", Strategy.REPORT, self._nics),
+            Field("nics", Strategy.IN_PLACE, self._nics, self._check_lost_port),
+            Field("security_groups", Strategy.REPORT, self._security_groups),
+            Field("security_groups", Strategy.IN_PLACE, self._security_groups, self._set_security_groups),
+            Field("metadata", Strategy.IN_PLACE, _metadata, self._set_metadata),
+            Field("tags", Strategy.IN_PLACE, _tags, self._set_tags),
+            Field("description", Strategy.IN_PLACE, _same_key, self._set_description),
+            Field("flavor", Strategy.NEEDS_STOP, self._flavor),
+            Field("image", Strategy.REPLACE, self._image),
+            Field("boot_from_volume", Strategy.REPLACE, _boot_from_volume),
+            Field("volume_size", Strategy.REPORT, self._boot_volume_size),
+            Field("volume_type", Strategy.REPORT, self._boot_volume_type),
+            Field("key_name", Strategy.REPLACE, _same_key),
+            Field("availability_zone", Strategy.REPLACE, _zone),
+            Field("config_drive", Strategy.REPLACE, _config_drive),
+            Field("server_group", Strategy.REPLACE, self._server_group),
+            Field("floating_ips", Strategy.REPORT, _floating_ips),
+            Field("floating_ip_pools", Strategy.REPORT, self._pools),
+            Field("auto_ip", Strategy.REPORT, _auto_ip),
+            Field("data_volumes", Strategy.REPORT, self._data_volume_types),
+        ]
+        return [replace(row, compare=partial(_once_built, row.compare)) for row in rows]
+
+    def _unmatched_nics(self, c: Comparison) -> Iterator[Nic]:
+        # Exactly one of `network` and `nics` has produced the template's interfaces.
+        if PORTS_KEY in c.instance.raw and c.template.get(c.option):
+            ports = ports_by_nic(c.template.nics, ports_of(c.instance), self.catalog)
+            for nic, port in zip(c.template.nics, ports, strict=True):
+                if not port and self._can_compare(c, PORTS if nic.port else NETWORKS, nic.port or ""):
+                    yield nic
+
+    def _network_labels(self, c: Comparison) -> list[str]:
+        return [self.catalog.label(NETWORKS, port["network_id"]) for port in ports_of(c.instance)]
+
+    def _network(self, c: Comparison) -> Differences:
+        for nic in self._unmatched_nics(c):
+            yield from c.difference(nic.label, ", ".join(self._network_labels(c)))
+
+    def _nics(self, c: Comparison) -> Differences:
+        """A port that the server was created with, and has lost, fails the task. Any other mismatch is drift."""
+        is_new = c.instance.id not in self.servers.preexisting
+        for nic in self._unmatched_nics(c):
+            port, actual = self.catalog.find(PORTS, nic.port), self._network_labels(c)
+            is_lost = bool(port and (is_new or not actual or {*addresses_of(port)} & {*addresses_in_nova(c.instance)}))
+            if is_lost == c.strategy.is_applied:
+                yield from c.difference([each.label for each in c.template.nics], actual, port["id"] if is_lost else "")
+
+    def _security_groups(self, c: Comparison) -> Differences:
+        """Each port is compared. A port without port security cannot take groups, so it is only reported."""
+        catalog, groups, ports = self.catalog, c.template.get(c.option), ports_of(c.instance)
+        names = {group["name"] for group in c.instance.raw.get("security_groups") or ()}
+        consequence = "security_groups was not compared by id"
+        if groups and names == set(groups) and catalog.warn_if_failed(SECURITY_GROUPS, consequence):
+            # Nova's names cover all the ports together, so one port can still lack a group that another has.
+            ids = sorted({group for port in ports for group in port.get("security_groups") or ()})
+            groups = ids if len(ids) == len(names) else None
+        for port in () if groups is None else ports:
+            actual = set(port.get("security_groups") or ())
+            wanted = {self._security_group_id(each, actual) for each in groups}
+            has_security = port.get("port_security_enabled") is not False
+            if wanted != actual and has_security == c.strategy.is_applied:
+                labels = [sorted(catalog.label(SECURITY_GROUPS, each) for each in side) for side in (wanted, actual)]
+                shown = labels[1] if has_security else f"none on port {port['id']}, which has no port security"
+                yield from c.difference(labels[0], shown, port["id"], (sorted(wanted), port.get("revision_number")))
+
+    def _security_group_id(self, group: str, on_port: set[str]) -> str:
+        """If two groups have this name, the one that the port has will do. If it has neither, the preflight fails."""
+        matches = self.catalog.ids(SECURITY_GROUPS, group) & on_port
+        return min(matches) if matches else str(self.catalog.find(SECURITY_GROUPS, group).get("id", group))
+
+    def _flavor(self, c: Comparison) -> Differences:
+        wanted, actual = c.template.get(c.option), c.instance.raw["flavor"]
+        if "id" in actual or not wanted:
+            return self._reference(c, FLAVORS, actual.get("id"))
+        # From 2.47, Nova shows a copy of the flavor without its id. A flavor can be recreated under its old name.
+        name, flavor = actual["original_name"], next(iter(self.catalog.matches(FLAVORS, wanted)), None)
+        is_unknown = self.catalog.warn_if_failed(FLAVORS, "flavor was not compared by id")
+        if is_unknown and (wanted == name or UUID.fullmatch(wanted)):
+            return []
+        if name != (flavor["name"] if flavor else wanted):
+            return c.difference(wanted, name)
+        if flavor and any(flavor[size] != actual[size] for size in ("vcpus", "ram", "disk")):
+            sizes = f"{actual['vcpus']} vCPUs, {actual['ram']} MB of RAM and {actual['disk']} GB of disk"
+            return c.difference(wanted, f"an earlier {name}, with {sizes}")
+        return []
+
+    def _image(self, c: Comparison) -> Differences:
+        image = c.instance.raw["image"]
+        source = self.volumes.boot_volumes.get(c.instance.id, {}).get("volume_image_metadata") or {}
+        return self._reference(c, IMAGES, image["id"] if image else source.get("image_id"))
+
+    def _reference(self, c: Comparison, listing: Listing, actual_id: str | None) -> Differences:
+        catalog, wanted = self.catalog, c.template.get(c.option)
+        if not (wanted and actual_id) or actual_id in catalog.ids(listing, wanted):
+            return []
+        if not self._can_compare(c, listing, wanted):
+            return []
+        if catalog.matches(listing, wanted) or any(row["id"] == actual_id for row in catalog.rows(listing, wanted)):
+            return c.difference(wanted, actual_id if listing is IMAGES else catalog.label(listing, actual_id))
+        # The name may be mistyped, or it may belong to something that has since been retired.
+        self.client.warn(f"{c.option} was not compared, because the cloud lists neither {wanted!r} nor {actual_id}.")
+        return []
+
+    def _boot_volume_size(self, c: Comparison) -> Differences:
+        volume = self.volumes.boot_volumes.get(c.instance.id)
+        return c.differs(c.template.get(c.option), volume["size"]) if volume and c.template.boots_from_volume else []
+
+    def _boot_volume_type(self, c: Comparison) -> Differences:
+        volume = self.volumes.boot_volumes.get(c.instance.id)
+        return self._volume_type(c, c.template.get(c.option), volume) if volume and c.template.boots_from_volume else []
+
+    def _data_volume_types(self, c: Comparison) -> Differences:
+        for volume in c.attached(Kind.VOLUME):
+            for wanted in (each for each in c.desired.attachments if each.matches(volume)):
+                option = f"data_volumes.{wanted.volume_name}.type"
+                yield from self._volume_type(replace(c, option=option), wanted.type, volume.raw)
+
+    def _volume_type(self, c: Comparison, wanted: str | None, volume: Row) -> Differences:
+        """Cinder shows a type by its name, which is unique. To some users it shows the id instead."""
+        actual = volume.get("volume_type") or ""
+        is_same = not wanted or self.catalog.ids(VOLUME_TYPES, wanted) & self.catalog.ids(VOLUME_TYPES, actual)
+        return c.difference(wanted, actual) if not is_same and self._can_compare(c, VOLUME_TYPES) else []
+
+    def _server_group(self, c: Comparison) -> Differences:
+        wanted, server_id = c.template.get(c.option), c.instance.id
+        # The groups were listed when the task began, so they do not show newer servers.
+        if wanted and server_id in self.servers.preexisting and self._can_compare(c, SERVER_GROUPS):
+            actual = next((row["id"] for row in self.catalog.rows(SERVER_GROUPS) if server_id in row["members"]), None)
+            if actual not in self.catalog.ids(SERVER_GROUPS, wanted):
+                yield from c.difference(wanted, actual and self.catalog.label(SERVER_GROUPS, actual))
+
+    def _pools(self, c: Comparison) -> Differences:
+        pools, actual = c.template.get(c.option), [each.raw["floating_network_id"] for each in c.attached(Kind.ADDRESS)]
+        if pools and actual and c.desired.name not in c.template.floating_ips:
+            wanted = {*pools, *(row["id"] for row in self.catalog.external_networks() if row["name"] in pools)}
+            if wanted.isdisjoint(actual) and self._can_compare(c, NETWORKS):
+                yield from c.difference(list(pools), [self.catalog.label(NETWORKS, each) for each in actual])
+
+    def _can_compare(self, c: Comparison, listing: Listing, wanted: str = "") -> bool:
+        return not self.catalog.warn_if_failed(listing, f"{c.option} was not compared", wanted)
+
+    def _check_lost_port(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+        check_port_is_attached(self.client, change.detail, server.id)
+        return WriteResult()
+
+    def _set_security_groups(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+        self.servers.with_changing_ports.add(server.id)
+        groups, revision = change.payload  # With the revision, a port that has moved to another server is not changed.
+        self.client.write(NETWORK, "PUT", f"/ports/{change.detail}", {"port": {"security_groups": groups}}, revision)
+        return WriteResult()
+
+    def _set_metadata(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+        if None not in change.wanted.values():
+            return self.servers.write(server, "POST", "/metadata", {"metadata": change.wanted})
+        # A request to remove one key would have the key in its URL, and ".." is a valid key.
+        current = self.client.get(COMPUTE, f"/servers/{server.id}/metadata")["metadata"]
+        return self.servers.write(server, "PUT", "/metadata", {"metadata": merged(current, change.wanted)})
+
+    def _set_tags(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+        return self.servers.write(server, "PUT", "/tags", {"tags": change.wanted})
+
+    def _set_description(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+        return self.servers.write(server, "PUT", body={"server": {"description": change.wanted}})
+
+
+def _once_built(compare: Callable[[Comparison], Differences], c: Comparison) -> Differences:
+    """Nova's record of a server is incomplete while the server builds."""
+    return [] if c.instance.status is Status.BUILDING else compare(c)
+
+
+def _same_key(c: Comparison) -> Differences:
+    return c.differs(c.template.get(c.option), c.instance.raw.get(c.option))
+
+
+def _metadata(c: Comparison) -> Differences:
+    return c.differs_when_merged(c.template.get(c.option) or {}, c.instance.raw.get("metadata") or {})
+
+
+def _tags(c: Comparison) -> Differences:
+    return c.differs_as_set(c.template.get(c.option), c.instance.raw.get("tags") or ())
+
+
+def _boot_from_volume(c: Comparison) -> Differences:
+    return c.differs(c.template.boots_from_volume or c.template.get(c.option), not c.instance.raw["image"])
+
+
+def _zone(c: Comparison) -> Differences:
+    zone = c.instance.raw.get("OS-EXT-AZ:availability_zone")
+    return c.differs(c.template.zone, zone) if zone else []
+
+
+def _config_drive(c: Comparison) -> Differences:
+    """Only a missing drive is drift, because a cloud may give every server one."""
+    return c.differs(c.template.get(c.option) or None, bool(c.instance.raw.get("config_drive", True)))
+
+
+def _floating_ips(c: Comparison) -> Differences:
+    wanted, actual = c.template.floating_ips.get(c.desired.name), [each.ip for each in c.attached(Kind.ADDRESS)]
+    return c.differs(wanted, actual[0]) if actual and wanted not in actual else []
+
+
+def _auto_ip(c: Comparison) -> Differences:
+    is_unwanted = c.attached(Kind.ADDRESS) and c.template.address_for(c.desired.name) is None
+    return c.differs(c.template.get(c.option), True) if is_unwanted else []

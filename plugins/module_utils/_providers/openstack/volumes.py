@@ -1,0 +1,138 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Reads and writes Cinder's volumes."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..._engine.model.desired import DesiredAttachment, DesiredInstance
+from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail
+from ..._engine.model.marks import Mark, owner_key
+from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Status
+from ..._engine.provider.interface import Scope, WriteResult
+from ..._names.derive import OPENSTACK_VOLUME, derive_name
+from .catalog import VOLUME_TYPES, VOLUME_ZONES, Catalog
+from .client import VOLUME, Client, Row
+from .instances import Servers
+from .marks import VOLUME_PREFIX, volume_mark, volume_metadata
+
+FIRST_DISK = re.compile(r"/dev/(x?v|s|h)da")
+
+
+class Volumes:
+    def __init__(self, client: Client, catalog: Catalog, servers: Servers) -> None:
+        self._client = client
+        self._catalog = catalog
+        self._servers = servers
+        self._has_listed = False
+        self.boot_volumes: dict[str, Row] = {}  # By server id, as of the first list.
+
+    def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
+        if not self._client.has(VOLUME):
+            return []
+        mark = {f"{VOLUME_PREFIX}deployment": scope.deployment}
+        if scope.names and len(scope.names) == 1 and not instances:
+            mark[f"{VOLUME_PREFIX}owner"] = owner_key(scope.location, scope.names[0])
+        # A boot volume has no mark, so only a list of all volumes shows it.
+        has_boot_volume = any(each.name in self._servers.to_launch and not each.raw["image"] for each in instances)
+        needs_all = has_boot_volume and not self._has_listed
+        query: Row = {} if needs_all else {"metadata": json.dumps(mark)}
+        rows = self._client.rows(VOLUME, "/volumes/detail", "volumes", **query)
+        self._has_listed = True
+        for row in rows if needs_all else ():
+            for each in row.get("attachments", ()):
+                if FIRST_DISK.fullmatch(each.get("device") or ""):
+                    self.boot_volumes[each["server_id"]] = row
+        shelved = {
+            volume["id"]: each.id
+            for each in instances
+            if each.raw["status"] == "SHELVED_OFFLOADED"
+            for volume in each.raw.get("os-extended-volumes:volumes_attached", ())
+        }
+        marked = (row for row in rows if mark.items() <= (row.get("metadata") or {}).items())
+        volumes = [_volume(row, shelved.get(row["id"])) for row in marked]
+        blocked = self._servers.on_soft_deleted(volumes, scope, instances)
+        return [_blocked_by_soft_delete(each) if each.id in blocked else each for each in volumes]
+
+    def get(self, location: str, resource_id: str) -> Attachment | None:
+        row = self._client.find(VOLUME, "volumes", resource_id)
+        return _volume(row) if row else None
+
+    def create(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
+    ) -> WriteResult:
+        volume = {"name": _name(desired, mark), "size": wanted.size, "metadata": volume_metadata(mark)}
+        if wanted.type:
+            volume["volume_type"] = self._catalog.require(VOLUME_TYPES, wanted.type)["id"]
+        if zone := self._zone(desired, instance):
+            volume["availability_zone"] = zone
+        return WriteResult(self._client.write(VOLUME, "POST", "/volumes", {"volume": volume})["volume"]["id"])
+
+    def attach(
+        self, desired: DesiredInstance, wanted: DesiredAttachment, attachment: Attachment, instance: Instance, key: str
+    ) -> WriteResult:
+        body = {"volumeAttachment": {"volumeId": attachment.id}}
+        return self._servers.write(instance, "POST", "/os-volume_attachments", body)
+
+    def detach(self, attachment: Attachment, instance: Instance, key: str) -> WriteResult:
+        return self._servers.write(instance, "DELETE", f"/os-volume_attachments/{attachment.id}")
+
+    def delete(self, resource: Resource, key: str) -> WriteResult:
+        if resource.health_error and resource.raw["status"] == "in-use":  # A soft-deleted server uses it.
+            raise CloudError(resource.health_error)
+        self._client.write(VOLUME, "DELETE", f"/volumes/{resource.id}")
+        return WriteResult()
+
+    def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
+        self._client.write(VOLUME, "POST", f"/volumes/{resource.id}/metadata", {"metadata": volume_metadata(mark)})
+        return WriteResult()
+
+    def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
+        has_source = any(volume.raw.get(source) for source in ("source_volid", "snapshot_id", "backup_id"))
+        return has_source or (volume.mark is not None and volume.name != _name(desired, volume.mark))
+
+    def _zone(self, desired: DesiredInstance, instance: Instance | None) -> str | None:
+        """The server's zone, if Cinder has one of that name. Many clouds cannot attach a volume across zones."""
+        self._catalog.warn_if_failed(VOLUME_ZONES, "new data volumes go to Cinder's default zone")
+        zones = [row["name"] for row in self._catalog.rows(VOLUME_ZONES) if row["available"]]
+        zone = (instance.raw.get("OS-EXT-AZ:availability_zone") if instance else None) or desired.template.zone
+        if not zone and len(zones) > 1 and instance and instance.status is Status.BUILDING:
+            raise CloudError(ErrorDetail(Code.CONFLICT, "Nova has not chosen the server's zone yet."), Effect.BUSY)
+        return zone if zone in zones else None
+
+
+def _name(desired: DesiredInstance, mark: Mark) -> str:
+    return derive_name(OPENSTACK_VOLUME, desired.name, mark.volume_name or "", salt=mark.deployment)
+
+
+def _volume(row: Row, shelved_server: str | None = None) -> Attachment:
+    status = row["status"]
+    attached_to = tuple(each["server_id"] or NOT_AN_INSTANCE for each in row.get("attachments", ()))
+    if status == "reserved" and shelved_server:  # Until the server is unshelved, only Nova shows the attachment.
+        status, attached_to = "in-use", (shelved_server,)
+    is_broken = status.startswith("error")
+    message = f"The volume {row['id']} has the status {status}."
+    return Attachment(
+        kind=Kind.VOLUME,
+        id=row["id"],
+        name=row.get("name") or row["id"],
+        mark=volume_mark(row.get("metadata") or {}),
+        created_at=row.get("created_at") or "",
+        busy=not is_broken and status not in ("available", "in-use", "backing-up", "uploading"),
+        deleting=status == "deleting",
+        health_error=ErrorDetail(Code.PROVIDER, message) if is_broken else None,
+        raw=row,
+        attached_to=attached_to or ((NOT_AN_INSTANCE,) if status == "in-use" else ()),
+        size=row["size"],
+    )
+
+
+def _blocked_by_soft_delete(volume: Attachment) -> Attachment:
+    """The server can still be restored, so its volume must stay with it."""
+    message = f"The volume {volume.id} is still attached to the soft-deleted server {volume.attached_to[0]}."
+    hint = "Wait for the cloud to reclaim the server, or delete it permanently: openstack server delete --force ID"
+    return replace(volume, attached_to=(), busy=False, health_error=ErrorDetail(Code.CONFLICT, message, hint))
