@@ -35,8 +35,6 @@ class ProgressAction(NormalAction):
         self._task.args = dict(ChainMap(*reversed(layers), self._task.args, self._task.args.pop("_role_defaults", {})))
         with ending_with_ansible(), showing_progress(self, task_vars or {}):
             result = super().run(tmp, task_vars)
-        if layers:
-            result.pop("invocation", None)  # With -vvv, it would show a secret under a mistyped option name.
         return with_message_shown(self._task, result)
 
 
