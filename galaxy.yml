@@ -1,7 +1,7 @@
 ---
 namespace: hardened
 name: cloud
-version: 1.0.0
+version: 1.1.0
 readme: README.md
 authors:
   - hardened.cloud contributors
