@@ -12,22 +12,22 @@ requirements:
 options:
   api_token:
     description:
-      - A personal access token.
-      - Without it, the first of E(LINODE_API_TOKEN), E(LINODE_TOKEN) and E(LINODE_ACCESS_TOKEN) that is set is used.
+      - The Linode personal access token to log in with.
+      - If you omit it, the module tries E(LINODE_API_TOKEN), E(LINODE_TOKEN) and E(LINODE_ACCESS_TOKEN), in that order.
     type: str
     aliases: [access_token]
   api_url:
-    description: The API's address, with or without its version. Also read from E(LINODE_API_URL).
+    description: The URL of the API, with or without the version. You can also set E(LINODE_API_URL).
     type: str
     default: https://api.linode.com/
   api_version:
     description:
-      - The API's version, if O(api_url) has none. Also read from E(LINODE_API_VERSION).
-      - A version other than V(v4) in the task also replaces the one in E(LINODE_API_URL).
-      - Requests to the account's lists of addresses and tags always go to V(v4beta).
+      - The API version to use if O(api_url) does not include one. You can also set E(LINODE_API_VERSION).
+      - If the task sets a version other than V(v4), it also overrides the version in E(LINODE_API_URL).
+      - Requests for the account's IP addresses and tags always use V(v4beta).
     type: str
     default: v4
   ca_path:
-    description: The certificate authorities to trust instead of the usual ones. Also read from E(LINODE_CA).
+    description: The path of the CA certificates to trust instead of the usual ones. You can also set E(LINODE_CA).
     type: path
 """

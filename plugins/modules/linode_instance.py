@@ -9,12 +9,14 @@ module: linode_instance
 short_description: Launch, update and delete many Linode instances at once
 version_added: 1.0.0
 description:
-  - Brings all the named instances to the wanted state together, with their reserved addresses and data volumes.
-  - Bad names are refused before any request, and bad references before any write. Whatever fails later, the result
-    says exactly what exists, and a rerun finishes the job.
-  - On an instance that exists, O(tags), O(firewall) and O(backups_enabled) are changed in place, and a missing address
-    or data volume is added. Any other difference is only reported, as drift.
-  - A new instance needs O(type), O(image), and one of O(authorized_keys), O(authorized_users) and O(root_pass).
+  - Launches, updates, starts, stops or deletes all the named instances in parallel, with their reserved addresses and
+    data volumes.
+  - To launch an instance, give O(type), O(image), and at least one of O(authorized_keys), O(authorized_users) and
+    O(root_pass).
+  - To change an existing instance, run the task again. The module changes O(tags) and O(firewall), enables backups, and
+    adds a missing address or data volume. It only reports any other difference, as drift.
+  - The module refuses an invalid name before it sends any request, and a bad reference before it changes anything.
+  - If something fails later, the result says exactly what exists. Run the task again to finish the job.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
   - hardened.cloud.instances
@@ -25,108 +27,117 @@ options:
     names:
       description:
         - The instances' labels, as a list or a comma-separated string. V(web[01:03]) is a range.
-        - A label is 3 to 64 ASCII letters, digits, V(-), V(_) and V(.), with a letter or digit at both ends and no
-          V(--), V(__) or V(..). It is unique in the account, whatever the region or the case.
+        - A label has 3 to 64 ASCII letters, digits, V(-), V(_) and V(.). It must start and end with a letter or digit,
+          and must not contain V(--), V(__) or V(..).
+        - A label must be unique in the account, across all regions and ignoring case.
       type: raw
       aliases: [name, label]
     region:
-      description: The region's id, such as V(us-east). Needed in every state.
+      description: The id of the region, such as V(us-east). It is needed whatever O(state) is.
       type: str
     type:
-      description: The plan's id, such as V(g6-nanode-1), or its label.
+      description: The Linode plan, which sets the size. Give its id, such as V(g6-nanode-1), or its label.
       type: str
     image:
-      description: The image's id, such as V(linode/debian12) or V(private/1234), or its label.
+      description: The image to boot. Give its id, such as V(linode/debian12) or V(private/1234), or its label.
       type: str
     authorized_keys:
       description:
-        - Public SSH keys for root, as a list or as text with one key a line. They apply at creation only.
-        - A key is never split at a comma, and never taken for the path of a file.
+        - The public SSH keys to install for root on a new instance, as a list or as text with one key on each line.
+        - Give the text of each key, not the path of a file. A key is never split at a comma.
       type: raw
     authorized_users:
       description:
-        - Users of the account whose SSH keys are installed for root at creation, as a list or a comma-separated string.
+        - The Linode users whose SSH keys to install for root on a new instance, as a list or a comma-separated string.
       type: raw
     root_pass:
-      description: Root's password, of 11 to 128 characters. It applies at creation only.
+      description: The root password of a new instance. It must have 11 to 128 characters.
       type: str
     tags:
       description:
-        - A list or a comma-separated string. They become the instance's only tags, beside the ownership mark.
-        - Each has 3 to 50 characters, and case is ignored. Those that start like C(hardened.1:) are the mark's.
+        - The instances' tags, as a list or a comma-separated string. Each has 3 to 50 characters, and case is ignored.
+        - They replace all other tags, except those that the module uses to mark what it owns. Those have a prefix such
+          as C(hardened.1:), which your own tags must not use.
       type: raw
     private_ip:
       description:
-        - Give each instance an address in 192.168.128.0/17.
-        - V(false) never removes one, but reports it as drift.
+        - Whether to give each instance a private address in 192.168.128.0/17.
+        - V(false) does not remove an existing address. The module reports it as drift.
       type: bool
     reserved_ip:
       description:
-        - Reserve a public address for each instance. It survives the instance, until O(state=absent) releases it.
-        - An instance that exists gets it as a second public address.
-        - V(false) never removes one, but reports it as drift.
+        - Whether to reserve a public address for each instance.
+        - The address remains if the instance is deleted in some other way. O(state=absent) releases it.
+        - An existing instance gets it as a second public address.
+        - V(false) does not remove an existing address. The module reports it as drift.
       type: bool
     firewall:
       description:
-        - The label or id of the firewall that guards the instances, from their creation on.
-        - Without it a new instance gets the account's default firewall, if there is one. With V(-1) it gets none.
-        - V(-1) never removes a firewall, but reports it as drift.
-        - A firewall that is disabled draws a warning.
+        - The label or id of the firewall that protects the instances. A new instance has it from the start.
+        - If you omit it, a new instance gets the account's default firewall, if there is one. With V(-1) it gets none.
+        - V(-1) does not remove an existing firewall. The module reports it as drift.
+        - The module warns if the firewall is disabled.
       type: str
       aliases: [firewall_id]
     vpc_subnet:
       description:
-        - A VPC subnet, in which new instances get an interface beside their public one.
-        - Its id, its label, or the labels of both as V(vpc/subnet).
+        - The VPC subnet in which a new instance gets a second interface, in addition to its public one.
+        - Give the subnet's id, its label, or the labels of the VPC and the subnet as V(vpc/subnet).
       type: str
     user_data:
       description:
-        - Text for cloud-init, not encoded. It applies at creation only.
-        - An image without cloud-init draws a warning, and so do more than 16384 bytes.
+        - The user data for cloud-init on a new instance. Give plain text, not base64.
+        - The module warns if the image lacks cloud-init, or if the text is longer than 16384 bytes.
       type: str
     stackscript_id:
-      description: The StackScript that new instances run at their first boot.
+      description: The id of the StackScript that a new instance runs at its first boot.
       type: int
     stackscript_data:
-      description: The values of the StackScript's fields. They are all masked in results, as secrets.
+      description: The values of the StackScript's fields. The module treats them all as secrets and masks them.
       type: dict
     backups_enabled:
-      description: Enrol the instances in the backup service. V(false) never cancels it, but reports it as drift.
+      description:
+        - Whether to enrol the instances in Linode's backup service.
+        - V(false) does not cancel existing backups. The module reports them as drift.
       type: bool
     disk_encryption:
-      description: Whether the disks of new instances are encrypted. Linode decides if it is omitted.
+      description: Whether to encrypt the disks of a new instance. If you omit it, Linode decides.
       type: str
       choices: [enabled, disabled]
     placement_group:
-      description: The label or id of the placement group for new instances.
+      description: The label or id of the placement group that a new instance joins.
       type: str
     data_volumes:
-      description: Block storage volumes, of which each instance gets its own.
+      description: The block storage volumes to create and attach. Each instance gets its own set.
       type: list
       elements: dict
       suboptions:
         name:
-          description: Tells an instance's volumes apart. The volume's label is derived from it.
+          description: A name that is unique among the instance's volumes. The volume's label is derived from it.
           type: str
           required: true
         size:
-          description: In GB, from 10 to 16384.
+          description: The size in GB, from 10 to 16384.
           type: int
           required: true
         keep:
-          description: Let the volume survive O(state=absent). The next launch of the name attaches it again.
+          description:
+            - Whether to keep the volume when O(state=absent) deletes its instance.
+            - If you launch an instance with the same name later, the module attaches the volume again.
           type: bool
           default: true
   groups:
     description:
-      - Instead of O(names), several sets of names, which are checked and built together.
-      - A group's mapping is merged over the task's. Any other option of a group replaces the task's.
+      - Use this instead of O(names) to launch sets of instances with different options in one task. The module checks
+        and builds all the groups together.
+      - A group inherits the task's options. A dictionary in a group is merged over the task's dictionary, and any other
+        value replaces the task's value.
     type: list
     elements: dict
     suboptions:
       <<: *group_options
       group:
-        description: The inventory group of these names, of at most 32 characters. It is kept in their marks.
+        description: The inventory group of these instances, with at most 32 characters. It is stored in their tags.
         type: str
 seealso:
   - module: hardened.cloud.linode_instance_info
@@ -162,7 +173,7 @@ EXAMPLES = r"""
     names: db1
     state: stopped
 
-- name: Delete all three, with their addresses and the volume
+- name: Delete all three instances, with their addresses and the data volume
   hardened.cloud.linode_instance:
     deployment: shop
     region: us-east

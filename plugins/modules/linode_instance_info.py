@@ -6,11 +6,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: linode_instance_info
-short_description: Read Linode instances, and what deleted ones have left behind
+short_description: Read Linode instances, and find leftover addresses and volumes
 version_added: 1.0.0
 description:
-  - Reads the instances of some names, or of a whole deployment, with the reserved addresses and volumes that were made
-    for instances that are gone.
+  - Reads the named instances, or all the instances of a deployment in one region. It changes nothing.
+  - Also finds the reserved addresses and data volumes that were created for instances that no longer exist.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
   - hardened.cloud.instances
@@ -18,18 +18,20 @@ extends_documentation_fragment:
   - hardened.cloud.linode
 options:
   names:
-    description: The labels of the instances to read, marked or not, as a list or a comma-separated string.
+    description:
+      - The labels of the instances to read, as a list or a comma-separated string.
+      - They can be any instances, including those that this collection did not create.
     type: raw
     aliases: [name, label]
   region:
-    description: The id of the region to read, such as V(us-east). Needed unless there are no names.
+    description: The id of the region to read, such as V(us-east). It is needed unless there is nothing to read.
     type: str
 seealso:
   - module: hardened.cloud.linode_instance
 """
 
 EXAMPLES = r"""
-- name: Read what a deployment has in one region
+- name: Read all the instances of a deployment in one region
   hardened.cloud.linode_instance_info:
     deployment: shop
     region: us-east

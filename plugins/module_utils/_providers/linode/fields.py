@@ -53,10 +53,8 @@ class Fields:
         if field.instance.raw.row["image"] or self._catalog.row(field.template, "image"):
             return self._compare_id(field)
         if field.template.image:  # An instance forgets its image when that is deleted, so the two may be the same.
-            self._client.warnings.add(
-                f"The image {field.template.image!r} does not exist or cannot be read, and at least one instance no "
-                "longer names its image, so image was not compared."
-            )
+            cause = f"The image {field.template.image!r} does not exist or cannot be read"
+            self._client.warnings.add(f"{cause}, and an instance no longer names its image, so image was not compared.")
         return []
 
     def _compare_placement_group(self, field: Comparison) -> list[Difference]:
