@@ -40,8 +40,8 @@ class SshServer:
         self._homes = directory.absolute() / "homes"
         self._quirks: dict[str, Quirks] = {}
         self._user_key = asyncssh.generate_private_key("ssh-ed25519")
-        self._options: Callable[[str], asyncssh.SSHServerConnectionOptions] = cache(lambda instance_id: _new_options())
-        self._machines: dict[str, Machine] = {}  # By instance id.
+        self._options = cache(lambda instance_id, boot_disk: _new_options())  # A host key lives on a boot disk.
+        self._machines: dict[tuple[str, str], Machine] = {}  # By instance id and boot disk.
         self._answering: dict[str, Machine] = {}  # By address.
         self._listeners: dict[str, socket.socket] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -109,7 +109,8 @@ class SshServer:
     def _follow(self, hosts: list[Host]) -> None:
         before, self._machines = self._machines, {}
         for host in hosts:
-            machine = self._machines[host.id] = before.pop(host.id, None) or Machine(host, self._quirks, self._homes)
+            key = (host.id, host.boot_disk)
+            machine = self._machines[key] = before.pop(key, None) or Machine(host, self._quirks, self._homes)
             machine.host = host
         for machine in before.values():
             machine.power_off()
@@ -117,7 +118,7 @@ class SshServer:
         self._answering = {
             address: machine
             for machine in self._machines.values()
-            if machine.uptime >= machine.quirks.port_after
+            if machine.host.has_ssh and machine.uptime >= machine.quirks.port_after
             for address in machine.host.addresses
             if _is_lab_address(address)
         }
@@ -153,10 +154,11 @@ class SshServer:
 
         login = Login(machine.host.name, machine.host.id, address, via)
         session = Session(machine, self._user_key, partial(self.logins.append, login), partial(self._forward, login))
+        options = self._options(machine.host.id, machine.host.boot_disk)
         machine.startups += 1
         try:
             with suppress(asyncssh.Error, OSError):  # Port probes, and logins that were denied.
-                await asyncssh.run_server(sock, options=self._options(login.id), server_factory=lambda: session)
+                await asyncssh.run_server(sock, options=options, server_factory=lambda: session)
         finally:
             machine.startups -= 1
 

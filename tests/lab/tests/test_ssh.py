@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -85,6 +86,25 @@ def test_a_recycled_address_shows_a_new_key(hosts, ssh):
     assert [ssh("127.9.0.1", "true").returncode for attempt in range(2)] == [0, 0]
     hosts[0] = Host("3", "web", WEB.addresses)
     assert "Host key verification failed" in ssh("127.9.0.1", "true").stderr
+
+
+def test_the_host_key_follows_the_boot_disk(server, hosts, ssh):
+    assert ssh("127.9.0.1", "true").returncode == 0
+    hosts.remove(WEB)
+    server.catch_up()
+    hosts.insert(0, WEB)
+    server.catch_up()
+    assert ssh("127.9.0.1", "touch old").returncode == 0
+    hosts[0] = replace(WEB, boot_disk="second")
+    assert "Host key verification failed" in ssh("127.9.0.1", "true").stderr
+    assert ssh("-o", "HostKeyAlias=replaced", "127.9.0.1", "test ! -e old").returncode == 0
+
+
+def test_a_host_without_ssh_refuses_connections(server, hosts, ssh):
+    hosts[0] = replace(WEB, has_ssh=False)
+    server.catch_up()
+    assert "Connection refused" in ssh("127.9.0.1", "true").stderr
+    assert "open failed" in ssh("-J", "127.9.0.2", "127.9.0.1", "true").stderr
 
 
 def test_a_thousand_hosts_answer(server, hosts):
