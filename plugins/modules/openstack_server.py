@@ -9,11 +9,11 @@ module: openstack_server
 short_description: Launch, update and delete many OpenStack servers at once
 version_added: 1.0.0
 description:
-  - Brings all the named servers to the wanted state together, with their floating IPs and data volumes.
-  - Bad names are refused before any request, and bad references before any write. Whatever fails later, the result
-    says exactly what exists, and a rerun finishes the job.
-  - On a server that exists, O(security_groups), O(tags), O(metadata) and O(description) are changed in place, and a
-    missing floating IP or data volume is added. Any other difference is only reported, as drift.
+  - Creates, updates, starts, stops or deletes all the named servers together, with their floating IPs and data volumes.
+  - The task refuses invalid names before it sends any request, and bad references before it changes anything.
+  - If something fails later, the result says exactly what exists. Run the task again to finish the job.
+  - On an existing server, the task changes O(security_groups), O(tags), O(metadata) and O(description) in place, and
+    adds a missing floating IP or data volume. It reports any other difference as drift, and does not change it.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
   - hardened.cloud.instances
@@ -24,119 +24,133 @@ options:
     names:
       description:
         - The servers' names, as a list or a comma-separated string. V(web[01:03]) is a range.
-        - 'A name that holds a comma, or looks like a list, is given as C({literal: "a,b"}).'
+        - 'If a name contains a comma or looks like a list, write it as C({literal: "a,b"}).'
       type: raw
       aliases: [name]
     image:
-      description: The image's name or id. Needed only to create a server.
+      description: The image's name or id. It is required only to create a server.
       type: str
     flavor:
-      description: The flavor's name or id. Needed only to create a server.
+      description: The flavor's name or id. It is required only to create a server.
       type: str
     key_name:
-      description: The key pair to install at creation.
+      description: The name of the key pair to install on new servers.
       type: str
     network:
       description:
         - The network's name or id.
-        - It may be omitted if the project has just one, or if C(clouds.yaml) marks one as C(default_interface).
+        - You can omit it if the project has only one network, or if C(clouds.yaml) marks one as C(default_interface).
       type: str
     nics:
       description:
-        - Instead of O(network), one entry for each interface, with C(net-name), C(net-id), C(port-name) or
-          C(port-id), and optionally C(fixed_ip) and C(tag). The form V(net-name=a,net-name=b) works too.
-        - A port or a fixed address can serve only one name. A port is never deleted.
+        - The server's network interfaces, with one entry for each. Use it instead of O(network).
+        - Each entry has C(net-name), C(net-id), C(port-name) or C(port-id), and may have C(fixed_ip) and C(tag).
+        - You can also write the entries as text, such as V(net-name=a,net-name=b).
+        - Only one server can use a given port or fixed address. The task never deletes a port that you give.
       type: list
       elements: raw
     security_groups:
-      description: Names or ids, as a list or a comma-separated string. They become the only groups of each port.
+      description:
+        - The names or ids of the security groups, as a list or a comma-separated string.
+        - They replace the groups of each of the server's ports.
       type: raw
     availability_zone:
-      description: The zone of new servers. A new data volume goes to its server's zone, if Cinder has one of that name.
+      description:
+        - The zone to create new servers in.
+        - A new data volume is created in its server's zone, if Cinder has a zone of that name.
       type: str
     server_group:
       description: The name or id of the server group to place new servers in.
       type: str
     scheduler_hints:
-      description: Passed to Nova's scheduler as they are.
+      description: Hints for Nova's scheduler. The task passes them on unchanged.
       type: dict
     config_drive:
-      description: Give new servers a configuration drive.
+      description: Whether to give new servers a configuration drive.
       type: bool
     user_data:
-      description: Text for cloud-init, not encoded. It applies at creation only.
+      description: The user data for cloud-init, as plain text and not base64. It applies only to new servers.
       type: str
       aliases: [userdata]
     metadata:
-      description: Merged into the server's metadata. Null removes a key.
+      description: Metadata to set on the server. Other keys are kept. A null value removes its key.
       type: dict
       aliases: [meta]
     tags:
-      description: A list or a comma-separated string. They become the server's only tags. Needs compute API 2.26.
+      description:
+        - The server's tags, as a list or a comma-separated string. They replace the existing tags.
+        - The cloud must have compute API 2.26.
       type: raw
     description:
-      description: The server's description, in one line. Needs compute API 2.19.
+      description: The server's description, in one line. The cloud must have compute API 2.19.
       type: str
     boot_from_volume:
       description:
-        - Boot from a new volume, which is deleted with the server.
-        - Off unless O(volume_size) or O(volume_type) is given.
+        - Whether to boot from a new volume. The volume is deleted with the server.
+        - The default is V(true) if you give O(volume_size) or O(volume_type), and V(false) otherwise.
       type: bool
     volume_size:
-      description: The boot volume's size in GB. By default the flavor's disk size, or more if the image needs it.
+      description: The boot volume's size in GB. The default is the flavor's disk size, or more if the image needs it.
       type: int
     volume_type:
-      description: The boot volume's type. Needs compute API 2.67.
+      description: The boot volume's type. The cloud must have compute API 2.67.
       type: str
     auto_ip:
       description:
-        - Give each server a floating IP, unless it has a public fixed address.
-        - It goes to the first routed IPv4 address, in the order of O(nics).
-        - Off by default. V(false) never removes a floating IP, but reports it as drift.
-        - A group that turns it off gets no address from the task's O(floating_ip_pools).
+        - Whether to give each server a floating IP. A server whose network gives it a public address gets none.
+        - The floating IP is bound to the first IPv4 address, in the order of O(nics), that has a route to the pool.
+        - It is off by default. V(false) reports an existing floating IP as drift, and never removes it.
+        - A group that turns it off does not inherit the task's O(floating_ip_pools).
       type: bool
       aliases: [auto_floating_ip, public_ip]
     floating_ip_pools:
-      description: Give each server one floating IP, from the first of these external networks that can supply it.
+      description:
+        - The external networks to take floating IPs from, as a list or a comma-separated string.
+        - Each server gets one floating IP, from the first network that can supply it.
       type: raw
     floating_ips:
       description:
-        - Your own floating IPs, as a mapping of name to address, or one address for one name. They are never deleted.
+        - Existing floating IPs to use, as a mapping of server name to address. For one server, you can give just the
+          address.
+        - The task never deletes these addresses.
       type: raw
     reuse_ips:
       description:
-        - Take a free floating IP of the project before allocating a new one. It is never deleted. Off by default.
+        - Whether to use a free floating IP of the project, if there is one, instead of allocating a new one.
+        - It is off by default. The task never deletes a reused address.
       type: bool
     data_volumes:
-      description: Volumes of which each server gets its own.
+      description: The data volumes to create and attach. Each server gets its own set.
       type: list
       elements: dict
       suboptions:
         name:
-          description: What tells this volume from the server's others.
+          description: A name that is unique among the server's data volumes.
           type: str
           required: true
         size:
-          description: In GB.
+          description: The size in GB.
           type: int
           required: true
         type:
           description: The volume type's name or id.
           type: str
         keep:
-          description: The volume outlives a teardown, and the next launch of the name attaches it again.
+          description: Whether O(state=absent) keeps the volume. The next server with the same name gets it back.
           type: bool
           default: true
   groups:
     description:
-      - Instead of O(names), several sets of names, which are checked and built together.
-      - A group's mapping is merged over the task's. Any other option of a group replaces the task's.
+      - Several sets of servers, each with its own options. Use it instead of O(names).
+      - The task checks and builds all the groups together.
+      - A group inherits the task's options. If both give a mapping, such as O(metadata), the two are merged. Any other
+        option of the group replaces the task's.
     type: list
     elements: dict
     suboptions:
       <<: *group_options
       group:
-        description: The inventory group of these names, of at most 32 characters. It is kept in their marks.
+        description: The servers' inventory group, with at most 32 characters. It is stored in their ownership marks.
         type: str
 seealso:
   - module: hardened.cloud.openstack_server_info
@@ -164,13 +178,13 @@ EXAMPLES = r"""
             size: 10
   register: launched
 
-- name: Stop one of them
+- name: Stop one worker
   hardened.cloud.openstack_server:
     deployment: shop
     names: w02
     state: stopped
 
-- name: Delete them all, with their addresses and volumes
+- name: Delete all the servers, with their floating IPs and data volumes
   hardened.cloud.openstack_server:
     deployment: shop
     names: "{{ launched.names }}"

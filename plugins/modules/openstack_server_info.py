@@ -6,11 +6,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: openstack_server_info
-short_description: Read OpenStack servers, and what deleted ones have left behind
+short_description: List OpenStack servers, and the resources that deleted servers left
 version_added: 1.0.0
 description:
-  - Reads the servers of some names, or of a whole deployment, with the floating IPs and volumes that were made for
-    servers that are gone.
+  - Lists the servers that you name, or all the servers of a deployment. It changes nothing.
+  - It also lists the floating IPs and volumes that were created for servers that no longer exist.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
   - hardened.cloud.instances
@@ -18,7 +18,9 @@ extends_documentation_fragment:
   - hardened.cloud.openstack
 options:
   names:
-    description: The servers to read, marked or not, as a list or a comma-separated string.
+    description:
+      - The names of the servers to list, as a list or a comma-separated string.
+      - The servers need not have been created by this collection.
     type: raw
     aliases: [name]
 seealso:
@@ -26,13 +28,13 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Read a whole deployment
+- name: List all the servers of a deployment
   hardened.cloud.openstack_server_info:
     deployment: shop
     all: true
   register: shop
 
-- name: Remove what servers that were deleted by hand have left behind
+- name: Clean up after servers that were deleted by hand
   hardened.cloud.openstack_server:
     deployment: shop
     names: "{{ shop.leftovers | map(attribute='instance') | unique }}"
