@@ -21,7 +21,7 @@ def networks_of(server):
     return {name: [each["addr"] for each in entries] for name, entries in server.raw["addresses"].items()}
 
 
-def test_the_whole_shape_goes_into_one_create(openstack):
+def test_the_options_all_go_into_one_create(openstack):
     openstack.backend.availability_zones = ["nova", "east"]
     group = openstack.operator.make("compute", "/os-server-groups", "server_group", {"name": "g", "policy": "affinity"})
     wanted = {
@@ -197,7 +197,7 @@ def test_every_bad_reference_is_named(openstack):
     assert all(repr(each) in result["msg"] for each in ("no-port", "no-zone", "no-group", "no-type", "127.120.9.9"))
 
 
-def test_twins_are_ambiguous_in_every_state(openstack):
+def test_duplicates_are_ambiguous_in_every_state(openstack):
     duplicates = [openstack.operator.create_instance("db").id for _duplicate in range(2)]
 
     for state in ("present", "absent"):
@@ -223,7 +223,7 @@ def test_a_locked_server_stays_as_it_is(openstack):
 
 
 @pytest.mark.parametrize("action", ["pause", "suspend", "shelve"])
-def test_started_wakes_a_server_however_it_was_put_to_sleep(openstack, action):
+def test_started_starts_a_paused_suspended_or_shelved_server(openstack, action):
     openstack.ok("db")
     act(openstack, openstack.instances()["db"], action)
 
@@ -235,7 +235,7 @@ def test_started_wakes_a_server_however_it_was_put_to_sleep(openstack, action):
     assert [each.attached_to for each in openstack.held("volume")] == [server.id]
 
 
-def test_a_write_that_a_sleeping_server_cannot_take_is_refused(openstack):
+def test_a_write_that_nova_refuses_for_a_shelved_server_is_a_conflict(openstack):
     openstack.ok("db")
     act(openstack, openstack.instances()["db"], "shelve")
 
@@ -252,7 +252,7 @@ def test_a_write_that_a_sleeping_server_cannot_take_is_refused(openstack):
         ({"auto_ip": False}, {"floating_ip_pools": "public"}),
     ],
 )
-def test_a_groups_word_on_addresses_beats_the_tasks(openstack, task, group):
+def test_a_groups_address_options_override_the_tasks(openstack, task, group):
     openstack.ok(groups=[{"names": "db", "auto_ip": False}, {"names": "web", **group}], **task)
 
     assert list(address_owners(openstack).values()) == ["web"]

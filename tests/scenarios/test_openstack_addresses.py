@@ -1,4 +1,4 @@
-"""Floating IPs: ours, free ones and the user's own."""
+"""Floating IPs: new ones, free ones, and those that the user names."""
 
 from __future__ import annotations
 
@@ -30,9 +30,9 @@ def test_own_floating_ips_are_bound_and_never_deleted(openstack):
     assert [each["created"] for each in launched.of("a")["resources"]] == [True, False]
     assert not openstack.ok(groups=groups).writes
 
-    theft = openstack.run("c", floating_ips=first)
+    refused = openstack.run("c", floating_ips=first)
 
-    assert (theft.causes, theft.writes) == ({("preflight", "conflict")}, [])
+    assert (refused.causes, refused.writes) == ({("preflight", "conflict")}, [])
 
     openstack.ok("a, b", state="absent", undo=launched)
     openstack.ok("c, d", state="absent", purge_volumes=True)

@@ -1,4 +1,4 @@
-"""A server that exists is compared by id, and what cannot be read is never taken to be as asked."""
+"""An existing server is compared by id. A failed read gives a warning, and never counts as a match."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import pytest
 from support.openstack import drift_of, make_network, make_port, network_id, ports_of, refuse_reads
 
 
-def test_references_of_one_name_are_told_apart(openstack):
+def test_references_with_the_same_name_are_compared_by_id(openstack):
     operator, private = openstack.operator, network_id(openstack, "private")
     fast = operator.make("volume", "/types", "volume_type", {"name": "fast"}, admin=True)["id"]
     operator.make("compute", "/os-server-groups", "server_group", {"name": "spread", "policy": "affinity"})
@@ -76,7 +76,7 @@ def test_a_server_that_loses_its_port_to_a_second_create_is_not_ok(openstack):
     def other_run_asks_too(request, forward):
         response = forward(request)
         if request.method == "POST" and request.path.endswith("/servers"):
-            body = request.body.replace(b'"name": "web"', b'"name": "rival"')
+            body = request.body.replace(b'"name": "web"', b'"name": "other"')
             assert forward(replace(request, body=body)).status == 202
         return response
 
@@ -84,7 +84,7 @@ def test_a_server_that_loses_its_port_to_a_second_create_is_not_ok(openstack):
 
     result = openstack.run("web", network=None, nics="port-name=mine", auto_ip=True)
 
-    assert {name: each.status for name, each in openstack.instances().items()} == {"web": "running", "rival": "error"}
+    assert {name: each.status for name, each in openstack.instances().items()} == {"web": "running", "other": "error"}
     assert (ports_of(openstack, "web"), openstack.held("address")) == ([], [])
     assert (result.outcomes, "'mine' is not attached" in result["msg"]) == ({"web": "partial"}, True)
 
@@ -111,7 +111,7 @@ def test_a_status_that_is_not_known_is_not_running(openstack):
     assert openstack.ok("db").of("db")["status"] == "unknown"
 
 
-def test_every_read_that_fails_is_told_with_what_it_leaves_unknown(openstack):
+def test_a_failed_read_warns_of_what_was_not_compared(openstack):
     operator = openstack.operator
     make_network(openstack, "provider", "127.125.0.0/24", external=True, shared=True)
     operator.make("compute", "/os-server-groups", "server_group", {"name": "spread", "policy": "affinity"})
@@ -147,7 +147,7 @@ def test_every_read_that_fails_is_told_with_what_it_leaves_unknown(openstack):
 @pytest.mark.parametrize(
     ("path", "unknown"), [("/os-availability-zone", "Cinder's default zone"), ("/servers", "a cell that is down")]
 )
-def test_a_launch_goes_on_with_a_warning_past_a_read_that_it_can_do_without(openstack, path, unknown):
+def test_a_launch_warns_and_continues_after_an_optional_read_fails(openstack, path, unknown):
     refuse_reads(openstack, path)
 
     result = openstack.ok("db", data_volumes=[{"name": "data", "size": 1}])

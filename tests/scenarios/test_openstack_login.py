@@ -1,4 +1,4 @@
-"""The ways to reach an OpenStack, and what is masked on the way."""
+"""The ways to log in to OpenStack, and which values the results mask."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ USER = USERS["lab"]
 
 
 @pytest.fixture
-def bare(openstack):
+def unconfigured(openstack):
     """With no clouds.yaml and no OS_ variable."""
     del openstack.environment["OS_CLOUD"], openstack.environment["OS_CLIENT_CONFIG_FILE"]
     return openstack
@@ -66,73 +66,73 @@ def in_cloud_mapping(cloud, auth, auth_type):
         (token_auth, "token", "token"),
     ],
 )
-def test_each_login_works_and_only_its_secret_is_masked(bare, place, credentials, auth_type, secret):
-    auth = credentials(bare)
+def test_each_login_works_and_only_its_secret_is_masked(unconfigured, place, credentials, auth_type, secret):
+    auth = credentials(unconfigured)
     name = f"{USER.name}-Default-password"
-    server = bare.operator.create_instance(name)
+    server = unconfigured.operator.create_instance(name)
 
-    result = bare.ok(name, **place(bare, auth, auth_type))
+    result = unconfigured.ok(name, **place(unconfigured, auth, auth_type))
 
     assert (result["names"], result.of(name)["id"], result.of(name)["location"]) == ([name], server.id, "RegionOne")
     assert auth[secret] not in str(result)
 
 
-def test_a_wrong_password_is_tried_once_and_not_shown(bare):
-    result = bare.run("db", auth={**password_auth(bare), "password": "not-the-password"})
+def test_a_wrong_password_is_tried_once_and_not_shown(unconfigured):
+    result = unconfigured.run("db", auth={**password_auth(unconfigured), "password": "not-the-password"})
 
     assert result.causes == {("preflight", "auth")}
     assert "not-the-password" not in str(result)
     assert [each.status for each in result.requests if each.request.method == "POST"] == [401]
 
 
-def test_a_broken_clouds_yaml_is_not_quoted(bare):
-    path = bare.directory / "broken.yaml"
+def test_a_broken_clouds_yaml_is_not_quoted(unconfigured):
+    path = unconfigured.directory / "broken.yaml"
     path.write_text("clouds:\n  prod:\n    auth:\n      password: hunter2: x\n")
-    bare.environment["OS_CLIENT_CONFIG_FILE"] = str(path)
+    unconfigured.environment["OS_CLIENT_CONFIG_FILE"] = str(path)
 
-    result = bare.run("db", cloud="prod")
+    result = unconfigured.run("db", cloud="prod")
 
     assert result.causes == {("preflight", "auth")}
     assert "hunter2" not in str(result)
 
 
 @pytest.mark.parametrize(
-    ("options", "words"),
+    ("options", "expected"),
     [
         ({"cloud": "labb"}, "Cloud labb was not found"),
         ({"region_name": "Mars"}, "Mars"),
         ({"interface": "admin"}, "Check region_name and interface"),
     ],
 )
-def test_settings_that_lead_nowhere_are_named(openstack, options, words):
+def test_wrong_connection_settings_are_named(openstack, options, expected):
     result = openstack.run("db", **options)
 
-    assert words in result["msg"]
+    assert expected in result["msg"]
     assert result.outcomes == {"db": "skipped"}
 
 
-def test_a_missing_certificate_file_is_named(bare):
-    auth = {**password_auth(bare), "auth_url": bare.gateway.url.replace("http:", "https:")}
+def test_a_missing_certificate_file_is_named(unconfigured):
+    auth = {**password_auth(unconfigured), "auth_url": unconfigured.gateway.url.replace("http:", "https:")}
 
-    result = bare.run("db", auth=auth, ca_cert=str(bare.directory / "missing.pem"))
+    result = unconfigured.run("db", auth=auth, ca_cert=str(unconfigured.directory / "missing.pem"))
 
     assert result.causes == {("preflight", "invalid_option")}
     assert "missing.pem" in result["msg"]
 
 
-def test_without_a_region_all_services_are_those_of_one(bare):
+def test_without_a_region_all_services_are_those_of_one(unconfigured):
     def with_a_second_region(request, forward):
         response = forward(request)
         if not request.path.endswith("/auth/tokens"):
             return response
         document = response.json()
         (neutron,) = (each["endpoints"] for each in document["token"]["catalog"] if each["type"] == "network")
-        neutron.insert(0, {**neutron[0], "region": "Two", "region_id": "Two", "url": f"{bare.gateway.url}/two"})
+        neutron.insert(0, {**neutron[0], "region": "Two", "region_id": "Two", "url": f"{unconfigured.gateway.url}/two"})
         return response.of(201, document, response.headers)
 
-    bare.gateway.interceptors.append(with_a_second_region)
+    unconfigured.gateway.interceptors.append(with_a_second_region)
 
-    result = bare.ok("db", auth=password_auth(bare), check=True)
+    result = unconfigured.ok("db", auth=password_auth(unconfigured), check=True)
 
     assert not any(each.request.path.startswith("/two") for each in result.requests)
 
@@ -163,7 +163,7 @@ def test_a_token_that_expires_before_every_write_is_renewed(openstack):
     assert sorted(each.kind for each in openstack.held()) == ["address", "instance"]
 
 
-def test_a_missing_sdk_is_told_with_the_command_that_installs_it(openstack):
+def test_the_error_for_a_missing_sdk_gives_the_command_that_installs_it(openstack):
     without_sdk = functools.partial(
         exec, "import sys; sys.modules['openstack'] = sys.modules['openstack.config'] = None"
     )

@@ -1,4 +1,4 @@
-"""OpenStacks that are older, smaller or more secretive than the lab's."""
+"""Clouds that are older than the lab's, have fewer services, or let the user read less."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from support.openstack import act, address_owners, security_groups
 VOLUMES = [{"name": "data", "size": 1, "keep": False}]
 
 
-def configure(cloud, knobs):
-    for knob, value in knobs.items():
-        assert hasattr(cloud.backend, knob)
-        setattr(cloud.backend, knob, value)
+def configure(cloud, settings):
+    for setting, value in settings.items():
+        assert hasattr(cloud.backend, setting)
+        setattr(cloud.backend, setting, value)
 
 
 @pytest.mark.parametrize(
-    ("knobs", "options"),
+    ("settings", "options"),
     [
         ({"routers_forbidden": True, "quotas_forbidden": True}, {"data_volumes": VOLUMES}),
         ({"routers_hidden": True, "quotas_hidden": True}, {"data_volumes": VOLUMES}),
@@ -26,8 +26,8 @@ def configure(cloud, knobs):
         ({"routers_hidden": True, "no_cinder": True}, {}),
     ],
 )
-def test_it_still_launches_reruns_and_tears_down(openstack, knobs, options):
-    configure(openstack, knobs)
+def test_launch_rerun_and_teardown_work_on_a_limited_cloud(openstack, settings, options):
+    configure(openstack, settings)
     wanted = {"auto_ip": True, "security_groups": "a", "metadata": {"role": "db"}, **options}
 
     openstack.ok("db", **wanted)
@@ -45,7 +45,7 @@ def test_it_still_launches_reruns_and_tears_down(openstack, knobs, options):
 
 
 @pytest.mark.parametrize(
-    ("knobs", "options"),
+    ("settings", "options"),
     [
         ({"max_microversion": "2.1"}, {"tags": "a", "description": "b", "nics": "net-name=private,tag=c"}),
         ({"max_microversion": "2.66"}, {"volume_type": "__DEFAULT__"}),
@@ -55,8 +55,8 @@ def test_it_still_launches_reruns_and_tears_down(openstack, knobs, options):
         ({"no_router_plugin": True}, {"floating_ips": "127.120.0.9"}),
     ],
 )
-def test_an_option_that_it_cannot_honour_is_refused_by_name(openstack, knobs, options):
-    configure(openstack, knobs)
+def test_an_option_that_the_cloud_does_not_support_is_refused_by_name(openstack, settings, options):
+    configure(openstack, settings)
 
     result = openstack.run(
         "db", auto_ip=True, preflight=False, **{"network": None, "nics": "net-name=private", **options}
@@ -77,7 +77,7 @@ def test_a_project_that_truly_has_no_router_is_refused(openstack):
     assert (result.causes, result.writes) == ({("preflight", "unreachable_network")}, [])
 
 
-def test_an_update_that_it_cannot_honour_is_refused_too(openstack):
+def test_an_update_that_the_cloud_does_not_support_is_refused_too(openstack):
     openstack.backend.max_microversion = "2.1"
     openstack.ok("db")
 
@@ -115,7 +115,7 @@ def test_a_server_that_shows_again_after_its_delete_is_not_called_gone_early(tmp
     """Nova's delete can fall between the conductor's last check and its writing the server into a cell."""
     deletes, lists = [], []
 
-    def overtaken(request, forward):
+    def delete_takes_effect_late(request, forward):
         if request.method == "DELETE":
             deletes.append(request)
             return Response(204)
@@ -130,7 +130,7 @@ def test_a_server_that_shows_again_after_its_delete_is_not_called_gone_early(tmp
     with sites.simulated("openstack", tmp_path, speed=1, boot_seconds=600) as cloud:
         cloud.ok("db", wait=False)
         cloud.backend.settings.boot_seconds = 1  # A delete takes a tenth of it.
-        cloud.gateway.interceptors.append(overtaken)
+        cloud.gateway.interceptors.append(delete_takes_effect_late)
 
         result = cloud.ok("db", state="absent", timeout=10)
 
@@ -160,7 +160,7 @@ def test_a_cloud_without_floating_ips_reruns_and_tears_down(openstack):
     assert openstack.held() == []
 
 
-def test_a_stray_404_fails_a_teardown_and_says_what_was_asked(openstack):
+def test_a_stray_404_fails_a_teardown_and_names_the_request(openstack):
     openstack.ok("db", auto_ip=True)
     before = openstack.held()
     openstack.gateway.interceptors.append(

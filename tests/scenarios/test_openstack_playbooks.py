@@ -73,7 +73,7 @@ def test_an_omitted_network_is_named_as_the_cause(real):
 
 
 @pytest.mark.real_openstack
-def test_a_project_with_no_external_network_is_told_so(tmp_path):
+def test_a_project_with_no_external_network_gets_a_clear_error(tmp_path):
     with sites.real_openstack(tmp_path, no_external_network=True) as cloud:
         for preflight in (True, False):
             result = cloud.run("web", network=None, auto_floating_ip=True, preflight=preflight)

@@ -1,4 +1,4 @@
-"""Where the real services could answer differently from the simulator: the same tests on both."""
+"""Cases in which the real services could differ from the simulator. Each test runs on both."""
 
 from __future__ import annotations
 
@@ -30,9 +30,9 @@ def either(request, tmp_path):
         yield opened
 
 
-def test_own_reused_and_new_addresses_beside_a_rival(either):
+def test_own_reused_and_new_addresses_while_another_run_takes_one(either):
     own, *free = (either.operator.create_address() for _address in range(3))
-    port, other_port = make_port(either, "mine"), make_port(either, "rival")
+    port, other_port = make_port(either, "mine"), make_port(either, "other")
     lost = []
 
     def other_run_is_first(request, forward):
@@ -114,7 +114,7 @@ def test_security_groups_are_compared_by_id_and_set_on_every_port(either):
     assert "network 'open' has port security turned off" in refused["msg"]
 
 
-def test_a_port_that_a_rivals_create_took_away_is_a_conflict(either):
+def test_a_port_that_another_runs_create_took_away_is_a_conflict(either):
     port = make_port(either, "mine")
     wanted = {"network": None, "nics": "port-name=mine", "auto_ip": True}
 
@@ -200,9 +200,9 @@ def test_drift_unusual_statuses_and_a_cell_that_is_down(either):
     assert not either.ok("renamed", data_volumes=volumes).writes
 
     with either.backend.cell_down(db.id):
-        blind = [either.run("db"), either.run("db", state="absent"), either.info(all=True)]
+        unreadable = [either.run("db"), either.run("db", state="absent"), either.info(all=True)]
 
-    assert all(each.failed and not each.writes and db.id in each["msg"] for each in blind)
+    assert all(each.failed and not each.writes and db.id in each["msg"] for each in unreadable)
 
     def await_status(server, status):
         def has_it():
@@ -252,13 +252,13 @@ def test_unlisted_images_and_a_flavor_with_no_disk(either):
         ("/volumes/detail", "The volumes could not be read"),
     ],
 )
-def test_a_service_that_is_down_is_told_with_what_it_leaves_unknown(either, path, unknown):
+def test_a_service_that_is_down_gives_a_warning_of_what_is_unknown(either, path, unknown):
     make_network(either, "direct", "127.123.0.0/24")
     configure_networks(either, {"name": "direct", "routes_externally": True})
     launched = either.ok("db", network="direct", auto_ip=True)
     refuse_reads(either, path, 503)
 
-    blind = either.ok("db", network="direct")
+    unreadable = either.ok("db", network="direct")
 
     assert (launched.of("db")["public_ip"],) == either.instances()["db"].ips
-    assert (blind.writes, drift_of(blind, "db"), unknown in str(blind.get("warnings"))) == ([], {}, True)
+    assert (unreadable.writes, drift_of(unreadable, "db"), unknown in str(unreadable.get("warnings"))) == ([], {}, True)

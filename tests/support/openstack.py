@@ -1,4 +1,4 @@
-"""What only an OpenStack has, made and read behind the collection's back."""
+"""Creates and reads OpenStack's own resources directly, without the collection."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def make_security_group(cloud: CloudFixture, name: str) -> str:
 
 
 def ports_of(cloud: CloudFixture, name: str) -> list[Any]:
-    """As Neutron has them. Nova's own record of a server's addresses and groups can be wrong."""
+    """The ports as Neutron shows them. Nova's own record of a server's addresses and groups can be wrong."""
     return list(cloud.operator.listing("network", f"/ports?device_id={cloud.instances()[name].id}"))
 
 
@@ -89,7 +89,7 @@ def security_groups(server: Held) -> list[str]:
 
 
 def create_request(result: Result) -> Any:
-    """For what Nova takes but never shows again."""
+    """The body of the server's create request, for the options that Nova accepts but never shows."""
     (create,) = (each.request for each in result.writes if each.request.path.endswith("/servers"))
     return create.json()
 

@@ -1,4 +1,4 @@
-"""The services' error replies, in the engine's terms."""
+"""How the services' error replies become CloudErrors."""
 
 from __future__ import annotations
 
@@ -43,5 +43,5 @@ def test_causes(status, message, code, effect):
 
 
 @pytest.mark.parametrize("text", ["<html><h1>Bad\nGateway</h1></html>", "Bad Gateway"])
-def test_a_proxys_page_is_told_as_text(text):
+def test_a_proxys_page_is_shown_as_text(text):
     assert error_of(reply(502, text)).detail.message == "HTTP 502: Bad Gateway"

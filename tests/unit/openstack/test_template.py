@@ -29,7 +29,7 @@ def test_the_forms_of_nics_mean_the_same(nics):
 
 
 @pytest.mark.parametrize(
-    ("options", "words"),
+    ("options", "expected"),
     [
         ({"nics": ["private"]}, "'private' is not a valid key. The keys are net-id"),
         ({"nics": ["net-name="]}, "either a network or a port"),
@@ -52,13 +52,13 @@ def test_the_forms_of_nics_mean_the_same(nics):
         ({"volume_size": 0}, "at least 1 GB"),
     ],
 )
-def test_mistakes_are_named(options, words):
+def test_invalid_options_are_named(options, expected):
     (detail,) = read(**options)[1]
 
-    assert words in detail
+    assert expected in detail
 
 
-def test_all_that_nova_takes_is_taken():
+def test_values_at_novas_limits_are_accepted():
     tags = tuple(f"{number:60}" for number in range(50))
     description = "no\N{NO-BREAK SPACE}break".ljust(254) + "\n"
 
