@@ -9,7 +9,7 @@ _FAILURE = "A failure ends the run while other steps are under way."
 RACY = {
     "test_a_403_is_waited_out_as_a_rate_limit_but_not_as_a_refusal": _REFUSED,
     "test_a_bug_of_ours_comes_with_its_traceback": _FAILURE,
-    "test_a_look_leaves_out_what_the_run_has_finished": _REFUSED,
+    "test_a_snapshot_leaves_out_what_the_run_has_finished": _REFUSED,
     "test_a_rollback_spares_the_instance_and_the_volume_that_were_there_before": _QUOTA,
     "test_a_shared_core_quota_that_may_fit_is_left_to_the_cloud": _QUOTA,
     "test_a_volume_that_fails_is_rolled_back_with_all_else": _FAILURE,

@@ -152,7 +152,7 @@ def test_a_firewall_swap_ends_cleanly_if_a_reply_is_lost(linode, method):
 
 
 @pytest.mark.usefixtures("behind_database_firewall")
-def test_a_cloud_that_fails_in_the_middle_of_a_firewall_swap_draws_a_warning(linode):
+def test_a_cloud_that_fails_in_the_middle_of_a_firewall_swap_causes_a_warning(linode):
     def refuse_all_after_the_delete(request, forward):
         if request.method == "DELETE":
             refuse(linode, "")
@@ -165,7 +165,7 @@ def test_a_cloud_that_fails_in_the_middle_of_a_firewall_swap_draws_a_warning(lin
     assert "'web1' may be exposed" in warnings_of(result)
 
 
-def test_a_label_that_is_spelt_like_another_id_is_not_taken_for_it(linode):
+def test_a_label_that_is_spelt_like_another_id_is_not_mistaken_for_it(linode):
     catalog = linode.backend.account.catalog
     catalog.firewalls[str(DB_FIREWALL)]["label"] = str(WEB_FIREWALL)
     group = catalog.placement_groups[str(PLACEMENT_GROUP)]
@@ -206,7 +206,7 @@ def test_a_mistyped_image_or_type_is_drift(linode):
     assert "'private/7' does not exist" in warnings_of(linode.ok("web1", image="private/7"))
 
 
-def test_an_unknown_status_is_not_taken_for_a_good_one(linode):
+def test_an_unknown_status_is_not_mistaken_for_a_good_one(linode):
     linode.ok("web1", data_volumes=[VOLUME])
     linode.operator.set_status(linode.held("volume")[0], "hibernating")
 
@@ -244,7 +244,7 @@ def test_a_rerun_warns_of_what_it_could_not_read(linode, path, status, options, 
 
 
 @pytest.mark.parametrize("path", [r"/\d+/ips", r"/\d+/firewalls"])
-def test_a_404_for_part_of_an_instance_that_exists_is_a_failed_read(linode, path):
+def test_a_404_for_a_path_below_an_instance_that_exists_is_a_failed_read(linode, path):
     linode.ok("web1", firewall="database")
     refuse(linode, f"GET .*{path}", 404)
 
@@ -266,7 +266,7 @@ def test_a_teardown_that_finds_nothing_warns_if_it_could_not_check_the_region(li
     assert "'us-eats' could not be read" in warnings_of(linode.ok("web1", state="absent", region="us-eats"))
 
 
-def test_user_data_that_nothing_will_run_draws_a_warning(linode):
+def test_user_data_that_nothing_will_run_causes_a_warning(linode):
     linode.backend.account.catalog.regions["eu-central"]["capabilities"].remove("Metadata")
     user_data = {"user_data": "#cloud-config\n"}
 
@@ -277,7 +277,7 @@ def test_user_data_that_nothing_will_run_draws_a_warning(linode):
 
 
 @pytest.mark.parametrize("is_refused", [True, False])
-def test_user_data_above_16_kb_draws_a_warning(linode, is_refused):
+def test_user_data_above_16_kb_causes_a_warning(linode, is_refused):
     linode.backend.quirks.small_user_data = is_refused
 
     result = linode.run(
@@ -300,14 +300,14 @@ def test_sold_out_and_the_account_limit_have_their_own_codes(linode):
     assert linode.run("web2").causes == {("create", "quota")}
 
 
-def test_only_a_release_spends_the_rate_limit_of_reserved_addresses(linode):
+def test_only_a_release_counts_towards_the_rate_limit_of_reserved_addresses(linode):
     linode.ok("web[1:20]", reserved_ip=True)
     linode.ok("web[1:20]", state="absent")
 
     assert linode.held() == []
     methods = Counter(each.request.method for each in linode.gateway.log if "/reserved/" in each.request.path)
     assert set(methods) == {"POST", "DELETE"}
-    # A burst that a loaded machine delays can draw a 429. Without pacing, 15 of the first 20 releases do.
+    # A burst that a loaded machine delays can get a 429. Without the rate limiter, 15 of the first 20 releases do.
     assert methods["DELETE"] < 35
 
 
@@ -377,7 +377,7 @@ def test_an_address_that_cannot_be_marked_is_released_or_named(linode, may_relea
     assert [each.id in warnings_of(result) for each in linode.held()] == ([] if may_release else [True])
 
 
-def test_a_small_plan_takes_six_volumes_beside_its_disks(linode):
+def test_a_small_type_allows_six_volumes_as_well_as_its_disks(linode):
     volumes = [{"name": f"v{number}", "size": 10} for number in range(7)]
 
     refused = linode.run("web1", data_volumes=volumes)

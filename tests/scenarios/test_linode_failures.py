@@ -1,4 +1,4 @@
-"""Linode's own ways of failing, and the traps of its SDK."""
+"""Linode's own ways of failing, and the pitfalls of its SDK."""
 
 from __future__ import annotations
 
@@ -24,17 +24,17 @@ def refusal(status, reason):
 
 
 def once(cloud, method, path, answer):
-    """Give the first such request to `answer`, which gets a function that carries it out. Returns those that met it."""
-    met = []
+    """Give the first such request to `answer`, which gets a function that carries it out. Returns the matches."""
+    matched = []
 
     def intercept(request, forward):
-        if met or request.method != method or path not in request.path:
+        if matched or request.method != method or path not in request.path:
             return forward(request)
-        met.append(request)
+        matched.append(request)
         return answer(partial(forward, request))
 
     cloud.gateway.interceptors.append(intercept)
-    return met
+    return matched
 
 
 def instead(response):
@@ -77,16 +77,16 @@ def test_a_failed_create_is_an_error_until_it_is_replaced(linode, quirks):
         assert [(each["name"], each["step"]) for each in result["errors"]] == [("web2", "boot")]
         assert "The host could not provision this Linode." in result["msg"]
 
-    broken, parts = linode.instances()["web2"], {each.id for each in linode.held() if each.kind != "instance"}
+    broken, attachments = linode.instances()["web2"], {each.id for each in linode.held() if each.kind != "instance"}
     linode.backend.knobs.failing_creates.clear()
     linode.ok("web1, web2", recreate_failed=True, **wanted)
 
     new = linode.instances()["web2"]
     assert (new.status, new.id != broken.id) == ("running", True)
-    assert {each.id for each in linode.held() if each.attached_to} == parts
+    assert {each.id for each in linode.held() if each.attached_to} == attachments
 
 
-def test_a_failed_boot_is_an_error_but_never_grounds_for_replacing(linode):
+def test_a_failed_boot_is_an_error_but_the_instance_is_never_replaced(linode):
     linode.ok("old1", state="stopped")
     linode.backend.knobs.failing_boots.add("*")
 
@@ -101,7 +101,7 @@ def test_a_failed_boot_is_an_error_but_never_grounds_for_replacing(linode):
     assert linode.instances()["old1"].status == "running"
 
 
-def test_an_old_failure_is_found_where_events_take_only_plain_filters(linode):
+def test_an_old_failure_is_found_where_events_take_only_simple_filters(linode):
     linode.backend.knobs.failing_creates.add("web1")
     linode.run("web1")
     linode.ok("web2, web3")
@@ -114,7 +114,7 @@ def test_an_old_failure_is_found_where_events_take_only_plain_filters(linode):
     assert "The host could not provision this Linode." in result["msg"]
 
 
-def test_without_events_an_instance_that_never_came_up_still_fails(linode):
+def test_without_events_an_instance_that_never_booted_still_fails(linode):
     linode.backend.forbid("/account/events")
     linode.backend.knobs.failing_creates.add("web1")
 
@@ -139,28 +139,28 @@ def test_a_rerun_in_the_pause_before_the_boot_waits(linode, may_read_events):
         settings.skipped += 100_000
         return response
 
-    met = once(linode, "GET", "/account/events", boot_afterwards)
+    matched = once(linode, "GET", "/account/events", boot_afterwards)
     result = linode.ok("web1", state="started")
 
-    assert (len(met), result.of("web1")["status"], result.writes) == (1, "running", [])
+    assert (len(matched), result.of("web1")["status"], result.writes) == (1, "running", [])
 
 
-def test_a_boot_that_ends_between_two_lists_is_not_taken_for_a_stop(linode):
+def test_a_boot_that_ends_between_two_lists_is_not_mistaken_for_a_stop(linode):
     linode.ok("web1")
 
     def still_offline(carry_out):
         page = carry_out().json()
         return Response.of(200, {**page, "data": [{**row, "status": "offline"} for row in page["data"]]})
 
-    met = once(linode, "GET", "/linode/instances", still_offline)
+    matched = once(linode, "GET", "/linode/instances", still_offline)
     result = linode.ok("web1", state="started")
 
-    assert (len(met), result.of("web1")["status"], result.writes) == (1, "running", [])
+    assert (len(matched), result.of("web1")["status"], result.writes) == (1, "running", [])
 
 
 @BOTH_WAYS
 @pytest.mark.parametrize("knob", ["failing_volumes", "refused_attachments"])
-def test_a_volume_that_fails_is_rolled_back_with_all_else(linode, quirks, knob):
+def test_a_volume_that_fails_is_rolled_back_with_everything_else(linode, quirks, knob):
     linode.backend.quirks = quirks
     linode.backend.knobs.detach_seconds = 3
     getattr(linode.backend.knobs, knob).add("web1-bad-*")
@@ -180,11 +180,11 @@ def test_a_volume_that_fails_is_rolled_back_with_all_else(linode, quirks, knob):
 )
 def test_a_create_that_took_effect_is_never_sent_again(linode, path, response):
     linode.backend.quirks.unique_volume_labels = False
-    met = once(linode, "POST", path, instead(response))
+    matched = once(linode, "POST", path, instead(response))
 
     result = linode.ok("web1", reserved_ip=True, data_volumes=[VOLUME])
 
-    assert (len(met), result.outcomes, len(result.writes)) == (1, {"web1": "created"}, 4)
+    assert (len(matched), result.outcomes, len(result.writes)) == (1, {"web1": "created"}, 4)
     assert sorted(each.kind for each in linode.held()) == ["address", "instance", "volume"]
 
 
@@ -205,7 +205,7 @@ def test_a_request_that_hangs_times_out(linode):
 
 
 @BOTH_WAYS
-def test_creates_that_draw_a_408_all_come_up_once(linode, quirks):
+def test_creates_that_get_a_408_make_one_instance_each(linode, quirks):
     linode.backend.quirks = quirks
     linode.backend.knobs.concurrent_creates = 3
 
@@ -215,7 +215,7 @@ def test_creates_that_draw_a_408_all_come_up_once(linode, quirks):
     assert len(linode.held()) == 6
 
 
-def test_a_limit_that_other_tasks_have_nearly_spent_is_waited_for(linode):
+def test_a_limit_that_other_tasks_have_nearly_used_up_is_waited_for(linode):
     linode.backend.knobs.rate_limits["list"] = (25, 15)
     linode.backend.settings.page_size = 1
     for number in range(60):
@@ -239,7 +239,7 @@ def test_busy_is_waited_out(linode):
     assert (all(busy), linode.held()) == (True, [])
 
 
-def test_a_locked_instance_keeps_all_that_it_has(linode):
+def test_a_locked_instance_keeps_its_attachments(linode):
     linode.ok("web1", reserved_ip=True)
     linode.operator.lock(linode.instances()["web1"])
 
@@ -285,10 +285,11 @@ def test_an_address_that_went_into_use_since_the_list_is_not_taken_back(linode):
 
 @pytest.mark.parametrize("status", [401, 403])
 @pytest.mark.parametrize(
-    ("path", "part"), [("/volumes", {"data_volumes": [VOLUME]}), ("/networking/(reserved/)?ips", {"reserved_ip": True})]
+    ("path", "attachment"),
+    [("/volumes", {"data_volumes": [VOLUME]}), ("/networking/(reserved/)?ips", {"reserved_ip": True})],
 )
-def test_a_teardown_that_may_not_list_a_part_refuses_to_orphan_it(linode, path, part, status):
-    linode.ok(groups=[{"names": "web1", **part}, {"names": "bare"}])
+def test_a_teardown_that_may_not_list_an_attachment_refuses_to_orphan_it(linode, path, attachment, status):
+    linode.ok(groups=[{"names": "web1", **attachment}, {"names": "bare"}])
     linode.backend.forbid(rf"^\w+ {path}", status)
     before = linode.held()
 
@@ -311,11 +312,15 @@ def test_addresses_are_right_if_their_list_has_no_private_ones_or_takes_no_filte
         public = Response.of(200, {**page, "data": [row for row in page["data"] if row["public"]]})
         return refusal(400, "Cannot filter on address") if is_refused else public
 
-    met = once(linode, "GET", "/networking/ips", answer)
+    matched = once(linode, "GET", "/networking/ips", answer)
     result = linode.ok("web[1:4]", private_ip=True)
 
     found = {each["name"]: (each["public_ip"], each["private_ip"]) for each in result["instances"]}
-    assert (len(met), result.writes, found) == (1, [], {name: each.ips for name, each in linode.instances().items()})
+    assert (len(matched), result.writes, found) == (
+        1,
+        [],
+        {name: each.ips for name, each in linode.instances().items()},
+    )
 
 
 def test_a_user_who_may_not_tag_is_told_why_nothing_is_made(linode):

@@ -30,7 +30,7 @@ def test_short_labels_cost_no_request(linode):
 
 
 @BOTH_WAYS
-def test_dotted_and_longest_labels_live_a_whole_life_with_volumes(linode, quirks):
+def test_dotted_and_longest_labels_work_from_launch_to_teardown_with_volumes(linode, quirks):
     linode.backend.quirks = quirks
     linode.backend.knobs.volume_seconds = linode.backend.knobs.detach_seconds = 2
     names = ["web1.example.com", "L" * 63 + "1", "L" * 63 + "2"]
@@ -152,7 +152,7 @@ def test_a_private_address_gets_legacy_interfaces_where_it_may(linode):
 
 
 @pytest.mark.parametrize("setting", ["legacy_config_only", "linode_only"])
-def test_what_can_change_in_place_does_and_is_never_taken_away(linode, setting):
+def test_what_can_change_in_place_does_and_is_never_removed(linode, setting):
     linode.backend.knobs.interfaces_for_new_linodes = setting
     linode.backend.quirks.added_public_ip_needs_legacy_interfaces = True
     linode.ok("web[1:4]", firewall="database", vpc_subnet="backend", tags="old")
@@ -240,7 +240,7 @@ def test_what_is_certain_to_fail_is_refused(linode):
         assert cause in result["msg"]
 
 
-def test_a_placement_group_has_the_room_of_its_policy_and_of_what_is_replaced(linode):
+def test_a_placement_group_is_limited_by_its_policy_and_replaced_instances_do_not_count(linode):
     catalog = linode.backend.account.catalog
     catalog.regions["us-east"]["placement_group_limits"].update(
         maximum_linodes_per_pg=1, maximum_linodes_per_flexible_pg=2
@@ -259,7 +259,7 @@ def test_a_placement_group_has_the_room_of_its_policy_and_of_what_is_replaced(li
 
 
 @pytest.mark.parametrize("may_read_firewalls", [True, False])
-def test_a_disabled_firewall_is_not_passed_off_as_a_guard(linode, may_read_firewalls):
+def test_a_disabled_firewall_causes_one_warning(linode, may_read_firewalls):
     assert not linode.ok("web[1:4]", firewall="web").get("warnings")
     linode.backend.account.catalog.firewalls[str(WEB_FIREWALL)]["status"] = "disabled"
     if not may_read_firewalls:
@@ -313,7 +313,7 @@ def test_a_label_in_another_region_or_case_is_a_conflict(linode, quirks, others)
     assert not linode.ok("web1, web2", state="absent", adopt=True).writes
 
 
-def test_a_mistyped_region_is_not_taken_for_an_empty_one(linode):
+def test_a_mistyped_region_is_not_mistaken_for_an_empty_one(linode):
     for result in (linode.run("web1", state="absent", region="us-eats"), linode.info(all=True, region="us-eats")):
         assert result.failed
         assert "Did you mean 'us-east'?" in result["msg"]
@@ -372,8 +372,8 @@ def test_other_instances_and_volumes_are_neither_in_the_way_nor_all_listed(linod
     for number in range(2100):
         linode.operator.create_volume(f"other{number}")
     linode.ok("web[1:3]", data_volumes=[VOLUME])
-    brought = linode.operator.create_volume("brought")
-    linode.operator.move_volume(brought, linode.instances()["web1"])
+    user_supplied = linode.operator.create_volume("brought")
+    linode.operator.move_volume(user_supplied, linode.instances()["web1"])
     rows = []
 
     def count_rows(request, forward):
@@ -385,11 +385,11 @@ def test_other_instances_and_volumes_are_neither_in_the_way_nor_all_listed(linod
     again = linode.ok("web[1:3]", data_volumes=[VOLUME])
 
     assert (again.writes, len(linode.held("instance"))) == ([], 603)
-    assert brought.id in [each["id"] for each in again.of("web1")["resources"]]
+    assert user_supplied.id in [each["id"] for each in again.of("web1")["resources"]]
     assert len(rows) < 50
 
 
-def test_a_look_leaves_out_what_the_run_has_finished(linode):
+def test_a_snapshot_leaves_out_what_the_run_has_finished(linode):
     linode.backend.knobs.rate_limits["create_instance"] = (2, 15)
     listed = []
 
@@ -405,7 +405,7 @@ def test_a_look_leaves_out_what_the_run_has_finished(linode):
     assert [sum(name in labels for labels in listed) for name in linode.instances()] == [1] * 4
 
 
-def test_a_rerun_and_a_teardown_ask_nothing_needless(linode):
+def test_a_rerun_and_a_teardown_send_no_needless_request(linode):
     linode.ok("web[1:4]", vpc_subnet="backend")
     ips = {name: each.ips for name, each in linode.instances().items()}
     both_sent = threading.Barrier(2, timeout=60)

@@ -49,7 +49,7 @@ def test_filters_stay_short_and_lose_no_term(count, length):
     assert all(len(json.dumps({"+or": batch})) < 3700 for batch in batches(terms))
 
 
-def test_a_budget_never_passes_the_limit_and_never_stalls():
+def test_the_limiter_never_exceeds_the_limit_and_never_stalls():
     limiter, now, sent = PerMinuteLimiter(200), 0.0, []
     while now < 300:
         now = max(now, limiter.opens_at())
@@ -60,7 +60,7 @@ def test_a_budget_never_passes_the_limit_and_never_stalls():
     assert max(late - early for early, late in pairwise(sent)) < 0.5
 
 
-def test_a_budget_that_others_have_spent_waits_for_the_next_window():
+def test_the_limiter_waits_for_the_next_window_if_others_have_used_up_the_limit():
     limiter = PerMinuteLimiter(200)
 
     limiter.record_headers(0, {"X-RateLimit-Limit": "200", "X-RateLimit-Remaining": "150", "Retry-After": "40"})

@@ -34,7 +34,7 @@ def test_a_mark_survives_any_order_any_case_and_other_tags(mark, random, respell
 
 @seeded
 @given(marks())
-def test_every_tag_is_one_that_linode_takes_and_keeps(mark):
+def test_every_tag_is_one_that_linode_stores_unchanged(mark):
     tags = tags_of(mark)
 
     assert all(3 <= len(tag) <= 50 and tag.isascii() and tag == tag.strip() for tag in tags)
@@ -59,7 +59,7 @@ def test_version_1_is_frozen():
 
 
 @pytest.mark.parametrize("other", ["hardened.1:deployment=blog", "hardened.2:anything"])
-def test_a_second_or_newer_mark_is_nobodys_to_touch(other):
+def test_a_second_or_newer_mark_belongs_to_no_deployment(other):
     assert mark_in([*tags_of(Mark("shop")), other]).deployment.startswith("(unknown")
 
 
