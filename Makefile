@@ -9,7 +9,7 @@ PYTEST = pytest $(PYTEST_OPTIONS) $(PYTEST_ARGS)
 # The tests of the package, of the other collections and of the project's own tools. They install more, or start a lab.
 TOOLING := tests/packaging tests/peers tests/bench tests/live tests/recording tests/lab/tests/test_run.py
 MATRIX := tests/inventory tests/role tests/unit/names/test_plugins.py tests/unit/test_terminal_output.py \
-	$(patsubst %,tests/scenarios/test_%.py,failures hostile_input interruption lifecycle ownership refusals rivals terminal)
+	$(patsubst %,tests/scenarios/test_%.py,failures hostile_input interruption lifecycle ownership refusals concurrent_runs terminal)
 # What depends on the versions: each SDK's requests, Ansible's templating, and the plugins that run inside Ansible.
 MATRIX_SLICE := $(MATRIX) \
 	-k 'test_plugins or test_terminal or test_launch_rerun or text or test_each_cloud_gives_hosts and linode'

@@ -56,7 +56,12 @@ def forget_to_delete_addresses() -> None:
 
 def deny_any_change() -> None:
     fail_json = AnsibleModule.fail_json
-    AnsibleModule.fail_json = lambda self, **result: fail_json(self, **{**result, "changed": False})
+
+    def fail_without_changes(self: AnsibleModule, **result: Any) -> None:
+        instances = [{**each, "actions": []} for each in result["instances"]]
+        fail_json(self, **{**result, "changed": False, "instances": instances})
+
+    AnsibleModule.fail_json = fail_without_changes
 
 
 def ignore_firewall_and_groups() -> None:

@@ -213,7 +213,7 @@ def test_a_failed_read_is_an_error_and_is_not_cached(linode, options, cause):
     assert not cache_text(linode)
 
 
-def test_twins_and_a_name_that_ansible_reserves_are_left_out_with_a_warning(openstack):
+def test_duplicates_and_a_name_that_ansible_reserves_are_left_out_with_a_warning(openstack):
     openstack.ok("web1, web2, db1, localhost")
     held = openstack.instances()
     openstack.operator.rename(held["web2"], "web1")

@@ -92,7 +92,7 @@ def test_the_guard_resolves_only_loopback():
 
 
 @pytest.mark.parametrize("cloud", ["gce"], indirect=True)
-def test_the_guard_is_in_every_python_of_a_site(cloud):
+def test_the_guard_is_in_every_python_of_a_cloud_fixture(cloud):
     command = [sys.executable, "-c", "import socket; print(socket.getaddrinfo.__module__)"]
 
     assert subprocess.check_output(command, env=cloud.environment, text=True) == "sitecustomize\n"

@@ -20,7 +20,7 @@ BY_HAND = """\
 # Ours, by hand.
 all:
   vars:
-    ntp: '{{ cloud }}.example.com'  # Templated.
+    ntp: '{{ site }}.example.com'  # Templated.
     password: !vault |
       $ANSIBLE_VAULT;1.1;AES256
       6162

@@ -43,7 +43,7 @@ def test_an_unmarked_instance_is_read_but_written_only_once_adopted(cloud):
     assert [each.id for each in cloud.held()] == [volume.id]
 
 
-def test_the_parts_of_a_renamed_instance_stay_with_it(cloud):
+def test_the_attachments_of_a_renamed_instance_stay_with_it(cloud):
     cloud.ok("web1", data_volumes=[SCRATCH], **cloud.profile.address)
     cloud.operator.rename(cloud.instances()["web1"], "old-web1")
     before = cloud.held()

@@ -155,7 +155,7 @@ def test_deletion_protection(gce):
 
 
 @pytest.mark.parametrize(("setting", "refusal"), [("ZONAL_ONLY", None), ("GLOBAL_DEFAULT", (409, "alreadyExists"))])
-def test_a_namesake_in_another_zone(gce, setting, refusal):
+def test_the_same_name_in_another_zone(gce, setting, refusal):
     gce.knobs.vm_dns_setting = setting
     gce.operator.create_instance("web", "us-central1-b")
     assert gce.call("projects.get")["vmDnsSetting"] == setting

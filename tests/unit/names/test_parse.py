@@ -157,7 +157,7 @@ def test_refused_with_its_cause(value, cause):
     assert cause in refusal(parse_names, value).cause
 
 
-def test_doubtful_text_points_to_literal():
+def test_suspect_text_points_to_literal():
     assert "literal" in refusal(parse_names, "['a'").hint
 
 

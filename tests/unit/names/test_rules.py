@@ -100,14 +100,14 @@ def test_a_suggestion_avoids_what_is_taken():
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=list(RULES))
-def test_ten_thousand_names_that_mend_alike_get_distinct_suggestions(rule):
+def test_ten_thousand_names_with_the_same_fix_get_distinct_suggestions(rule):
     bad = check_names(rule, [f"{'a' * rule.max_length}{n}" for n in range(10_000)])
     assert len({each.suggestion for each in bad if rule.problem(each.suggestion) is None}) == 10_000
 
 
 @seeded
 @given(st.sampled_from(list(RULES.values())), st.lists(texts, unique=True, max_size=6))
-def test_taking_every_suggestion_mends_the_list(rule, names):
+def test_taking_every_suggestion_fixes_the_list(rule, names):
     suggestions = {bad.name: bad.suggestion for bad in check_names(rule, names)}
     fixed = [suggestions.get(name, name) for name in names]
     assert check_names(rule, fixed) == []

@@ -133,7 +133,9 @@ class InstancePlanner:
         return planners
 
     def _has_public_address(self, instance: Instance | None) -> bool:
-        return bool(instance.public_ip) if instance else self.gets_public_address(self.desired)
+        if instance and (instance.public_ip or instance.status is not Status.BUILDING):
+            return bool(instance.public_ip)
+        return self.gets_public_address(self.desired)
 
     def _is(self, attachment: AttachmentPlanner, *timings: Timing) -> bool:
         return self.timing[attachment.wanted.kind] in timings

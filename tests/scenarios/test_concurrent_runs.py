@@ -69,7 +69,7 @@ def test_the_same_names_end_as_one_instance_each(simulator, list_lag):
     check_same_names(simulator, ["web1", "web2", "web3"])
 
 
-def test_twins_on_the_real_nova(real):
+def test_duplicates_on_the_real_nova(real):
     check_same_names(real, ["web1"])
 
 
