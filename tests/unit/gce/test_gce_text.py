@@ -95,7 +95,7 @@ def test_the_reason_decides_even_beside_details(status, reason, message, code, e
 
 @pytest.mark.parametrize("content", [b"", b"\xff", b"[]", b'{"error": "x"}', b'{"error": {"message": 1, "errors": 1}}'])
 def test_a_strangers_404_is_not_a_missing_resource(content):
-    assert not errors.is_missing(errors.of_reply(404, content, None))
+    assert not errors.has_status(errors.of_reply(404, content, None), 404)
 
 
 def test_a_machine_account_is_chosen_by_its_address(monkeypatch):

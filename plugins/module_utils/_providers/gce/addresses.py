@@ -30,9 +30,8 @@ class Addresses(Attachments):
 
     def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
         rows = self._marked(scope)
-        other_ips = {each.public_ip for each in built(instances) if each.public_ip} - {
-            row.get("address") for row in rows
-        }
+        marked_ips = {row.get("address") for row in rows}
+        other_ips = {each.public_ip for each in built(instances) if each.public_ip} - marked_ips
         return self._to_attachments(scope.location, rows + self.matching(scope.location, "address", other_ips))
 
     def create(

@@ -7,7 +7,6 @@ If a new disk's name is taken, Compute Engine may attach the old disk instead. S
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -48,21 +47,15 @@ class Attachments(ResourceApi):
         self.choose_names([(desired, volume_name)])
         return self._names[desired, volume_name]
 
-    def choose_names(self, purposes: Iterable[Purpose]) -> None:
+    def choose_names(self, purposes: Iterable[Purpose], attempt: int = 0) -> None:
         """Every run derives the same names, so Compute Engine itself refuses a duplicate."""
         unnamed = [each for each in purposes if each not in self._names]
         for zone in {desired.location for desired, _volume_name in unnamed}:
-            self._choose_names_in(zone, [each for each in unnamed if each[0].location == zone])
-
-    def _choose_names_in(self, zone: str, purposes: list[Purpose]) -> None:
-        for attempt in itertools.count():
-            names = {self._derive_name(*each, attempt): each for each in purposes}
+            names = {self._derive_name(*each, attempt): each for each in unnamed if each[0].location == zone}
             rows = self.matching(zone, "name", names)
             taken = {row["name"] for row in rows if not self._was_created_for(row, *names[row["name"]])}
             self._names.update({purpose: name for name, purpose in names.items() if name not in taken})
-            purposes = [names[name] for name in taken]
-            if not purposes:
-                return
+            self.choose_names((names[name] for name in taken), attempt + 1)
 
     def _derive_name(self, desired: DesiredInstance, volume_name: str | None, attempt: int) -> str:
         salt = f"{self.deployment} {desired.location} {self.kind.value} {attempt}"
@@ -83,17 +76,15 @@ class Attachments(ResourceApi):
 
     def _to_attachments(self, zone: str, rows: Sequence[Row]) -> list[Attachment]:
         """The API gives the names of the instances that use a resource, but the engine needs their ids."""
-        users = {name for row in rows for name in _user_names(row, zone) if name}
-        unseen = {name for name in users if (zone, name) not in self.instances.ids}
-        self.instances.remember_ids(zone, self.instances.find_all(zone, unseen))
+        ids = self.instances.ids
+        unseen = {name for row in rows for name in _user_names(row, zone) if name and (zone, name) not in ids}
+        ids.update({(zone, row["name"]): row["id"] for row in self.instances.find_all(zone, unseen)})
         return [self._to_attachment(zone, row) for row in rows]
 
     def _to_attachment(self, zone: str, row: Row) -> Attachment:
         # For a deleted instance the name serves as the id. The engine does not find it, and waits for the release.
-        ids = (
-            self.instances.ids.get((zone, name), name) if name else NOT_AN_INSTANCE for name in _user_names(row, zone)
-        )
-        status = row.get("status")
+        names, status = _user_names(row, zone), row.get("status")
+        ids = (self.instances.ids.get((zone, name), name) if name else NOT_AN_INSTANCE for name in names)
         return Attachment(
             kind=self.kind,
             id=row["id"],

@@ -31,15 +31,14 @@ class Catalog:
     def __init__(self, client: Client, templates: Collection[Template]) -> None:
         self._client = client
         self._lookups = Lookups(client.executor)
-        # To compare these two with an instance, its own image or machine type must be looked up too.
-        self.has_image_family = any(each.image and each.image.collection == FAMILIES for each in templates)
-        self.has_custom_machine_type = any(
-            each.machine_type and is_custom(each.machine_type.name) for each in templates
-        )
-        self._load(link for each in templates for link in (*each.instance_links, *each.volume_types.values()))
+        links = [link for each in templates for link in (*each.instance_links, *each.volume_types.values())]
+        # To compare an instance with one of these, its own image or machine type must be looked up too.
+        self.has_image_family = any(link.collection == FAMILIES for link in links)
+        self.has_custom_machine_type = any(link.collection == "machineTypes" and is_custom(link.name) for link in links)
+        self.load(links)
 
-    def load_urls(self, urls: Iterable[str]) -> None:
-        self._load(filter(None, map(Link.parse, urls)))
+    def load(self, links: Iterable[Link | None]) -> None:
+        self._lookups.load({link: partial(self._find, link) for link in links if link})
 
     def row(self, link: Link | None) -> Row:
         """Empty if the resource does not exist or could not be read."""
@@ -70,9 +69,6 @@ class Catalog:
         zones = self._list("zones", "name")
         names = [row["name"] for row in zones.value or ()]
         return None if zones.error or zone in names else not_found("zone", zone, names)
-
-    def _load(self, links: Iterable[Link]) -> None:
-        self._lookups.load({link: partial(self._find, link) for link in links})
 
     def _find(self, link: Link) -> Row | None:
         _what, method, parameter = _READS[link.collection]

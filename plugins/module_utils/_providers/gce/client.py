@@ -5,18 +5,19 @@
 from __future__ import annotations
 
 import json
+import os
 import threading
 import uuid
 from collections.abc import Mapping
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from ..._engine.model.errors import CloudError, Effect
 from ..._engine.provider.interface import RateLimiter, RequestExecutor
-from .credentials import choose_credential, endpoint, load_credentials, unused_options
-from .errors import is_missing, of_exception, of_incomplete_list, unexpected_reply
+from .credentials import KIND_BY_OPTION, choose_credential, endpoint, load_credentials
+from .errors import UNEXPECTED_REPLY, has_status, of_exception, of_incomplete_list
 from .links import Row
-from .transport import Transport
 
 
 class Client:
@@ -27,9 +28,11 @@ class Client:
 
         self.executor = executor
         self.project: str = params["project"].strip()
-        kind = choose_credential(params)["auth_kind"]
-        executor.warnings.update(f"{each} is not used, because auth_kind is {kind}." for each in unused_options(params))
-        self._transport = Transport(load_credentials(params), kind != "accesstoken", executor)
+        chosen = choose_credential(params)
+        kind = chosen["auth_kind"]
+        unused = [each for each in KIND_BY_OPTION if params.get(each) and each not in chosen]
+        executor.warnings.update(f"{each} is not used, because auth_kind is {kind}." for each in unused)
+        self._transport = _Transport(load_credentials(params), kind != "accesstoken", executor)
         # Without `http` the SDK would search for credentials itself, and finally ask the metadata server.
         self._service = build_from_document(
             _discovery_document(), http=self._transport.http(), client_options={"api_endpoint": endpoint(params)}
@@ -56,7 +59,7 @@ class Client:
         try:
             return self.read(method, **arguments)
         except CloudError as error:
-            if is_missing(error):
+            if has_status(error, 404):
                 return None
             raise
 
@@ -86,7 +89,7 @@ class Client:
             raise of_exception(error) from error
         # The SDK returns a reply that is not JSON as text, and an empty one would read as an empty list.
         if not isinstance(reply, dict) or "kind" not in reply:
-            raise unexpected_reply()
+            raise CloudError(UNEXPECTED_REPLY, Effect.OUTCOME_UNKNOWN)
         if verb == "list" and (incomplete := of_incomplete_list(collection, reply)):
             raise incomplete
         return reply
@@ -96,6 +99,53 @@ class Client:
             if name not in self._collections:
                 self._collections[name] = getattr(self._service, name)()  # Slow: it builds every method.
             return self._collections[name]
+
+
+class _Transport:
+    """Sends the SDK's requests with `requests`, because httplib2 needs PySocks to use a proxy. Threads share it."""
+
+    def __init__(self, credentials: Any, is_renewable: bool, executor: RequestExecutor) -> None:
+        import requests
+        from google.auth import compute_engine
+        from google.auth.transport.requests import AuthorizedSession, Request
+
+        self._credentials = credentials
+        self._login_lock = threading.Lock()
+        self._verify = os.environ.get("HTTPLIB2_CA_CERTS") or None  # None leaves it to REQUESTS_CA_BUNDLE.
+        login = requests.Session()
+        # A proxy cannot reach this machine's metadata server.
+        is_machine_account = isinstance(credentials, compute_engine.Credentials)
+        login.trust_env = not is_machine_account
+        # The SDK looks up its credentials' universe domain. For a machine account it would use the proxy.
+        self._checked_credentials = None if is_machine_account else credentials
+        self._login: Any = partial(Request(login), verify=self._verify)
+        # Trying to renew a bare token would hide Google's 401.
+        self._session = AuthorizedSession(credentials, (401,) if is_renewable else (), auth_request=self._login)
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=executor.concurrency))
+        executor.log.attach_to(login)
+        executor.log.attach_to(self._session)
+        login.auth = self._session.auth = lambda request: request  # Otherwise ~/.netrc would replace the token.
+
+    def http(self, timeout: float | None = None) -> Any:
+        """What the SDK takes in place of an httplib2.Http."""
+        return SimpleNamespace(request=partial(self._request, timeout), credentials=self._checked_credentials)
+
+    def _request(
+        self, timeout: float | None, uri: str, method: str, body: str | None, headers: Mapping[str, str]
+    ) -> tuple[Any, bytes]:
+        import httplib2
+
+        with self._login_lock:  # One thread fetches the token for all of them.
+            if not self._credentials.valid:
+                self._credentials.refresh(partial(self._login, timeout=timeout))
+        reply = self._session.request(
+            method, uri, body, headers, timeout=timeout, verify=self._verify, allow_redirects=False
+        )
+        content = reply.content
+        if not reply.ok:  # Ansible masks only the tokens that a task's options hold.
+            content = content.replace(self._credentials.token.encode(), b"********")
+        return httplib2.Response({**reply.headers, "status": reply.status_code}), content
 
 
 def _discovery_document() -> Row:

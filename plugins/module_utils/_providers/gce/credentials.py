@@ -16,7 +16,7 @@ from .links import PROJECT
 from .options import AUTH_KINDS
 from .scopes import scope_urls
 
-_KINDS = {
+KIND_BY_OPTION = {
     "service_account_file": "serviceaccount",
     "service_account_contents": "serviceaccount",
     "access_token": "accesstoken",
@@ -26,22 +26,17 @@ _KINDS = {
 
 def choose_credential(params: Mapping[str, Any]) -> dict[str, Any]:
     """Returns auth_kind and the options of that kind. A credential in the task replaces those in the environment."""
-    given = {option: params[option] for option in _KINDS if params.get(option)}
-    inherited = {option: value for option in _KINDS if (value := _inherited(option))}
+    given = {option: params[option] for option in KIND_BY_OPTION if params.get(option)}
+    inherited = {option: value for option in KIND_BY_OPTION if (value := _inherited(option))}
     # An account's email is not a credential, and playbooks often give it while the key is in the environment.
     secrets = [option for option in given if option != "service_account_email"]
     inherited_kind = _inherited("auth_kind")
-    if secrets and inherited_kind not in map(_KINDS.get, given):
+    if secrets and inherited_kind not in map(KIND_BY_OPTION.get, given):
         inherited_kind = ""
-    implied_kind = next(map(_KINDS.get, secrets or inherited or given), "application")
+    implied_kind = next(map(KIND_BY_OPTION.get, secrets or inherited or given), "application")
     kind = params.get("auth_kind") or inherited_kind or implied_kind
-    source = given if kind in map(_KINDS.get, given) else inherited
-    return {"auth_kind": kind, **{option: value for option, value in source.items() if _KINDS[option] == kind}}
-
-
-def unused_options(params: Mapping[str, Any]) -> list[str]:
-    chosen = choose_credential(params)
-    return [option for option in _KINDS if params.get(option) and option not in chosen]
+    source = given if kind in map(KIND_BY_OPTION.get, given) else inherited
+    return {"auth_kind": kind, **{option: value for option, value in source.items() if KIND_BY_OPTION[option] == kind}}
 
 
 def _inherited(option: str) -> str:
@@ -70,7 +65,7 @@ def connection_errors(params: Mapping[str, Any]) -> Iterator[ErrorDetail]:
         yield invalid_option("auth_kind: accesstoken needs access_token.", "Set the option, or GCP_ACCESS_TOKEN.")
     elif kind == "accesstoken" and not all("!" <= each <= "~" for each in credential["access_token"].strip()):
         yield invalid_option("access_token contains spaces or other characters that a token cannot contain.")
-    if kind == "serviceaccount" and not credential.keys() & _KINDS:
+    if kind == "serviceaccount" and not credential.keys() & KIND_BY_OPTION:
         yield invalid_option("auth_kind: serviceaccount needs service_account_file or service_account_contents.")
     if params.get("api_url") and not params["api_url"].strip().startswith(("https://", "http://")):
         yield invalid_option("api_url is not a URL.", "The default is https://compute.googleapis.com/compute/v1/.")

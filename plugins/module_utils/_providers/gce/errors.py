@@ -32,6 +32,7 @@ _CAUSES = (
     ("notfound", Code.NOT_FOUND, Effect.REFUSED),
     ("internalerror", Code.PROVIDER, Effect.OUTCOME_UNKNOWN),
 )
+UNEXPECTED_REPLY = ErrorDetail(Code.PROVIDER, "The reply did not come from Compute Engine.", "Check api_url.")
 _IN_USE = re.compile(r"already (?:exists|in[ -]use|being used)")
 _FULL_SUBNETWORK = "The subnetwork has no free address. Free some, expand its range, or choose another subnetwork."
 # With these warnings, a list may lack rows although its status is 200.
@@ -42,7 +43,7 @@ _INCOMPLETE = {
 }
 
 
-class ApiError(CloudError):
+class _ApiError(CloudError):
     """An error in Google's own format. A 404 from a proxy is not one, so it never means that a resource is absent."""
 
     def __init__(self, status: int, detail: ErrorDetail, effect: Effect, retry_after: float | None) -> None:
@@ -50,16 +51,8 @@ class ApiError(CloudError):
         self.status = status
 
 
-def is_forbidden(error: CloudError) -> bool:
-    return isinstance(error, ApiError) and error.status == 403 and error.detail.code is Code.AUTH
-
-
-def is_missing(error: CloudError) -> bool:
-    return isinstance(error, ApiError) and error.status == 404
-
-
-def is_bad_request(error: CloudError) -> bool:
-    return isinstance(error, ApiError) and error.status == 400
+def has_status(error: CloudError, *statuses: int) -> bool:
+    return isinstance(error, _ApiError) and error.status in statuses
 
 
 def of_reply(status: int, content: bytes, retry_after: str | None) -> CloudError:
@@ -69,10 +62,10 @@ def of_reply(status: int, content: bytes, retry_after: str | None) -> CloudError
         message = str(error["message"])
         reasons = [str(each.get("reason")) for each in (*error.get("errors", ()), *error.get("details", ()))]
     except (ValueError, LookupError, TypeError, AttributeError):
-        message = f"The reply has the HTTP status {status}, and did not come from Compute Engine."
-        return CloudError(ErrorDetail(Code.PROVIDER, message, "Check api_url."), effect_of_status(status), pause)
+        detail = replace(UNEXPECTED_REPLY, message=f"{UNEXPECTED_REPLY.message} Its HTTP status is {status}.")
+        return CloudError(detail, effect_of_status(status), pause)
     code, effect = _classify(status, reasons, message)
-    return ApiError(status, ErrorDetail(code, message), effect, pause)
+    return _ApiError(status, ErrorDetail(code, message), effect, pause)
 
 
 def of_operation(operation: Row, conflict_hint: str | None = None) -> CloudError | None:
@@ -136,11 +129,6 @@ def _root_cause(error: BaseException) -> BaseException:
 def _without_password(cause: object) -> str:
     """A proxy's URL can hold a password."""
     return re.sub(r"//\S*@", "//", str(cause))
-
-
-def unexpected_reply() -> CloudError:
-    detail = ErrorDetail(Code.PROVIDER, "The reply did not come from Compute Engine.", "Check api_url.")
-    return CloudError(detail, Effect.OUTCOME_UNKNOWN)
 
 
 def _classify(status: int, reasons: list[str], message: str) -> tuple[Code, Effect]:

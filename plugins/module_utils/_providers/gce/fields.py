@@ -41,12 +41,12 @@ class Fields:
             Field("tags", Strategy.IN_PLACE, _tags, self._set_tags),
             Field("labels", Strategy.IN_PLACE, partial(_mapping, lambda row: row.get("labels", {})), self._set_labels),
             Field("metadata", Strategy.IN_PLACE, partial(_mapping, marks.metadata_of), self._set_metadata),
-            Field("deletion_protection", Strategy.IN_PLACE, partial(_protection, False), self._set_protection),
-            Field("deletion_protection", Strategy.LAST, partial(_protection, True), self._set_protection),
+            Field("deletion_protection", Strategy.IN_PLACE, partial(_protection, False), self._set_protected),
+            Field("deletion_protection", Strategy.LAST, partial(_protection, True), self._set_protected),
             Field("machine_type", Strategy.NEEDS_STOP, self._machine_type),
-            Field("spot", Strategy.REPORT, lambda c: c.differs(_wanted(c), _is_spot(c))),
+            Field("spot", Strategy.REPORT, partial(_value, _is_spot)),
             Field("preemptible", Strategy.REPORT, _preemptible),
-            Field("can_ip_forward", Strategy.REPORT, _can_ip_forward),
+            Field("can_ip_forward", Strategy.REPORT, partial(_value, lambda row: row.get("canIpForward", False))),
             Field("shielded_instance_config", Strategy.REPORT, _shielded_vm),
             Field("service_accounts", Strategy.REPORT, _service_accounts),
             Field("disk_size", Strategy.REPORT, _disk_size),
@@ -73,9 +73,7 @@ class Fields:
     def _set_metadata(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
         return self.instances.set_metadata(instance, desired.template.options["metadata"], key)
 
-    def _set_protection(
-        self, desired: DesiredInstance, instance: Instance, change: Difference, key: str
-    ) -> WriteResult:
+    def _set_protected(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
         return self.instances.api.write(instance, "setDeletionProtection", key, deletionProtection=change.wanted)
 
     def _machine_type(self, c: Comparison) -> list[Difference]:
@@ -179,6 +177,10 @@ def _tags(c: Comparison) -> list[Difference]:
     return c.differs_as_set(c.template.tags, c.instance.raw.get("tags", {}).get("items", ()))
 
 
+def _value(read: Callable[[Row], object], c: Comparison) -> list[Difference]:
+    return c.differs(_wanted(c), read(c.instance.raw))
+
+
 def _mapping(read: Callable[[Row], dict[str, str]], c: Comparison) -> list[Difference]:
     return c.differs_when_merged(c.template.options.get(c.option, {}), read(c.instance.raw))
 
@@ -187,18 +189,14 @@ def _protection(value: bool, c: Comparison) -> list[Difference]:
     return c.differs(value, c.instance.protected) if _wanted(c) == value else []
 
 
-def _is_spot(c: Comparison) -> bool:
-    return bool(c.instance.raw.get("scheduling", {}).get("provisioningModel") == "SPOT")
+def _is_spot(instance: Row) -> bool:
+    return bool(instance.get("scheduling", {}).get("provisioningModel") == "SPOT")
 
 
 def _preemptible(c: Comparison) -> list[Difference]:
-    if _is_spot(c) and c.template.options.get("spot"):  # The API shows a Spot instance as preemptible too.
+    if _is_spot(c.instance.raw) and c.template.options.get("spot"):  # The API shows a Spot instance as preemptible too.
         return []
     return c.differs(_wanted(c), c.instance.raw.get("scheduling", {}).get("preemptible", False))
-
-
-def _can_ip_forward(c: Comparison) -> list[Difference]:
-    return c.differs(_wanted(c), c.instance.raw.get("canIpForward", False))
 
 
 def _shielded_vm(c: Comparison) -> Iterator[Difference]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.errors import CloudError
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Instance, Kind, Resource, Status
 from ..._engine.model.plan import IncludedAttachment
@@ -16,11 +17,11 @@ from ..._engine.provider.interface import Scope, WriteResult
 from . import machine_types, marks
 from .addresses import access_config
 from .catalog import Catalog
-from .errors import ApiError
-from .links import Row
+from .errors import has_status
+from .links import Link, Row
 from .operations import Operations
 from .options import SHIELDED_VM_FIELDS
-from .resources import InstanceApi, data_devices_of, instance_of, status_of, without_none
+from .resources import InstanceApi, data_devices_of, instance_of, without_none
 from .template import Template
 from .volumes import Volumes
 
@@ -40,14 +41,15 @@ class Instances:
                 rows = self.api.client.rows("instances", zone=zone)
             else:
                 rows = self.api.matching(zone, "name", set(scope.names))
-        except ApiError as error:
-            raise (self.catalog.zone_error(zone) if error.status in (400, 403, 404) else None) or error from None
-        self.api.remember_ids(zone, rows)
-        any_stopped = any(status_of(row) is Status.STOPPED for row in rows)
+        except CloudError as error:
+            raise (self.catalog.zone_error(zone) if has_status(error, 400, 403, 404) else None) or error from None
+        self.api.ids.update({(zone, row["name"]): row["id"] for row in rows})
+        instances = [instance_of(row, zone) for row in rows]
+        any_stopped = any(each.status is Status.STOPPED for each in instances)
         deleting = self.operations.being_deleted(zone) if any_stopped else set()
         if self.catalog.has_custom_machine_type:
-            self.catalog.load_urls(row["machineType"] for row in rows)
-        return [instance_of(row, zone, row["id"] in deleting) for row in rows]
+            self.catalog.load(Link.parse(row["machineType"]) for row in rows)
+        return [replace(each, deleting=each.id in deleting) for each in instances]
 
     def get(self, location: str, resource_id: str) -> Instance | None:
         return self.api.get(location, resource_id)
@@ -58,7 +60,6 @@ class Instances:
         """Deletion protection is set later, so that it cannot block a rollback."""
         template: Template = desired.template
         address = next((each.existing for each in included if each.desired_attachment.kind is Kind.ADDRESS), None)
-        disks = [each for each in included if each.desired_attachment.kind is Kind.VOLUME]
         interface = without_none(
             network=self.catalog.path(template.network),
             subnetwork=self.catalog.path(template.subnetwork),
@@ -67,10 +68,7 @@ class Instances:
         body = without_none(
             name=desired.name,
             machineType=self.catalog.path(template.machine_type),
-            disks=[
-                self.volumes.boot_device(desired, mark, key),
-                *(self.volumes.data_device(desired, d) for d in disks),
-            ],
+            disks=self.volumes.initial_devices(desired, mark, included, key),
             networkInterfaces=[interface],
             metadata={"items": _items(merged({marks.KEY: mark.text()}, template.initial_metadata))},
             labels=merged({}, template.options.get("labels", {})) or None,

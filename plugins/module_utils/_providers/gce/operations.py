@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..._engine.model.capabilities import USUAL_LIST_LAG
-from ..._engine.model.errors import CloudError
+from ..._engine.model.errors import CloudError, Code
 from .client import Client
-from .errors import is_forbidden, of_operation
+from .errors import has_status, of_operation
 from .filters import one_of
 from .links import Row
 
@@ -87,7 +87,7 @@ class Operations:
                 self._failed_reads.pop(operation, None)
                 return row
         except CloudError as error:
-            if not is_forbidden(error):
+            if not (has_status(error, 403) and error.detail.code is Code.AUTH):  # A rate limit is a 403 too.
                 raise
             min_wait = 0
         times = self._failed_reads[operation]

@@ -61,10 +61,7 @@ TEMPLATE_OPTIONS: ArgumentSpec = {
     "spot": {"type": "bool"},
     "preemptible": {"type": "bool"},
     "can_ip_forward": {"type": "bool", "aliases": ["ip_forward"]},
-    "shielded_instance_config": {
-        "type": "dict",
-        "options": {option: {"type": "bool"} for option in SHIELDED_VM_FIELDS},
-    },
+    "shielded_instance_config": {"type": "dict", "options": {name: {"type": "bool"} for name in SHIELDED_VM_FIELDS}},
     "deletion_protection": {"type": "bool"},
 }
 

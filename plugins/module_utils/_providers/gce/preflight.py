@@ -23,8 +23,7 @@ from .links import Row, last_segment, path_of, region_of
 from .marks import metadata_of, of_instance
 from .quotas import quota_errors
 from .resources import data_devices_of
-from .template import USER_DATA_KEY, Template
-from .validation import initial_volume_errors
+from .template import MIN_DISK_GB, USER_DATA_KEY, Template
 from .volumes import Volumes
 
 _GLOBAL_DNS_SETTINGS = ("GLOBAL_DEFAULT", "ZONAL_DEFAULT")  # With these, a name must be unique in the project.
@@ -43,9 +42,8 @@ class Preflight:
         new = [plan for plan in plans if plan.needs(Action.CREATE, Kind.INSTANCE)]
         yield from (InstanceError(None, Stage.PREFLIGHT, each) for each in self._option_errors(plans, new) if each)
         for handler in (self.addresses, self.volumes):  # One list for all the names, instead of one for each create.
-            handler.choose_names(
-                (p.desired, a.volume_name) for p in plans for a in p.attachments_to_create(handler.kind)
-            )
+            creates = (step for plan in plans for step in plan.steps if step.does(Action.CREATE, handler.kind))
+            handler.choose_names((step.desired, step.volume_name) for step in creates)
         for plan in plans:
             yield from self._device_name_conflicts(plan)
         by_name = {plan.desired.name: plan.desired for plan in new}
@@ -68,9 +66,10 @@ class Preflight:
         for template, zone in zones.items():
             yield from self._template_errors(template, zone)
             self._warn_of_ignored_user_data(template)
-        yield from initial_volume_errors(
-            dict.fromkeys(v for plan in new for v in plan.attachments_to_create(Kind.VOLUME))
-        )
+        for volume in dict.fromkeys(each for plan in new for each in plan.attachments_to_create(Kind.VOLUME)):
+            if volume.size < MIN_DISK_GB:
+                message = f"The data volume {volume.volume_name!r} must be at least {MIN_DISK_GB} GB on a new instance."
+                yield invalid_option(message, "You can add a smaller volume after the instance is created.")
 
     def _template_errors(self, template: Template, zone: str) -> Iterator[ErrorDetail]:
         """The options that a new instance lacks, and references that exist but cannot be used together."""
@@ -167,9 +166,7 @@ def _dns_conflicts(elsewhere: list[Row], by_name: Mapping[str, DesiredInstance])
     for row in elsewhere:
         if not _sets_zonal_dns(by_name[row["name"]].template.initial_metadata):
             zone = last_segment(row["zone"])
-            message = (
-                f"An instance with this name exists in {zone}. The project uses global DNS, so names must be unique."
-            )
+            message = f"An instance in {zone} has this name. The project uses global DNS, so names must be unique."
             hint = "Choose another name, use that zone, or move the project to zonal DNS."
             yield InstanceError(row["name"], Stage.PREFLIGHT, ErrorDetail(Code.CONFLICT, message, hint))
 

@@ -14,7 +14,7 @@ from ..._engine.provider.fields import merged
 from ..._engine.provider.interface import WriteResult
 from . import marks
 from .client import Client
-from .errors import is_bad_request, with_conflict_hint
+from .errors import has_status, with_conflict_hint
 from .filters import one_of
 from .links import Row, region_of
 from .operations import Operation
@@ -55,7 +55,7 @@ class ResourceApi:
         try:
             return self.client.rows(self.collection, **self._place(zone), filter=expression)
         except CloudError as error:
-            if not is_bad_request(error):
+            if not has_status(error, 400):
                 raise
         return self.client.rows(self.collection, **self._place(zone))
 
@@ -102,16 +102,9 @@ class InstanceApi(ResourceApi):
             return current
         raise CloudError(ErrorDetail(Code.NOT_FOUND, "The instance no longer exists."))
 
-    def remember_ids(self, zone: str, rows: list[Row]) -> None:
-        self.ids.update({(zone, row["name"]): row["id"] for row in rows})
 
-
-def status_of(row: Row) -> Status:
-    return _STATUSES.get(row["status"], Status.UNKNOWN)
-
-
-def instance_of(row: Row, zone: str, deleting: bool = False) -> Instance:
-    status, interface = status_of(row), interface_of(row)
+def instance_of(row: Row, zone: str) -> Instance:
+    status, interface = _STATUSES.get(row["status"], Status.UNKNOWN), interface_of(row)
     return Instance(
         id=row["id"],
         name=row["name"],
@@ -119,7 +112,6 @@ def instance_of(row: Row, zone: str, deleting: bool = False) -> Instance:
         mark=marks.of_instance(row),
         status=status,
         busy=status is Status.BUILDING or row["status"] in _STOPPING,
-        deleting=deleting,
         health_error=_REPAIRING if status is Status.ERROR else None,
         public_ip=access_config_of(row).get("natIP"),
         private_ip=interface.get("networkIP"),

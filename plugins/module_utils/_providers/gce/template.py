@@ -4,22 +4,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._engine.model.desired import DesiredAttachment
-from ..._engine.model.errors import invalid_option
+from ..._engine.model.errors import ErrorDetail, invalid_option
 from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group
 from ..._engine.provider.words import read_words
 from ..._names.rules import GCE
-from . import validation
 from .links import FAMILIES, PROJECT, Link, Row, last_segment, region_of
+from .marks import KEY
 from .options import SHIELDED_VM_FIELDS
 from .scopes import scope_urls
 
 USER_DATA_KEY = "user-data"
+MAX_TAGS = MAX_LABELS = 64
+MAX_METADATA_VALUE_BYTES = 256 * 1024
+MAX_METADATA_BYTES = 512 * 1024
+MIN_DISK_GB = 10  # For a disk that is created with its instance.
+BOOT_DEVICE = "persistent-disk-0"
+_LETTERS = ("Ll", "Lo")  # The Unicode categories of lowercase letters, and of letters without case.
+_METADATA_KEY = re.compile(r"[A-Za-z0-9_-]{1,128}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -61,9 +70,7 @@ class Template:
 def read_zone(options: Mapping[str, Any], add_error: AddError) -> str:
     zone = last_segment(options.get("zone", "").strip()).lower()
     if not zone:
-        add_error(
-            invalid_option("zone is needed, even to delete instances.", "Set it for the task, or for each group.")
-        )
+        add_error(invalid_option("zone is needed, even for state: absent.", "Set it for the task, or for each group."))
     elif GCE.problem(zone) or "-" not in zone:
         add_error(invalid_option(f"{zone[:80]!r} is not a zone.", "A zone is written like us-central1-a."))
     return zone
@@ -73,16 +80,14 @@ def read_template(group: Group, project: str, add_error: AddError) -> Template:
     options = group.options
     links = _LinkReader(project, group.location, add_error)
     network, subnetwork = links.network(options)
-    volume_types = {
-        each.volume_name: links.zonal("data_volumes.type", each.type, "diskTypes") for each in group.volumes
-    }
+    types = {each.volume_name: links.zonal("data_volumes.type", each.type, "diskTypes") for each in group.volumes}
     shielded_vm = options.get("shielded_instance_config", {})
     template = Template(
         options=options,
         machine_type=links.zonal("machine_type", options.get("machine_type"), "machineTypes"),
         image=links.image(options),
         disk_type=links.zonal("disk_type", options.get("disk_type"), "diskTypes"),
-        volume_types={volume_name: link for volume_name, link in volume_types.items() if link},
+        volume_types={volume_name: link for volume_name, link in types.items() if link},
         network=network,
         subnetwork=subnetwork,
         tags=_tags(options.get("tags"), add_error),
@@ -91,10 +96,10 @@ def read_template(group: Group, project: str, add_error: AddError) -> Template:
         initial_metadata=_initial_metadata(options, add_error),
     )
     for detail in (
-        *validation.tag_errors(template.tags or ()),
-        *validation.label_errors(options.get("labels", {})),
-        *validation.metadata_errors(template.initial_metadata),
-        *validation.disk_errors(options.get("disk_size"), group.volumes),
+        *_tag_errors(template.tags or ()),
+        *_label_errors(options.get("labels", {})),
+        *_metadata_errors(template.initial_metadata),
+        *_disk_errors(options.get("disk_size"), group.volumes),
     ):
         add_error(detail)
     return template
@@ -177,3 +182,61 @@ def _initial_metadata(options: Mapping[str, Any], add_error: AddError) -> dict[s
             add_error(invalid_option(f"user_data and the key {USER_DATA_KEY!r} in metadata cannot both be given."))
         metadata[USER_DATA_KEY] = options["user_data"]
     return metadata
+
+
+def _tag_errors(tags: Sequence[str]) -> Iterator[ErrorDetail]:
+    if len(tags) > MAX_TAGS:
+        yield invalid_option(f"An instance can have at most {MAX_TAGS} tags, not {len(tags)}.")
+        return
+    for tag in tags:
+        if error := GCE.problem(tag):
+            yield invalid_option(f"The tag {tag[:80]!r} {error}.", f"Try {GCE.nearest(tag)!r}.")
+
+
+def _label_errors(labels: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
+    yield from _reserved("labels", labels)
+    given = {key: value for key, value in labels.items() if value is not None}
+    if len(given) > MAX_LABELS:
+        yield invalid_option(f"An instance can have at most {MAX_LABELS} labels, not {len(given)}.")
+        return
+    hint = "Use at most 63 lowercase letters, digits, '_' and '-'. A key starts with a letter."
+    for key, value in given.items():
+        if not (key and unicodedata.category(key[0]) in _LETTERS and _is_label_text(key)):
+            yield invalid_option(f"{key[:80]!r} is not a valid key in labels.", hint)
+        if not _is_label_text(value):
+            yield invalid_option(f"{value[:80]!r} is not a valid value for the label {key[:80]!r}.", hint)
+
+
+def _metadata_errors(metadata: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
+    yield from _reserved("metadata", metadata)
+    sizes = {key: len(value.encode(errors="replace")) for key, value in metadata.items() if value is not None}
+    for key, size in sizes.items():
+        if not _METADATA_KEY.fullmatch(key):
+            hint = "Use at most 128 ASCII letters, digits, '_' and '-'."
+            yield invalid_option(f"{key[:80]!r} is not a valid key in metadata.", hint)
+        if size > MAX_METADATA_VALUE_BYTES:
+            yield invalid_option(f"The metadata value {key[:80]!r} is {size:,} bytes long, and the limit is 256 KiB.")
+    if sum(sizes.values()) + sum(map(len, sizes)) >= MAX_METADATA_BYTES:
+        yield invalid_option("metadata and user_data together must stay under 512 KiB.")
+
+
+def _disk_errors(boot_size: int | None, volumes: Sequence[DesiredAttachment]) -> Iterator[ErrorDetail]:
+    if boot_size is not None and boot_size < MIN_DISK_GB:
+        yield invalid_option(f"disk_size must be at least {MIN_DISK_GB} GB.")
+    for volume in volumes:
+        name = volume.volume_name or ""
+        if name == BOOT_DEVICE or " " in name:
+            error = "is reserved for the boot disk" if name == BOOT_DEVICE else "contains a space"
+            message = f"A data volume's name is its device name, and {name[:80]!r} {error}."
+            yield invalid_option(message, f"Try {GCE.suggest(name, [BOOT_DEVICE])!r}.")
+
+
+def _reserved(option: str, mapping: Mapping[str, object]) -> Iterator[ErrorDetail]:
+    for key in mapping:
+        if key == KEY or key.startswith(f"{KEY}-"):
+            yield invalid_option(f"The key {key[:80]!r} in {option} is reserved by hardened.cloud.", "Use another key.")
+
+
+def _is_label_text(text: str) -> bool:
+    allowed = (each in "_-" or unicodedata.category(each).startswith((*_LETTERS, "N")) for each in text)
+    return len(text) <= 63 and all(allowed) and len(text.encode()) <= 128

@@ -38,7 +38,7 @@ class Volumes(Attachments):
         rows += self._other_disks(scope, built(instances), {row["name"] for row in rows})
         self._listed.update({path_of(row["selfLink"]): row for row in rows})
         if self.catalog.has_image_family:
-            self.catalog.load_urls(self.boot_disk(each).get("sourceImage", "") for each in instances)
+            self.catalog.load(Link.parse(self.boot_disk(each).get("sourceImage", "")) for each in instances)
         boot_disks = set(map(_boot_disk_path, instances))
         return self._to_attachments(scope.location, [row for row in rows if path_of(row["selfLink"]) not in boot_disks])
 
@@ -76,7 +76,9 @@ class Volumes(Attachments):
         """Empty if no list has shown it."""
         return self._listed.get(_boot_disk_path(instance), {})
 
-    def boot_device(self, desired: DesiredInstance, mark: Mark, key: str) -> Row:
+    def initial_devices(
+        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+    ) -> Sequence[Row]:
         size = desired.template.options.get("disk_size")
         disk = without_none(
             diskName=_boot_disk_name(desired, key),
@@ -85,9 +87,10 @@ class Volumes(Attachments):
             diskType=self.catalog.path(desired.template.disk_type) or self._type_for_new(desired),
             description=marks.description(replace(mark, instance=desired.name)),  # In case it is left behind.
         )
-        return {"boot": True, "autoDelete": True, "initializeParams": disk}
+        data = (self._data_device(desired, each) for each in included if each.desired_attachment.kind is Kind.VOLUME)
+        return [{"boot": True, "autoDelete": True, "initializeParams": disk}, *data]
 
-    def data_device(self, desired: DesiredInstance, included: IncludedAttachment) -> Row:
+    def _data_device(self, desired: DesiredInstance, included: IncludedAttachment) -> Row:
         wanted = included.desired_attachment
         if included.existing:
             return _device(wanted, included.existing)
