@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""How the Compute Engine modules connect."""
+"""The connection options of the Compute Engine modules."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ notes:
 options:
   project:
     description:
-      - The project's id or number. An instance's identity is its project, its zone and its name.
-      - Needed, here or in E(GCP_PROJECT).
+      - The project's id or number. An instance is identified by its project, its zone and its name.
+      - You must set this option or E(GCP_PROJECT).
     type: str
     aliases: [project_id]
   auth_kind:
     description:
-      - Which credentials to use. Also read from E(GCP_AUTH_KIND).
-      - If omitted, the kind of the credential that is given, and with none V(application).
-      - A key or a token in the task replaces every credential in the environment, and E(GCP_AUTH_KIND) too.
+      - The kind of credential to log in with. Also read from E(GCP_AUTH_KIND).
+      - If omitted, the module uses the credential that you give. If you give none, it uses V(application).
+      - A key or a token in the task overrides E(GCP_AUTH_KIND) and every credential in the environment.
     type: str
     choices:
       application: Google's Application Default Credentials.
@@ -37,21 +37,21 @@ options:
     type: raw
   service_account_email:
     description:
-      - With O(auth_kind=machineaccount), which of the machine's accounts to use.
+      - Selects one of the machine's service accounts, for O(auth_kind=machineaccount).
       - Also read from E(GCP_SERVICE_ACCOUNT_EMAIL).
     type: str
   access_token:
-    description: An OAuth 2 access token. It cannot be renewed. Also read from E(GCP_ACCESS_TOKEN).
+    description: An OAuth 2 access token. The module cannot renew it. Also read from E(GCP_ACCESS_TOKEN).
     type: str
   scopes:
     description:
-      - The OAuth scopes to ask for with a key or with Application Default Credentials. If omitted, V(compute).
+      - The OAuth scopes to request with a key or with Application Default Credentials. The default is V(compute).
       - Also read from E(GCP_SCOPES).
     type: list
     elements: str
   api_url:
     description:
-      - The API's base, instead of C(https://compute.googleapis.com/compute/v1/).
+      - The base URL of the API. The default is C(https://compute.googleapis.com/compute/v1/).
       - Also read from E(CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE).
     type: str
 """

@@ -9,12 +9,12 @@ module: gce_instance
 short_description: Launch, update and delete many Compute Engine instances at once
 version_added: 1.0.0
 description:
-  - Brings all the named instances to the wanted state together, with their static IPs and data disks.
-  - Bad names are refused before any request, and bad references before any write. Whatever fails later, the result
-    says exactly what exists, and a rerun finishes the job.
-  - On an instance that exists, O(tags), O(labels), O(metadata) and O(deletion_protection) are changed in place, and a
-    missing public address or data disk is added. Any other difference is only reported, as drift.
-  - A machine type, image, disk type, network or subnetwork is given by name, id, URL or C(projects/...) path.
+  - Creates, starts, stops or deletes all the named instances in parallel, with their static IPs and data disks.
+  - The module rejects invalid names before it sends any request, and bad references before it changes anything. If
+    something fails later, the result says exactly what exists, and running the task again finishes the job.
+  - On an existing instance, the module updates O(tags), O(labels), O(metadata) and O(deletion_protection), and adds a
+    missing public address or data disk. It reports any other difference as drift, and does not change it.
+  - You can give a machine type, image, disk type, network or subnetwork by name, id, URL or C(projects/...) path.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
   - hardened.cloud.instances
@@ -25,110 +25,111 @@ options:
     names:
       description:
         - The instances' names, as a list or a comma-separated string. V(web[01:03]) is a range.
-        - A name is 1 to 63 lowercase letters, digits and hyphens, with a letter first and no hyphen last.
+        - A name has 1 to 63 lowercase letters, digits and hyphens. It starts with a letter and does not end with a
+          hyphen.
       type: raw
       aliases: [name, instance_names]
     zone:
-      description: The zone, such as V(us-central1-a). Needed in every state, for the task or for each group.
+      description: The zone, such as V(us-central1-a). Set it for the task or for each group, even to delete.
       type: str
     machine_type:
-      description: Such as V(e2-small) or V(e2-custom-4-8192). Needed only to create an instance.
+      description: The machine type, such as V(e2-small) or V(e2-custom-4-8192). It is needed only for a new instance.
       type: str
     image:
-      description: The image to boot from. This or O(image_family) is needed only to create an instance.
+      description: The image to boot from. A new instance needs this option or O(image_family).
       type: str
     image_family:
-      description: Boot from the newest image of this family. A newer image in the family is no drift.
+      description: Boot from the newest image of this family. A newer image in the family is not drift.
       type: str
     image_project:
-      description: The project that holds the image or the family, such as V(debian-cloud). If omitted, O(project).
+      description: The project of the image or the family, such as V(debian-cloud). The default is O(project).
       type: str
     disk_size:
-      description: The boot disk's size in GB. If omitted, the image's.
+      description: The boot disk's size in GB. The default is the image's size.
       type: int
     disk_type:
-      description: The boot disk's type, such as V(pd-balanced). If omitted, the default of the machine series.
+      description: The boot disk's type, such as V(pd-balanced). The default depends on the machine series.
       type: str
     data_volumes:
-      description: Persistent disks of which each instance gets its own.
+      description: The persistent disks to create for each instance.
       type: list
       elements: dict
       suboptions:
         name:
           description:
-            - What tells this disk from the instance's others. Letters, digits, C(_), C(-) and C(.), at most 63.
+            - Identifies the disk among the instance's disks. Use at most 63 letters, digits, C(_), C(-) and C(.).
             - It is also the device name, so the guest finds the disk at C(/dev/disk/by-id/google-NAME).
           type: str
           required: true
         size:
-          description: In GB. At least 10, unless the disk is added to an instance that exists.
+          description: The size in GB. It must be at least 10, unless the disk is added to an existing instance.
           type: int
           required: true
         type:
-          description: The disk type, such as V(pd-ssd). If omitted, one that the machine series can attach.
+          description: The disk type, such as V(pd-ssd). The default is a type that the machine series can attach.
           type: str
         keep:
-          description: The disk outlives a teardown, and the next launch of the name attaches it again.
+          description: Keep the disk when the instance is deleted. The next instance with that name gets it back.
           type: bool
           default: true
     network:
-      description: The VPC network. If both this and O(subnetwork) are omitted, V(default).
+      description: The VPC network. If you omit both this option and O(subnetwork), the network is V(default).
       type: str
     subnetwork:
-      description: The subnetwork, which a network in custom mode needs. For a Shared VPC, give its path.
+      description: The subnetwork. A network in custom mode needs one. For a Shared VPC, give its path.
       type: str
     public_ip:
       description:
-        - Give each instance an ephemeral external address. Off by default.
-        - V(false) never removes an address. It reports one as drift, unless O(static_ip=true).
+        - Give each instance an ephemeral external address. By default an instance has none.
+        - V(false) never removes an address. The module reports the address as drift, unless O(static_ip=true).
       type: bool
     static_ip:
       description:
-        - Reserve an external address for each instance. Off by default.
-        - V(false) never removes a reserved address. It reports one as drift.
-        - An instance that has an ephemeral address keeps it, as a reserved one.
+        - Reserve an external address for each instance. By default none is reserved.
+        - V(false) never removes a reserved address. The module reports the address as drift.
+        - If an instance has an ephemeral address, the module reserves that same address.
       type: bool
     tags:
       description:
         - Network tags, as a list, a comma-separated string, or a mapping with C(tag_values) or C(items).
-        - They become the instance's only tags.
+        - They replace all of the instance's tags.
       type: raw
     labels:
-      description: Merged into the instance's labels. Null removes a key.
+      description: The labels to set. Other labels stay as they are. A null value removes a label.
       type: dict
     metadata:
       description:
-        - Merged into the instance's metadata. Null removes a key.
+        - The metadata to set. Other keys stay as they are. A null value removes a key.
         - The key V(hardened-cloud) holds the ownership mark, and cannot be set.
       type: dict
     user_data:
       description:
-        - Text for cloud-init, stored under the metadata key C(user-data). It applies at creation only.
+        - Text for cloud-init, stored under the metadata key C(user-data). It applies only to new instances.
         - Google's Debian, RHEL, Rocky Linux and CentOS images have no cloud-init. For those, put a script in
           O(metadata), under the key C(startup-script).
       type: str
     service_accounts:
-      description: The account that a new instance runs as, in a list of at most one. If omitted, it has none.
+      description: The service account of a new instance, as a list with at most one entry. By default it has none.
       type: list
       elements: dict
       suboptions:
         email:
-          description: The account's address. If omitted or V(default), the project's default account.
+          description: The account's email. Omit it, or give V(default), to use the project's default account.
           type: str
         scopes:
           description:
-            - Its access scopes, as URLs or short names such as V(cloud-platform) and V(storage-ro).
-            - If omitted, it has none.
+            - The account's access scopes, as URLs or short names such as V(cloud-platform) and V(storage-ro).
+            - By default the account has no scopes.
           type: list
           elements: str
     spot:
-      description: Create Spot instances. One that is preempted stops, and keeps its disks.
+      description: Create Spot instances. A preempted instance stops, and keeps its disks.
       type: bool
     preemptible:
       description: Create preemptible instances, which stop after 24 hours at the latest.
       type: bool
     can_ip_forward:
-      description: Let new instances send and receive packets for other addresses than their own.
+      description: Let new instances send and receive packets for addresses other than their own.
       type: bool
       aliases: [ip_forward]
     shielded_instance_config:
@@ -146,19 +147,20 @@ options:
           type: bool
     deletion_protection:
       description:
-        - Whether Compute Engine refuses to delete the instance. O(state=absent) never lifts it.
-        - It is turned on after all else has succeeded, so that it blocks no rollback.
+        - Whether Compute Engine refuses to delete the instance. O(state=absent) never turns this off.
+        - The module turns it on after everything else has succeeded, so that it cannot block a rollback.
       type: bool
   groups:
     description:
-      - Instead of O(names), several sets of names, which are checked and built together.
-      - A group's mapping is merged over the task's. Any other option of a group replaces the task's.
+      - Use this instead of O(names) to give several sets of names their own options. All are launched together.
+      - A group inherits the task's options. If it sets a mapping, such as O(labels), that is merged over the task's.
+        Any other option that it sets replaces the task's.
     type: list
     elements: dict
     suboptions:
       <<: *group_options
       group:
-        description: The inventory group of these names, of at most 32 characters. It is kept in their marks.
+        description: The inventory group of these names, at most 32 characters. It is stored in each ownership mark.
         type: str
 seealso:
   - module: hardened.cloud.gce_instance_info

@@ -6,12 +6,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gce_instance_info
-short_description: Read Compute Engine instances, and what deleted ones have left behind
+short_description: Read Compute Engine instances, and find leftover addresses and disks
 version_added: 1.0.0
 description:
-  - Reads the instances of some names, or of a whole deployment, in one zone, with the static IPs and disks that were
-    made for instances that are gone.
-  - RV(instances[].details) shows the keys of an instance's metadata but hides their values, since any of them may be a
+  - Reads the instances in one zone, either by name or for a whole deployment.
+  - Also lists the static IPs and disks that were created for instances that no longer exist.
+  - RV(instances[].details) shows the keys of an instance's metadata but hides their values, because any value may be a
     secret.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
@@ -20,11 +20,11 @@ extends_documentation_fragment:
   - hardened.cloud.gce
 options:
   names:
-    description: The instances to read, marked or not, as a list or a comma-separated string.
+    description: The names to read, as a list or a comma-separated string. Any tool may have created the instances.
     type: raw
     aliases: [name, instance_names]
   zone:
-    description: The zone to read, such as V(us-central1-a). Needed with O(names) and with O(all).
+    description: The zone to read, such as V(us-central1-a). It is needed with both O(names) and O(all).
     type: str
 seealso:
   - module: hardened.cloud.gce_instance
@@ -38,7 +38,7 @@ EXAMPLES = r"""
     all: true
   register: shop
 
-- name: Remove what instances that were deleted by hand have left behind
+- name: Delete the leftover addresses and disks of instances that were deleted by hand
   hardened.cloud.gce_instance:
     deployment: shop
     zone: us-central1-a
