@@ -1,4 +1,4 @@
-"""A task says ok without a warning only if the instance is as asked."""
+"""A task reports no drift and no warning only if the instance matches its options."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a task names replaces what it would inherit from the environment."""
+"""A task's connection options override the environment."""
 
 from __future__ import annotations
 

@@ -14,8 +14,8 @@ SCRATCH = {"name": "scratch", "size": 10, "keep": False}
 SCOPE = "https://www.googleapis.com/auth/"
 
 
-def metadata(held):
-    return {item["key"]: item["value"] for item in held.raw["metadata"]["items"]}
+def metadata(instance):
+    return {item["key"]: item["value"] for item in instance.raw["metadata"]["items"]}
 
 
 def boot_disk(cloud, name):
@@ -66,9 +66,9 @@ def test_the_whole_life_of_the_longest_names(gce, quirks):
     launched = gce.ok(names, **wanted)
 
     for name, instance in gce.instances().items():
-        held = [each for each in gce.held() if each.attached_to == instance.id]
-        assert sorted(each.kind for each in held) == ["address", "volume", "volume"]
-        assert [each.ips for each in held if each.kind == "address"] == [(launched.of(name)["public_ip"],)]
+        attached = [each for each in gce.held() if each.attached_to == instance.id]
+        assert sorted(each.kind for each in attached) == ["address", "volume", "volume"]
+        assert [each.ips for each in attached if each.kind == "address"] == [(launched.of(name)["public_ip"],)]
         devices = [(each["deviceName"], each["autoDelete"]) for each in instance.raw["disks"][1:]]
         assert devices == [("data", False), ("scratch", False)]
     assert not gce.ok(names, **wanted).writes
@@ -89,16 +89,16 @@ def test_the_whole_life_of_the_longest_names(gce, quirks):
 
 
 def test_two_zones_build_together_and_a_teardown_spares_the_namesake(gce):
-    parts = {"static_ip": True, "data_volumes": [SCRATCH]}
+    attachments = {"static_ip": True, "data_volumes": [SCRATCH]}
     with gce.slow_boots():
-        gce.ok(groups=[{"names": "web"}, {"names": "db", "zone": B}], wait=False, **parts)
+        gce.ok(groups=[{"names": "web"}, {"names": "db", "zone": B}], wait=False, **attachments)
         assert {(each.name, each.location, each.status) for each in gce.held("instance")} == {
             ("web", A, "building"),
             ("db", B, "building"),
         }
     before = {each.id for each in gce.operator.holdings()}
 
-    duplicate = gce.ok("web", zone=B, **parts)
+    duplicate = gce.ok("web", zone=B, **attachments)
     assert len(gce.held("address")) == 3
     assert gce.info(all=True)["leftovers"] == []
     gce.ok("web", zone=B, state="absent")
@@ -132,17 +132,22 @@ def test_every_option_reaches_the_cloud(gce):
 
     result = gce.ok("web", **wanted)
 
-    held = gce.instances()["web"]
-    row, (nic,), boot, (data,) = held.raw, held.raw["networkInterfaces"], boot_disk(gce, "web").raw, gce.held("volume")
+    instance = gce.instances()["web"]
+    row, (nic,), boot, (data,) = (
+        instance.raw,
+        instance.raw["networkInterfaces"],
+        boot_disk(gce, "web").raw,
+        gce.held("volume"),
+    )
     links = (row["machineType"], boot["sourceImage"], boot["type"], data.raw["type"], nic["network"], nic["subnetwork"])
     names = ["n2-custom-4-8192", "golden-v1", "pd-ssd", "pd-balanced", "custom", "custom-b"]
     assert [link.rpartition("/")[2] for link in links] == names
     assert (boot["sizeGb"], data.raw["sizeGb"]) == ("30", "20")
-    assert (result.of("web")["private_ip"], result.of("web")["public_ip"]) == held.ips
+    assert (result.of("web")["private_ip"], result.of("web")["public_ip"]) == instance.ips
     assert gce.held("address") == []
     assert row["tags"]["items"] == ["ssh", "web"]
     assert row["labels"] == {"team": "shop", "tier": "1", "größe": ""}
-    assert (metadata(held)["enable-oslogin"], metadata(held)["user-data"]) == ("true", wanted["user_data"])
+    assert (metadata(instance)["enable-oslogin"], metadata(instance)["user-data"]) == ("true", wanted["user_data"])
     assert row["serviceAccounts"][0]["scopes"] == [f"{SCOPE}devstorage.read_only", f"{SCOPE}logging.write"]
     assert row["scheduling"]["provisioningModel"] == "SPOT"
     assert (row["canIpForward"], row["deletionProtection"]) == (True, True)
@@ -239,18 +244,18 @@ def test_updates_leave_the_mark_and_other_peoples_keys(gce, quirks):
 
     gce.ok(adopt=True, **wanted)
 
-    held = gce.instances()["web"]
-    assert held.raw["labels"] == {"theirs": "x", "new": "z"}
-    assert sorted(metadata(held)) == ["a", "b", "hardened-cloud"]
-    assert (held.raw["tags"]["items"], len(held.ips)) == (["x", "y"], 2)
-    assert [each.attached_to for each in gce.held("volume")] == [held.id]
+    instance = gce.instances()["web"]
+    assert instance.raw["labels"] == {"theirs": "x", "new": "z"}
+    assert sorted(metadata(instance)) == ["a", "b", "hardened-cloud"]
+    assert (instance.raw["tags"]["items"], len(instance.ips)) == (["x", "y"], 2)
+    assert [each.attached_to for each in gce.held("volume")] == [instance.id]
     again = gce.ok(**wanted)
     assert (again.writes, again.of("web")["drift"]) == ([], [])
     assert [each["group"] for each in gce.info(all=True)["instances"]] == ["Front.End"]
 
     gce.ok("web", tags=[], metadata={"a": None, "b": None})
-    held = gce.instances()["web"]
-    assert (list(metadata(held)), held.raw["tags"].get("items")) == (["hardened-cloud"], None)
+    instance = gce.instances()["web"]
+    assert (list(metadata(instance)), instance.raw["tags"].get("items")) == (["hardened-cloud"], None)
 
 
 def test_scripts_and_user_data_reach_no_result(gce):

@@ -1,4 +1,4 @@
-"""Disks and addresses: nothing that was there before is attached, lost or changed."""
+"""Disks and addresses: the task never attaches, loses or changes one that is not ours."""
 
 from __future__ import annotations
 
@@ -11,54 +11,55 @@ SCRATCH = {"name": "scratch", "size": 10, "keep": False}
 
 
 @pytest.fixture(params=[Quirks(), Quirks.contrary()], ids=["usual", "contrary"])
-def either(request, gce):
+def cloud(request, gce):
+    """Runs a test with both possible answers wherever Google does not document its behaviour."""
     gce.backend.quirks = request.param
     return gce
 
 
 @pytest.mark.parametrize(("failure", "code"), [("stockout", "capacity"), ("quota", "quota"), ("internal", "provider")])
-def test_a_failure_inside_the_operation_is_told_and_rolled_back(either, failure, code):
-    either.backend.knobs.failing_instances["bad"] = failure
+def test_a_failure_inside_the_operation_is_told_and_rolled_back(cloud, failure, code):
+    cloud.backend.knobs.failing_instances["bad"] = failure
 
-    result = either.run("good, bad", static_ip=True, data_volumes=[DATA], on_failure="rollback")
+    result = cloud.run("good, bad", static_ip=True, data_volumes=[DATA], on_failure="rollback")
 
     assert (result.outcomes, result.causes) == ({"good": "created", "bad": "rolled_back"}, {("create", code)})
     assert result["errors"][0]["request_id"].startswith("operation-")
-    assert {each.attached_to or each.id for each in either.operator.holdings()} == {result.of("good")["id"]}
+    assert {each.attached_to or each.id for each in cloud.operator.holdings()} == {result.of("good")["id"]}
 
 
-def test_what_has_the_names_that_we_would_use_survives_a_rollback_and_a_teardown(either):
+def test_what_has_the_names_that_we_would_use_survives_a_rollback_and_a_teardown(cloud):
     wanted = {"static_ip": True, "data_volumes": [SCRATCH]}
-    either.ok("web", **wanted)
-    parts = [each for each in either.operator.holdings() if each.kind != "instance"]
-    either.ok("web", state="absent")
-    create = {"volume": either.operator.create_volume, "address": either.operator.create_address}
-    theirs = {create["volume"]("web"), *(create[each.kind](each.name) for each in parts)}
+    cloud.ok("web", **wanted)
+    attachments = [each for each in cloud.operator.holdings() if each.kind != "instance"]
+    cloud.ok("web", state="absent")
+    create = {"volume": cloud.operator.create_volume, "address": cloud.operator.create_address}
+    theirs = {create["volume"]("web"), *(create[each.kind](each.name) for each in attachments)}
 
-    either.backend.knobs.failing_instances["web"] = "stockout"
-    assert either.run("web", on_failure="rollback", **wanted).outcomes == {"web": "rolled_back"}
-    assert set(either.operator.holdings()) == theirs
+    cloud.backend.knobs.failing_instances["web"] = "stockout"
+    assert cloud.run("web", on_failure="rollback", **wanted).outcomes == {"web": "rolled_back"}
+    assert set(cloud.operator.holdings()) == theirs
 
-    either.backend.knobs.failing_instances.clear()
-    either.ok("web", **wanted)
-    assert theirs < set(either.operator.holdings())
-    assert not either.ok("web", **wanted).writes
-    either.ok("web", state="absent", purge_volumes=True)
-    assert set(either.operator.holdings()) == theirs
+    cloud.backend.knobs.failing_instances.clear()
+    cloud.ok("web", **wanted)
+    assert theirs < set(cloud.operator.holdings())
+    assert not cloud.ok("web", **wanted).writes
+    cloud.ok("web", state="absent", purge_volumes=True)
+    assert set(cloud.operator.holdings()) == theirs
 
 
-def test_a_new_namesake_of_a_renamed_instance_gets_parts_of_its_own(either):
+def test_a_new_namesake_of_a_renamed_instance_gets_parts_of_its_own(cloud):
     wanted = {"static_ip": True, "data_volumes": [SCRATCH]}
-    either.ok("web", **wanted)
-    either.operator.rename(either.instances()["web"], "old-web")
-    before = set(either.operator.holdings())
+    cloud.ok("web", **wanted)
+    cloud.operator.rename(cloud.instances()["web"], "old-web")
+    before = set(cloud.operator.holdings())
 
-    new = either.ok("web", **wanted).of("web")
+    new = cloud.ok("web", **wanted).of("web")
 
-    added = set(either.operator.holdings()) - before
+    added = set(cloud.operator.holdings()) - before
     assert [each.attached_to or each.id for each in added] == [new["id"]] * 4
-    either.ok("web", state="absent")
-    assert set(either.operator.holdings()) == before
+    cloud.ok("web", state="absent")
+    assert set(cloud.operator.holdings()) == before
 
 
 def test_a_boot_disk_that_a_failed_insert_leaves_is_reported_and_removed(gce):
@@ -82,22 +83,22 @@ def test_a_boot_disk_that_a_failed_insert_leaves_is_reported_and_removed(gce):
     assert gce.operator.holdings() == []
 
 
-def test_deleting_an_adopted_instance_spares_its_data_disks(either):
-    instance = either.operator.create_instance("web")
-    disks = [either.operator.create_volume(name) for name in ("one", "two")]
+def test_deleting_an_adopted_instance_spares_its_data_disks(cloud):
+    instance = cloud.operator.create_instance("web")
+    disks = [cloud.operator.create_volume(name) for name in ("one", "two")]
     for disk in disks:
-        either.operator.act(instance, "attachDisk", {"source": disk.raw["selfLink"], "autoDelete": True})
+        cloud.operator.act(instance, "attachDisk", {"source": disk.raw["selfLink"], "autoDelete": True})
 
     def lose_the_first_reply(request, forward):
         response = forward(request)
-        is_first = either.backend.is_write(request) and len(either.gateway.writes) == 1
-        return either.backend.trouble("unavailable", request) if is_first else response
+        is_first = cloud.backend.is_write(request) and len(cloud.gateway.writes) == 1
+        return cloud.backend.trouble("unavailable", request) if is_first else response
 
-    either.gateway.interceptors.append(lose_the_first_reply)
+    cloud.gateway.interceptors.append(lose_the_first_reply)
 
-    either.ok("web", state="absent", adopt=True, purge_volumes=True)
+    cloud.ok("web", state="absent", adopt=True, purge_volumes=True)
 
-    assert set(either.operator.holdings()) == set(disks)
+    assert set(cloud.operator.holdings()) == set(disks)
 
 
 def test_a_disk_that_lost_its_keep_label_is_kept(gce):
@@ -142,36 +143,36 @@ def test_an_address_that_moved_to_a_namesake_in_another_zone_is_left_there(gce):
     assert [each.attached_to for each in gce.held("address")] == [other.id]
 
 
-def test_an_ephemeral_address_is_reserved_as_it_is_and_an_undo_does_not_take_it(either):
-    ip = either.ok("web", public_ip=True).of("web")["public_ip"]
+def test_an_ephemeral_address_is_reserved_as_it_is_and_an_undo_does_not_take_it(cloud):
+    ip = cloud.ok("web", public_ip=True).of("web")["public_ip"]
 
-    reserved = either.ok("web", static_ip=True)
+    reserved = cloud.ok("web", static_ip=True)
 
-    assert [(each.ips, each.attached_to) for each in either.held("address")] == [((ip,), reserved.of("web")["id"])]
+    assert [(each.ips, each.attached_to) for each in cloud.held("address")] == [((ip,), reserved.of("web")["id"])]
 
     # Only a playbook turns a module's warnings into text that can be passed on.
-    undone = either.run("web", state="absent", undo={**reserved, "warnings": []})
+    undone = cloud.run("web", state="absent", undo={**reserved, "warnings": []})
 
-    assert ip in either.instances()["web"].ips
-    if either.backend.quirks.deletes_address_in_use:
-        assert (undone.failed, either.held("address")) == (False, [])
+    assert ip in cloud.instances()["web"].ips
+    if cloud.backend.quirks.deletes_address_in_use:
+        assert (undone.failed, cloud.held("address")) == (False, [])
     else:
         assert undone.causes == {("delete", "conflict")}
         assert "so the instance keeps it" in undone["msg"]
-        assert either.held("address")[0].id in [each["id"] for each in undone["leftovers"]]
-    either.ok("web", state="absent")
-    assert either.operator.holdings() == []
+        assert cloud.held("address")[0].id in [each["id"] for each in undone["leftovers"]]
+    cloud.ok("web", state="absent")
+    assert cloud.operator.holdings() == []
 
 
-def test_a_rollback_gives_a_stopped_instance_its_ephemeral_access_back(either):
-    either.ok("web", public_ip=True, state="stopped")
-    either.backend.knobs.failing_instances["web"] = "stockout"
+def test_a_rollback_gives_a_stopped_instance_its_ephemeral_access_back(cloud):
+    cloud.ok("web", public_ip=True, state="stopped")
+    cloud.backend.knobs.failing_instances["web"] = "stockout"
 
-    result = either.run("web", static_ip=True, state="started", on_failure="rollback")
+    result = cloud.run("web", static_ip=True, state="started", on_failure="rollback")
 
     assert result.causes == {("power", "capacity")}
-    assert either.held("address") == []
-    (config,) = either.instances()["web"].raw["networkInterfaces"][0]["accessConfigs"]
+    assert cloud.held("address") == []
+    (config,) = cloud.instances()["web"].raw["networkInterfaces"][0]["accessConfigs"]
     assert "natIP" not in config
 
 
@@ -214,16 +215,16 @@ def test_a_disk_that_is_added_later_has_the_type_of_one_that_came_with_the_insta
 
     gce.ok("web", machine_type=machine, data_volumes=[DATA, SCRATCH])
 
-    held = [(each.raw["type"].rpartition("/")[2], each.attached_to) for each in gce.held("volume")]
-    assert held == [(usual, gce.instances()["web"].id)] * 2
+    disks = [(each.raw["type"].rpartition("/")[2], each.attached_to) for each in gce.held("volume")]
+    assert disks == [(usual, gce.instances()["web"].id)] * 2
 
 
-def test_an_organization_policy_is_told_at_once(either):
-    either.backend.knobs.forbids_external_ips = True
+def test_an_organization_policy_is_told_at_once(cloud):
+    cloud.backend.knobs.forbids_external_ips = True
 
-    result = either.run("web", public_ip=True)
+    result = cloud.run("web", public_ip=True)
 
-    assert (result.causes, len(result.writes), either.held()) == ({("create", "provider")}, 1, [])
+    assert (result.causes, len(result.writes), cloud.held()) == ({("create", "provider")}, 1, [])
     assert "constraints/compute.vmExternalIpAccess" in result["msg"]
 
 

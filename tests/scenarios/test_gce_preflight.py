@@ -24,7 +24,7 @@ def test_all_mistakes_in_the_options_come_at_once_and_cost_no_request(gce):
         service_accounts=[{"email": "robot"}, {}],
     )
 
-    told = [each["message"] for each in result["errors"]]
+    messages = [each["message"] for each in result["errors"]]
     for words in (
         "tag 'Web_1'",
         "'Team'",
@@ -42,7 +42,7 @@ def test_all_mistakes_in_the_options_come_at_once_and_cost_no_request(gce):
         "service_accounts can have only one",
         "'robot'",
     ):
-        assert sum(words in message for message in told) == 1, words
+        assert sum(words in message for message in messages) == 1, words
     assert (result.causes, gce.gateway.log) == ({("validate", "invalid_option")}, [])
 
 
@@ -73,8 +73,10 @@ def test_every_bad_reference_comes_with_a_guess(gce):
         preflight=False,
     )
 
-    guesses = ("e2-small", "debian-12", "pd-ssd", "pd-balanced", "custom", "custom-a")
-    assert sorted(each["hint"] for each in result["errors"]) == sorted(f"Did you mean {each!r}?" for each in guesses)
+    suggestions = ("e2-small", "debian-12", "pd-ssd", "pd-balanced", "custom", "custom-a")
+    assert sorted(each["hint"] for each in result["errors"]) == sorted(
+        f"Did you mean {each!r}?" for each in suggestions
+    )
     assert not result.writes
 
 

@@ -1,4 +1,4 @@
-"""A read that fails, or that is incomplete, never means "absent" or "as asked"."""
+"""A failed or incomplete read never means "absent" or "no drift"."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ SCRATCH = {"name": "scratch", "size": 10, "keep": False}
 B = "us-central1-b"
 
 
-def warned(result):
+def warnings_of(result):
     return str(result.get("warnings", ""))
 
 
@@ -54,7 +54,7 @@ def test_an_operation_that_can_never_be_read_is_warned_of(gce, refusal):
         lambda request, forward: refusal.response() if is_operation_get(request) else forward(request)
     )
 
-    assert "outcome of an operation" in warned(gce.ok("web"))
+    assert "outcome of an operation" in warnings_of(gce.ok("web"))
     assert gce.instances()["web"].status == "running"
 
 
@@ -77,7 +77,7 @@ def test_a_rerun_says_what_it_could_not_compare(gce):
     with gce.backend.world() as world:
         path = "projects/debian-cloud/global/images/debian-12-newer"
         world.put(world.new("image", path, status="READY", family="debian-12", diskSizeGb="10"))
-    assert warned(gce.ok("web", **wanted)) == ""
+    assert warnings_of(gce.ok("web", **wanted)) == ""
 
     for method, words in {
         "disks.list": ["volumes could not be read", "disk_type could not be compared", "image_family could not be"],
@@ -87,12 +87,12 @@ def test_a_rerun_says_what_it_could_not_compare(gce):
     }.items():
         gce.backend.knobs.forbidden = {method}
         result = gce.ok("web", **wanted)
-        assert [each for each in words if each not in warned(result)] == [], method
+        assert [each for each in words if each not in warnings_of(result)] == [], method
         assert result.of("web")["drift"] == []
 
 
 def test_a_launch_says_what_it_could_not_check(gce):
-    assert warned(gce.ok("web", check=True)) == ""
+    assert warnings_of(gce.ok("web", check=True)) == ""
 
     for method, words in {
         "machineTypes.get": "machine type 'e2-small' could not be read",
@@ -101,14 +101,14 @@ def test_a_launch_says_what_it_could_not_check(gce):
         "instances.aggregatedList": "other zones could not be listed",
     }.items():
         gce.backend.knobs.forbidden = {method}
-        assert words in warned(gce.ok("web", check=True))
+        assert words in warnings_of(gce.ok("web", check=True))
     gce.backend.knobs.forbidden = set()
     gce.backend.quirks.reports_region_quotas = False
     gce.backend.knobs.unreachable_zones = {B}
 
     result = gce.ok("web")
 
-    assert ("quotas of us-central1" in warned(result), B in warned(result)) == (True, True)
+    assert ("quotas of us-central1" in warnings_of(result), B in warnings_of(result)) == (True, True)
     assert list(gce.instances()) == ["web"]
 
 
@@ -121,7 +121,7 @@ def test_project_metadata_that_cannot_be_read_blocks_no_launch(gce):
         )
     )
 
-    assert "project could not be read" in warned(gce.ok("web"))
+    assert "project could not be read" in warnings_of(gce.ok("web"))
     assert len(gce.held("instance")) == 2
 
 

@@ -1,4 +1,4 @@
-"""The traps of google-api-python-client and google-auth, and what a task costs in requests."""
+"""The pitfalls of google-api-python-client and google-auth, and the number of requests that a task sends."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ def is_instance_list(request):
     return request.method == "GET" and request.path.endswith("/instances")
 
 
-def spoil(cloud, matches, answer, times=1):
-    """`answer` gets the first few requests that match, and the way to the cloud."""
+def intercept_first(cloud, matches, answer, times=1):
+    """`answer` handles the first `times` requests that match. It also gets a function that forwards to the cloud."""
     left = iter(range(times))
 
     def intercept(request, forward):
@@ -49,7 +49,7 @@ def request_ids(result):
 def test_an_insert_whose_reply_is_lost_is_resent_under_its_request_id(gce, quirks, reply):
     gce.backend.quirks = quirks
     gce.backend.settings.list_lag = 8
-    spoil(gce, is_insert, after_effect(reply), times=2)
+    intercept_first(gce, is_insert, after_effect(reply), times=2)
 
     result = gce.ok("web", data_volumes=[DATA])
 
@@ -61,12 +61,12 @@ def test_an_insert_whose_reply_is_lost_is_resent_under_its_request_id(gce, quirk
 def test_a_failed_operation_is_retried_under_a_new_request_id(gce):
     gce.backend.knobs.failing_instances["web"] = "internal"
 
-    def heal(request, forward):
+    def clear_failures(request, forward):
         response = forward(request)
         gce.backend.knobs.failing_instances.clear()
         return response
 
-    spoil(gce, is_insert, heal)
+    intercept_first(gce, is_insert, clear_failures)
 
     assert len(set(request_ids(gce.ok("web")))) == 2
     assert gce.instances()["web"].status == "running"
@@ -75,7 +75,7 @@ def test_a_failed_operation_is_retried_under_a_new_request_id(gce):
 @pytest.mark.parametrize("reply", [Response(200, b"<html>"), Response(200, b"{}"), Response(404, b"Not Found")])
 def test_a_list_that_is_not_googles_never_means_absent(gce, reply):
     gce.ok("web")
-    spoil(gce, is_instance_list, lambda request, forward: reply, times=99)
+    intercept_first(gce, is_instance_list, lambda request, forward: reply, times=99)
 
     result = gce.run("web", state="absent")
 
@@ -87,7 +87,7 @@ def test_a_late_reply_is_not_taken_for_the_next_ones(gce):
         gce.gateway.closing.wait(3)
         return forward(request)
 
-    spoil(gce, is_insert, hang)
+    intercept_first(gce, is_insert, hang)
 
     result = gce.ok("a, b", api_timeout=2, concurrency=1)
 
@@ -97,7 +97,7 @@ def test_a_late_reply_is_not_taken_for_the_next_ones(gce):
 
 def test_a_403_is_waited_out_as_a_rate_limit_but_not_as_a_refusal(gce):
     gce.backend.knobs.operations_in_flight = 2
-    spoil(gce, is_instance_list, lambda request, forward: gce.backend.trouble("throttled", request), times=2)
+    intercept_first(gce, is_instance_list, lambda request, forward: gce.backend.trouble("throttled", request), times=2)
 
     throttled = gce.ok("w[1:5]")
 
@@ -111,7 +111,7 @@ def test_a_403_is_waited_out_as_a_rate_limit_but_not_as_a_refusal(gce):
 
 def test_a_network_that_is_not_ready_is_waited_for(gce):
     error = {"code": 400, "message": "The network is not ready", "errors": [{"reason": "resourceNotReady"}]}
-    spoil(gce, is_insert, lambda request, forward: Response.of(400, {"error": error}), times=2)
+    intercept_first(gce, is_insert, lambda request, forward: Response.of(400, {"error": error}), times=2)
 
     gce.ok("web")
 
@@ -122,11 +122,13 @@ def test_a_stale_fingerprint_overwrites_nobodys_label(gce):
     gce.ok("web")
 
     def get_there_first(request, forward):
-        held = gce.instances()["web"]
-        gce.operator.act(held, "setLabels", {"labels": {"b": "2"}, "labelFingerprint": held.raw["labelFingerprint"]})
+        instance = gce.instances()["web"]
+        gce.operator.act(
+            instance, "setLabels", {"labels": {"b": "2"}, "labelFingerprint": instance.raw["labelFingerprint"]}
+        )
         return forward(request)
 
-    spoil(gce, gce.backend.is_write, get_there_first)
+    intercept_first(gce, gce.backend.is_write, get_there_first)
 
     gce.ok("web", labels={"a": "1"})
 
@@ -154,7 +156,7 @@ def test_a_key_buys_one_token_and_another_when_that_expires(gce, way):
     }[way]
     # Also keeps a mistake in the other ways from going on to the metadata server.
     gce.environment["GOOGLE_APPLICATION_CREDENTIALS"] = str(path if way == "application" else gce.directory / "none")
-    spoil(gce, is_insert, lambda request, forward: gce.backend.expire_tokens() or forward(request))
+    intercept_first(gce, is_insert, lambda request, forward: gce.backend.expire_tokens() or forward(request))
 
     result = gce.ok("web", api_url=gce.gateway.url, **options)
 
