@@ -49,7 +49,7 @@ def test_the_tasks_kind_picks_among_the_inherited_credentials(gce, key_file):
     assert used_the_key(gce.ok("web", state="absent", auth_kind="serviceaccount"))
 
 
-def test_a_credential_that_the_task_names_is_never_passed_over_in_silence(gce, key_file):
+def test_a_credential_that_the_task_gives_is_never_ignored_silently(gce, key_file):
     result = gce.ok("web", state="absent", auth_kind="accesstoken", service_account_file=str(key_file))
 
     assert not used_the_key(result)

@@ -88,7 +88,7 @@ def test_the_whole_life_of_the_longest_names(gce, quirks):
     assert gce.operator.holdings() == []
 
 
-def test_two_zones_build_together_and_a_teardown_spares_the_namesake(gce):
+def test_two_zones_build_together_and_a_teardown_spares_the_same_name_in_the_other_zone(gce):
     attachments = {"static_ip": True, "data_volumes": [SCRATCH]}
     with gce.slow_boots():
         gce.ok(groups=[{"names": "web"}, {"names": "db", "zone": B}], wait=False, **attachments)
@@ -218,7 +218,7 @@ def test_all_that_cannot_change_is_drift(gce):
     assert not result.writes
 
 
-def test_a_family_that_moved_on_is_no_drift_and_a_retired_image_blocks_no_rerun(gce):
+def test_a_family_that_moved_on_is_no_drift_and_an_obsolete_image_blocks_no_rerun(gce):
     gce.ok("web", image_family=None, image="debian-12-bookworm-v20260101")
 
     assert gce.ok("web").of("web")["drift"] == []
@@ -270,7 +270,7 @@ def test_scripts_and_user_data_reach_no_result(gce):
     assert "startup-script" in str(instance["details"])
 
 
-def test_protection_comes_last_and_absent_never_lifts_it(gce):
+def test_protection_comes_last_and_absent_never_turns_it_off(gce):
     gce.backend.knobs.failing_instances["bad"] = "stockout"
     gce.run("good, bad", deletion_protection=True, on_failure="rollback_all")
     assert gce.operator.holdings() == []
@@ -347,7 +347,7 @@ def test_types_that_cannot_migrate_stop_for_maintenance(gce, forbidden):
 
 
 @pytest.mark.parametrize(("failure", "hint"), [("insufficient_capacity", "later"), ("full_subnetwork", "subnetwork")])
-def test_a_lack_of_room_is_a_capacity_error_and_is_not_retried(gce, failure, hint):
+def test_a_full_zone_or_subnetwork_is_a_capacity_error_and_is_not_retried(gce, failure, hint):
     gce.backend.knobs.failing_instances["web"] = failure
 
     result = gce.run("web")

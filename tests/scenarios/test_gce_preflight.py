@@ -56,12 +56,12 @@ def test_all_mistakes_in_the_options_come_at_once_and_cost_no_request(gce):
         ({"auth_kind": "serviceaccount"}, "needs service_account_file"),
     ],
 )
-def test_a_teardown_too_needs_its_place_and_credentials(gce, options, words):
+def test_a_teardown_too_needs_its_zone_and_credentials(gce, options, words):
     assert words in gce.run("web", state="absent", **options)["msg"]
     assert gce.gateway.log == []
 
 
-def test_every_bad_reference_comes_with_a_guess(gce):
+def test_every_bad_reference_comes_with_a_suggestion(gce):
     result = gce.run(
         "web",
         machine_type="E2-Small",
@@ -138,7 +138,7 @@ def test_a_shared_core_quota_that_may_fit_is_left_to_the_cloud(gce):
     assert len(gce.instances()) == 1
 
 
-def test_a_namesake_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns(gce):
+def test_the_same_name_elsewhere_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns(gce):
     gce.backend.knobs.vm_dns_setting, gce.backend.knobs.zonal_dns_by_metadata = "GLOBAL_DEFAULT", True
     gce.operator.create_instance("web", "europe-west1-b")
 
@@ -147,7 +147,7 @@ def test_a_namesake_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns
     assert sorted(each.location for each in gce.held("instance")) == ["europe-west1-b", "us-central1-a"]
 
 
-def test_a_namesake_in_another_zone_is_a_conflict_under_global_dns(gce):
+def test_the_same_name_in_another_zone_is_a_conflict_under_global_dns(gce):
     gce.backend.knobs.vm_dns_setting = "GLOBAL_DEFAULT"
     other = gce.operator.create_instance("web", "europe-west1-b")
 

@@ -144,7 +144,7 @@ def test_a_bare_token_that_is_refused_is_an_auth_error_in_googles_words(gce):
 
 
 @pytest.mark.parametrize("way", ["file", "text", "mapping", "application"])
-def test_a_key_buys_one_token_and_another_when_that_expires(gce, way):
+def test_a_key_gets_one_token_and_another_when_that_expires(gce, way):
     key, path = gce.backend.service_account_key(gce.gateway.url), gce.directory / "key.json"
     path.write_text(json.dumps(key))
     del gce.environment["GCP_AUTH_KIND"], gce.environment["GCP_ACCESS_TOKEN"]

@@ -55,7 +55,7 @@ def test_urls_and_paths_are_one_reference(prefix):
 
 
 @pytest.mark.parametrize("text", ["global/networks/a/../b", "networks/a", "global/networks/", "projects/p"])
-def test_what_is_no_path(text):
+def test_a_malformed_path_is_rejected(text):
     assert Link.parse(text, "p") is None
 
 
@@ -94,7 +94,7 @@ def test_the_reason_decides_even_beside_details(status, reason, message, code, e
 
 
 @pytest.mark.parametrize("content", [b"", b"\xff", b"[]", b'{"error": "x"}', b'{"error": {"message": 1, "errors": 1}}'])
-def test_a_strangers_404_is_not_a_missing_resource(content):
+def test_a_404_from_another_server_is_not_a_missing_resource(content):
     assert not errors.has_status(errors.of_reply(404, content, None), 404)
 
 

@@ -18,7 +18,7 @@ def cloud(request, gce):
 
 
 @pytest.mark.parametrize(("failure", "code"), [("stockout", "capacity"), ("quota", "quota"), ("internal", "provider")])
-def test_a_failure_inside_the_operation_is_told_and_rolled_back(cloud, failure, code):
+def test_a_failure_inside_the_operation_is_reported_and_rolled_back(cloud, failure, code):
     cloud.backend.knobs.failing_instances["bad"] = failure
 
     result = cloud.run("good, bad", static_ip=True, data_volumes=[DATA], on_failure="rollback")
@@ -28,7 +28,7 @@ def test_a_failure_inside_the_operation_is_told_and_rolled_back(cloud, failure, 
     assert {each.attached_to or each.id for each in cloud.operator.holdings()} == {result.of("good")["id"]}
 
 
-def test_what_has_the_names_that_we_would_use_survives_a_rollback_and_a_teardown(cloud):
+def test_other_resources_with_our_derived_names_survive_a_rollback_and_a_teardown(cloud):
     wanted = {"static_ip": True, "data_volumes": [SCRATCH]}
     cloud.ok("web", **wanted)
     attachments = [each for each in cloud.operator.holdings() if each.kind != "instance"]
@@ -48,7 +48,7 @@ def test_what_has_the_names_that_we_would_use_survives_a_rollback_and_a_teardown
     assert set(cloud.operator.holdings()) == theirs
 
 
-def test_a_new_namesake_of_a_renamed_instance_gets_parts_of_its_own(cloud):
+def test_a_new_instance_with_a_renamed_ones_old_name_gets_its_own_attachments(cloud):
     wanted = {"static_ip": True, "data_volumes": [SCRATCH]}
     cloud.ok("web", **wanted)
     cloud.operator.rename(cloud.instances()["web"], "old-web")
@@ -132,7 +132,7 @@ def test_the_users_own_static_address_serves_and_survives(gce):
     assert gce.operator.holdings() == [address]
 
 
-def test_an_address_that_moved_to_a_namesake_in_another_zone_is_left_there(gce):
+def test_an_address_that_moved_to_the_same_name_in_another_zone_is_left_there(gce):
     gce.ok("web", static_ip=True)
     (address,) = gce.held("address")
     gce.operator.delete(gce.instances()["web"])
@@ -219,7 +219,7 @@ def test_a_disk_that_is_added_later_has_the_type_of_one_that_came_with_the_insta
     assert disks == [(usual, gce.instances()["web"].id)] * 2
 
 
-def test_an_organization_policy_is_told_at_once(cloud):
+def test_an_organization_policy_is_reported_at_once(cloud):
     cloud.backend.knobs.forbids_external_ips = True
 
     result = cloud.run("web", public_ip=True)
