@@ -24,7 +24,7 @@ def test_all_mistakes_in_the_options_come_at_once_and_cost_no_request(gce):
         service_accounts=[{"email": "robot"}, {}],
     )
 
-    told = [each["message"] for each in result["errors"]]
+    messages = [each["message"] for each in result["errors"]]
     for words in (
         "tag 'Web_1'",
         "'Team'",
@@ -42,7 +42,7 @@ def test_all_mistakes_in_the_options_come_at_once_and_cost_no_request(gce):
         "service_accounts can have only one",
         "'robot'",
     ):
-        assert sum(words in message for message in told) == 1, words
+        assert sum(words in message for message in messages) == 1, words
     assert (result.causes, gce.gateway.log) == ({("validate", "invalid_option")}, [])
 
 
@@ -56,12 +56,12 @@ def test_all_mistakes_in_the_options_come_at_once_and_cost_no_request(gce):
         ({"auth_kind": "serviceaccount"}, "needs service_account_file"),
     ],
 )
-def test_a_teardown_too_needs_its_place_and_credentials(gce, options, words):
+def test_a_teardown_too_needs_its_zone_and_credentials(gce, options, words):
     assert words in gce.run("web", state="absent", **options)["msg"]
     assert gce.gateway.log == []
 
 
-def test_every_bad_reference_comes_with_a_guess(gce):
+def test_every_bad_reference_comes_with_a_suggestion(gce):
     result = gce.run(
         "web",
         machine_type="E2-Small",
@@ -73,8 +73,10 @@ def test_every_bad_reference_comes_with_a_guess(gce):
         preflight=False,
     )
 
-    guesses = ("e2-small", "debian-12", "pd-ssd", "pd-balanced", "custom", "custom-a")
-    assert sorted(each["hint"] for each in result["errors"]) == sorted(f"Did you mean {each!r}?" for each in guesses)
+    suggestions = ("e2-small", "debian-12", "pd-ssd", "pd-balanced", "custom", "custom-a")
+    assert sorted(each["hint"] for each in result["errors"]) == sorted(
+        f"Did you mean {each!r}?" for each in suggestions
+    )
     assert not result.writes
 
 
@@ -136,7 +138,7 @@ def test_a_shared_core_quota_that_may_fit_is_left_to_the_cloud(gce):
     assert len(gce.instances()) == 1
 
 
-def test_a_namesake_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns(gce):
+def test_the_same_name_elsewhere_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns(gce):
     gce.backend.knobs.vm_dns_setting, gce.backend.knobs.zonal_dns_by_metadata = "GLOBAL_DEFAULT", True
     gce.operator.create_instance("web", "europe-west1-b")
 
@@ -145,7 +147,7 @@ def test_a_namesake_is_no_conflict_once_the_projects_metadata_asks_for_zonal_dns
     assert sorted(each.location for each in gce.held("instance")) == ["europe-west1-b", "us-central1-a"]
 
 
-def test_a_namesake_in_another_zone_is_a_conflict_under_global_dns(gce):
+def test_the_same_name_in_another_zone_is_a_conflict_under_global_dns(gce):
     gce.backend.knobs.vm_dns_setting = "GLOBAL_DEFAULT"
     other = gce.operator.create_instance("web", "europe-west1-b")
 
