@@ -24,11 +24,8 @@ class LookupStatus(Enum):
     UNAVAILABLE = auto()  # The read failed.
 
 
-_STATUS_BY_CODE = {
-    Code.NOT_FOUND: LookupStatus.NOT_FOUND,
-    Code.AMBIGUOUS: LookupStatus.NOT_FOUND,
-    Code.AUTH: LookupStatus.FORBIDDEN,
-}
+class BadReferenceError(CloudError):
+    """A read that worked shows no match, or several. A 404 for a whole list is a failed read instead."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +39,13 @@ class Lookup:
         """`read` reports that nothing matches by returning None, or by raising `not_found`."""
         try:
             value = read()
+        except BadReferenceError as error:
+            return cls(LookupStatus.NOT_FOUND, error=error.detail)
         except CloudError as error:
             if error.detail.code is Code.INTERRUPTED:
                 raise
-            return cls(_STATUS_BY_CODE.get(error.detail.code, LookupStatus.UNAVAILABLE), error=error.detail)
+            is_forbidden = error.detail.code is Code.AUTH
+            return cls(LookupStatus.FORBIDDEN if is_forbidden else LookupStatus.UNAVAILABLE, error=error.detail)
         return cls(LookupStatus.NOT_FOUND if value is None else LookupStatus.FOUND, value)
 
     @property
@@ -95,7 +95,7 @@ def pick(what: str, wanted: str, rows: Sequence[Mapping[str, Any]], name_key: st
         raise not_found(what, wanted, (row.get(name_key) or str(row.get("id")) for row in rows))
     if len(matches) > 1:
         message = f"More than one {what} is called {wanted!r}: {', '.join(str(row['id']) for row in matches)}."
-        raise CloudError(ErrorDetail(Code.AMBIGUOUS, message, "Give the id instead of the name."))
+        raise BadReferenceError(ErrorDetail(Code.AMBIGUOUS, message, "Give the id instead of the name."))
     return matches[0]
 
 
@@ -104,7 +104,7 @@ def not_found(what: str, wanted: str, choices: Iterable[str] = ()) -> CloudError
     hint = f"The choices are {some_of(known, MAX_CHOICES_SHOWN)}." if known else None
     if guess := did_you_mean(wanted, known):
         hint = f"Did you mean {guess!r}?"
-    return CloudError(ErrorDetail(Code.NOT_FOUND, f"There is no {what} {wanted!r}.", hint))
+    return BadReferenceError(ErrorDetail(Code.NOT_FOUND, f"There is no {what} {wanted!r}.", hint))
 
 
 def over_quota(what: str, needed: float, used: float, limit: float) -> list[InstanceError]:

@@ -94,7 +94,6 @@ class Catalog:
         return self._lookup(listing, wanted).value or []
 
     def warn_if_failed(self, listing: Listing, consequence: str, wanted: str = "") -> bool:
-        """A 404 counts as a failure too, because a list with no rows is a 200."""
         if error := self._lookup(listing, wanted).error:
             self._client.warn(failed_read_warning(f"The {listing.noun}s", consequence, error))
         return error is not None
