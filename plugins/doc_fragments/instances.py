@@ -32,9 +32,87 @@ options:
       present: Create the missing instances. Do not start or stop those that exist.
       started: Create the missing instances, and start those that are stopped.
       stopped: Create the missing instances, and stop all that are running.
+      restarted: As V(started), and restart those that were running. This acts on every run.
+      replaced:
+        - As V(present), and give each instance that existed a new boot disk. This acts on every run.
+        - An instance keeps its name, its data volumes, its addresses and its power state.
       absent:
         - Delete the instances, their boot disks, and the addresses and C(keep=false) volumes created for them.
         - The options that describe an instance are ignored, except its location and C(keep) in C(data_volumes).
+  all:
+    description:
+      - Act on every instance of O(deployment), in place of O(names) or O(groups). The task then creates nothing.
+      - O(state) must be V(absent), V(started), V(stopped) or V(restarted), and O(deployment) must be written out.
+      - With V(absent), the task also deletes what the deployment's earlier instances left behind.
+      - If you leave the zone or region out, the task acts in all of them. A blank one is refused.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  expires_in:
+    description:
+      - When new instances expire, such as V(90m), V(2h), V(3d) or a number of seconds. The limit is 3650 days.
+      - Nothing is deleted until a task with O(expired=true) runs. An instance that exists never gains an expiry.
+    type: raw
+    version_added: 1.1.0
+  expired:
+    description:
+      - With O(state=absent), delete every instance of O(deployment) whose O(expires_in) has passed.
+      - Use it in place of O(names) or O(groups). The rules for O(deployment) and the location are those of O(all).
+    type: bool
+    default: false
+    version_added: 1.1.0
+  all_deployments:
+    description: With O(expired=true), act on every deployment. Use it in place of O(deployment).
+    type: bool
+    default: false
+    version_added: 1.1.0
+  on_extra:
+    description:
+      - What to do with instances of O(deployment) that the task does not name. They are returned in RV(extra).
+      - Only the task's locations and the groups that it lists count. O(names) stands for the instances with no group.
+    type: str
+    default: ignore
+    choices:
+      ignore: Do not look for them.
+      warn: Warn about them.
+      fail: Refuse the task before it changes anything.
+      delete:
+        - Delete them last, and only if every named instance matches the task. Their C(keep=true) volumes stay.
+        - O(deployment) must be written out, and each group must name an instance or set C(allow_empty).
+    version_added: 1.1.0
+  max_delete:
+    description:
+      - The most instances that O(on_extra=delete) may delete. If there are more, the task changes nothing.
+      - Give a number, or a percentage of the instances that exist in the task's groups. A percentage is rounded up.
+    type: raw
+    default: 50%
+    version_added: 1.1.0
+  on_drift:
+    description: What to do if an instance differs from the task in an option that cannot be changed while it runs.
+    type: str
+    default: warn
+    choices:
+      warn: Report the difference in C(drift), and warn.
+      fail: Refuse the task before it changes anything.
+      update: Also resize instances, which restarts them, and grow data volumes.
+      replace: As V(update), and give an instance a new boot disk if it has another image. That wipes the old one.
+    version_added: 1.1.0
+  max_unavailable:
+    description:
+      - How many instances of a group may be down at once for a restart, a resize or a replacement.
+      - Give a number, or a percentage of the group's names. A percentage is rounded down, but to at least 1.
+      - Groups take their turn in the order given. The first failure stops the task from taking more instances down.
+    type: raw
+    default: 1
+    version_added: 1.1.0
+  confirmed_ready:
+    description:
+      - Use this to run your own health check between the batches of a restart, a resize or a replacement.
+      - If it is given, the task takes down at most one batch, and returns that batch in RV(unconfirmed).
+      - Begin with an empty list. Then repeat the task with the names of all instances that have passed your check.
+      - O(on_extra=delete) waits until every running instance is in this list. Check mode ignores this option.
+    type: raw
+    version_added: 1.1.0
   on_failure:
     description: What to do when an instance fails. A rollback never deletes a resource that existed before the run.
     type: str
@@ -84,6 +162,7 @@ options:
     description:
       - How many seconds each instance may take, counted from the first request that creates or changes it.
       - Time spent waiting for a rate limit does not count. A rollback gets the same number of seconds again.
+      - A restart, a resize or a replacement also gets them again, from the moment that it is the instance's turn.
     type: int
     default: 600
   concurrency:
@@ -107,9 +186,16 @@ notes:
     INFO = r"""
 options:
   all:
-    description: List every instance of the deployment in this location. Use it instead of O(names).
+    description:
+      - List every instance of the deployment. Use it instead of O(names).
+      - If you leave the zone or region out, the module lists all of them.
     type: bool
     default: false
+  all_deployments:
+    description: As O(all), but for every deployment. Use it in place of O(deployment).
+    type: bool
+    default: false
+    version_added: 1.1.0
 attributes:
   check_mode:
     description: The module never changes anything.

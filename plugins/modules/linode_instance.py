@@ -188,7 +188,7 @@ msg:
   returned: always
   type: str
 names:
-  description: The instance names, with ranges expanded, in the order given.
+  description: The names, with ranges expanded, in the order given. With O(all) or O(expired), the names found.
   returned: always
   type: list
   elements: str
@@ -202,7 +202,8 @@ instances:
     group: {description: "Its inventory group, or null.", type: str}
     outcome:
       description:
-        - On success, V(created), V(updated), V(deleted) or V(unchanged), or V(pending) if the task did not wait.
+        - On success, V(created), V(updated), V(replaced), V(deleted) or V(unchanged).
+        - V(pending) means that the task did not wait, or that the instance belongs to a later batch.
         - V(partial) means that it failed and some of its resources exist. V(failed) means that none exist.
         - V(rolled_back) means that this run deleted what it had created. V(skipped) means that the task stopped first.
         - V(unknown) means that a request was sent, and the task could not learn its effect.
@@ -210,7 +211,8 @@ instances:
     actions:
       description:
         - What this run did to the instance, in order. In check mode, what it would do.
-        - The values are V(create), V(update), V(start), V(stop) and V(delete). Later releases may add more.
+        - The values are V(create), V(update), V(start), V(stop), V(restart), V(resize), V(grow), V(replace) and
+          V(delete). Later releases may add more.
       type: list
       elements: str
     id: {description: "Its id in the cloud, or null.", type: str}
@@ -219,6 +221,9 @@ instances:
     private_ip: {description: "Its private IPv4 address, or null.", type: str}
     ipv6: {description: "Its global IPv6 address, or null. OpenStack falls back to a unique local one.", type: str}
     location: {description: Its zone or region., type: str}
+    deployment: {description: "The deployment in its ownership mark, or null.", type: str}
+    created_at: {description: "When it was created, as RFC 3339 text in UTC, or null.", type: str}
+    expires_at: {description: "When it expires, as RFC 3339 text in UTC, or null.", type: str}
     resources:
       description:
         - The instance, its address and its data volumes, each with C(kind), C(id), C(name) and C(created).
@@ -230,8 +235,20 @@ instances:
       type: list
       elements: dict
     error: {description: "Its first entry in RV(errors), or null.", type: dict}
+extra:
+  description: The instances that O(on_extra) found, in the form of RV(instances).
+  returned: always
+  type: list
+  elements: dict
+  version_added: 1.1.0
+unconfirmed:
+  description: The names that a later task must give in O(confirmed_ready) before the work can go on.
+  returned: always
+  type: list
+  elements: str
+  version_added: 1.1.0
 summary:
-  description: Maps every outcome to the list of names that have it.
+  description: Maps every outcome to the list of names that have it. The extras that were deleted are included.
   returned: always
   type: dict
 errors:

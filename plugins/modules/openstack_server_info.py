@@ -57,6 +57,8 @@ instances:
     private_ip: {description: "Its private IPv4 address, or null.", type: str}
     ipv6: {description: "Its global IPv6 address, or null. OpenStack falls back to a unique local one.", type: str}
     location: {description: Its zone or region., type: str}
+    created_at: {description: "When it was created, as RFC 3339 text in UTC, or null.", type: str}
+    expires_at: {description: "When it expires, as RFC 3339 text in UTC, or null.", type: str}
     resources:
       description: The instance, its addresses and its data volumes, each with C(kind), C(id) and C(name).
       type: list

@@ -17,7 +17,7 @@ from support.playbooks import on_localhost, run_playbook
 
 ROOT = Path(__file__).parents[2]
 # Their examples need a setting that these tests make, and run them in.
-RUN_ELSEWHERE = {"docs/inventory.md": "tests/inventory", "docs/migration.md": "tests/peers"}
+RUN_ELSEWHERE = {"docs/inventory.md": "tests/inventory", "docs/migration.md": "tests/peers", "docs/fleet.md": "below"}
 PAGES = [
     str(path.relative_to(ROOT)) for pattern in ("*.md", "docs/*.md", "roles/*/*.md") for path in ROOT.glob(pattern)
 ]
@@ -74,3 +74,19 @@ def test_the_failure_in_the_readme_is_real(openstack):
         return re.sub(r"[0-9a-f-]{36}|web\d", "*", text).strip()
 
     assert in_general(result["msg"]) == in_general(blocks("README.md", "text")[0])
+
+
+def test_the_examples_of_a_fleets_life_do_what_they_say(lab):
+    *changes, removal = blocks("docs/fleet.md", "yaml")
+    linode = lab.clouds["linode"]
+
+    assert lab(changes).status == 0
+
+    fleet = {name: (each.size, each.image) for name, each in linode.instances().items() if name != "runner-4711"}
+    assert fleet == dict.fromkeys(("cp1", "w1", "w2"), ("g6-standard-1", "linode/debian13"))
+    assert sorted(each.size for each in linode.held("volume")) == ["10", "10", "20", "20", "20"]
+    assert sorted(each.name for each in linode.operator.disruptions() if each.wipes) == ["cp1", "w1", "w2", "w2"]
+
+    assert lab([removal]).status == 0
+
+    assert [each.name for each in linode.held()] == ["runner-4711"]

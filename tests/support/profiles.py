@@ -20,6 +20,8 @@ class Profile:
     address: dict[str, Any]  # Asks for an address that is a resource of its own.
     size_option: str
     other_size: str
+    image_option: str
+    other_image: str
     tags_of: Callable[[Held], list[str]]  # The user's own, without any that hold a mark.
 
 
@@ -32,6 +34,8 @@ PROFILES = {
         address={"static_ip": True},
         size_option="machine_type",
         other_size="e2-medium",
+        image_option="image_family",
+        other_image="debian-13",
         tags_of=lambda held: sorted(held.raw.get("tags", {}).get("items", ())),
     ),
     "linode": Profile(
@@ -42,6 +46,8 @@ PROFILES = {
         address={"reserved_ip": True},
         size_option="type",
         other_size="g6-standard-1",
+        image_option="image",
+        other_image="linode/debian13",
         tags_of=lambda held: sorted(tag for tag in held.raw["tags"] if ":" not in tag),
     ),
     "openstack": Profile(
@@ -52,6 +58,8 @@ PROFILES = {
         address={"auto_ip": True},
         size_option="flavor",
         other_size="Medium",
+        image_option="image",
+        other_image="cirros-next",
         tags_of=lambda held: sorted(held.raw["tags"]),
     ),
 }

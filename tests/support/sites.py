@@ -52,10 +52,11 @@ class CloudFixture:
     speed: float
     results: list[tuple[int, Any]] = field(default_factory=list)  # Each with the length of the gateway's log then.
 
-    def options(self, names: Any = None, **options: Any) -> dict[str, Any]:
+    def options(self, names: Any = None, *, located: bool = True, **options: Any) -> dict[str, Any]:
         """The smallest instance in the first location, unless the options say otherwise. A teardown gets no shape."""
         shape = {} if options.get("state") == "absent" else self.profile.shape
-        return {**self.profile.location, **shape, **({} if names is None else {"names": names}), **options}
+        location = self.profile.location if located else {}
+        return {**location, **shape, **({} if names is None else {"names": names}), **options}
 
     def start(
         self,
@@ -84,9 +85,9 @@ class CloudFixture:
         assert not result.failed, result["msg"]
         return result
 
-    def info(self, **options: Any) -> Result:
+    def info(self, *, located: bool = True, **options: Any) -> Result:
         first = len(self.gateway.log)
-        arguments = {**self.profile.location, **options}
+        arguments = {**(self.profile.location if located else {}), **options}
         return self._result(ModuleProcess(f"{self.profile.module}_info", arguments, self.environment), first)
 
     def play(self, plays: str | Sequence[Mapping[str, Any]], *arguments: str, **variables: str) -> PlaybookRun:
@@ -97,10 +98,10 @@ class CloudFixture:
         )
         return playbook_run
 
-    def task(self, names: Any = None, **options: Any) -> Result:
+    def task(self, names: Any = None, *, diff: bool = False, **options: Any) -> Result:
         """As `run`, but through ansible-playbook."""
         first = len(self.gateway.log)
-        task = {"name": "task", f"hardened.cloud.{self.profile.module}": self.options(names, **options)}
+        task = {"name": "task", "diff": diff, f"hardened.cloud.{self.profile.module}": self.options(names, **options)}
         result = Result(self.play([on_localhost(task)]).result("task"), self.gateway.log[first:])
         check_shape(result)
         return result

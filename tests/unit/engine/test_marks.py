@@ -7,7 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.input.parser import LABEL
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark, owner_key
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import (
+    Mark,
+    Roll,
+    RollReason,
+    RollStage,
+    owner_key,
+)
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Instance, Status
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.request import Request
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.plan.ownership import check_writable
@@ -41,6 +47,15 @@ def test_a_mark_survives_both_forms(mark):
             Mark("shop", volume_name="my data", keep=True, instance="a=b \xe9"),
         ),
         ("hardened.cloud/1 deployment=shop slot=tmp keep=no", Mark("shop", volume_name="tmp")),
+        (
+            "hardened.cloud/1 deployment=shop expires=1800000000 roll=0123456789ab.replaced.begun.off disk=7 new=x",
+            Mark(
+                "shop",
+                expires=1_800_000_000,
+                roll=Roll("0123456789ab", RollReason.REPLACED, RollStage.BEGUN, was_running=False, boot_disk="7"),
+                unknown_fields=(("new", "x"),),
+            ),
+        ),
     ],
 )
 def test_version_1_is_pinned(text, mark):
@@ -66,6 +81,11 @@ def test_other_text_is_no_mark(text):
 @pytest.mark.parametrize("damage", ["", " keep=", " keep=n"])
 def test_a_damaged_mark_keeps_the_data(damage):
     assert Mark.from_text(f"hardened.cloud/1 deployment=shop slot=data{damage}").keep
+
+
+@pytest.mark.parametrize("damage", ["", "0", "180000000", "-1", "soon"])
+def test_a_damaged_expiry_never_passes(damage):
+    assert not Mark.from_text(f"hardened.cloud/1 deployment=shop expires={damage}").is_expired(2e9)
 
 
 @pytest.mark.parametrize("text", ["hardened.cloud/2 deployment=shop", "hardened.cloud/1.1", "hardened.cloud/10 x"])
