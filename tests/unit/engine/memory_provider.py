@@ -205,7 +205,12 @@ class _Handler:
         return self.provider.write(Action.DELETE, self.kind, key, delete)
 
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
-        return self.provider.write(Action.MARK, self.kind, key, lambda: self.provider.change(resource, mark=mark))
+        def set_mark() -> None:
+            if getattr(self.cloud.need(resource.id), "refuses_mark", False):
+                raise refusal(Code.CONFLICT, "The instance is broken.")
+            self.provider.change(resource, mark=mark)
+
+        return self.provider.write(Action.MARK, self.kind, key, set_mark)
 
 
 class Instances(_Handler):
@@ -249,7 +254,10 @@ class Instances(_Handler):
             server, image = self.cloud.need(instance.id), desired.template.image
             is_stopped = self.provider.leaves_stopped or server.status is Status.STOPPED
             status = Status.ERROR if image == "broken" else Status.STOPPED if is_stopped else Status.RUNNING
-            self.cloud.take_down(server.id, {"image": image or server.image}, status=status, wipes=server.wipes + 1)
+            at_once = {"image": image or server.image}
+            if server.refuses_mark:
+                at_once.update(mark=instance.mark, refuses_mark=False)
+            self.cloud.take_down(server.id, at_once, status=status, wipes=server.wipes + 1)
 
         return self.provider.write(Action.REPLACE, self.kind, key, rebuild)
 

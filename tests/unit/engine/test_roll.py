@@ -192,6 +192,27 @@ def test_a_bad_image_costs_one_batch_however_often_it_runs_and_that_batch_is_rep
     assert {(each.image, each.status) for each in fleet.servers.values()} == {("newer", Status.RUNNING)}
 
 
+@pytest.mark.parametrize("interrupted_write", range(1, 12))
+def test_a_broken_instance_that_refuses_a_mark_gets_it_with_its_replacement(interrupted_write):
+    fleet = Fleet.launch()
+    fleet.world.cloud.change(fleet.servers["c2"].id, status=Status.ERROR, refuses_mark=True)
+
+    assert fleet.run(CHANGES["replace"], {("write", interrupted_write): "interrupted"}).failed
+    result = fleet.run(CHANGES["replace"])
+
+    assert not result.failed, result["msg"]
+    assert {(each.wipes, each.status) for each in fleet.servers.values()} == {(1, Status.RUNNING)}
+
+
+def test_a_stopped_instance_is_stopped_again_after_its_failed_replacement_is_repaired():
+    fleet = Fleet.launch(frozenset({"c1"}))
+    assert fleet.run({"on_drift": "replace", "image": "broken"}).failed
+
+    assert not fleet.run(CHANGES["new image"]).failed
+
+    assert (fleet.servers["c1"].image, fleet.servers["c1"].status) == ("new", Status.STOPPED)
+
+
 def test_a_failed_resize_leaves_the_old_size_running_and_stops_the_roll():
     fleet = Fleet.launch()
     fleet.world.cloud.sold_out = {"large"}

@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..model.marks import RollStage
-from ..model.plan import RollTask
+from ..model.plan import TURN, RollTask
 from ..plan.roll import active_roll
 from .instance_run import InstanceRun, Phase
 
@@ -25,7 +25,7 @@ def is_down(run: InstanceRun) -> bool:
 def is_next_to_roll(run: InstanceRun) -> bool:
     """Whether the run has done all that comes before its roll, and has not begun the roll."""
     steps = run.plan.steps if run.plan else ()
-    is_next = bool(steps) and steps[0].roll_task in (RollTask.QUEUE, RollTask.BEGIN)
+    is_next = bool(steps) and (steps[0].roll_task is RollTask.QUEUE or TURN in steps[0].after)
     return is_next and _rolls(run) and not is_down(run) and run.journal.is_idle
 
 

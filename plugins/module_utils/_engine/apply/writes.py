@@ -41,7 +41,8 @@ def send_write(session: Session, step: Step, key: str) -> WriteResult:
         case Action.RESTART:
             return session.instances.restart(instance, key)
         case Action.REPLACE:
-            return session.instances.replace(step.desired, cast(Instance, _read_again(session, instance)), key)
+            current = cast(Instance, _read_again(session, instance))
+            return session.instances.replace(step.desired, replace(current, mark=step.mark or current.mark), key)
         case Action.GROW:
             return session.volumes.grow(cast(Attachment, target), wanted.size, key)
 

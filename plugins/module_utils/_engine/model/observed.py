@@ -74,6 +74,7 @@ class Instance(Resource):
     never_booted: bool = False  # Set it only with proof, because it lets `recreate_failed` delete the instance.
     protected: bool = False  # The cloud will refuse to delete it.
     suspended: bool = False  # The cloud refuses most changes until it is started.
+    refuses_mark: bool = False  # It is broken, and only the request that replaces it can change its mark.
     has_ephemeral_address: bool = False  # Its public address may change when it is stopped or restarted.
     boot_disk: str | None = None  # From InstanceHandler.boot_disk. The observer sets it where a plan needs it.
 

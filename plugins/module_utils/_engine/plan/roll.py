@@ -15,7 +15,7 @@ from typing import Any
 
 from ..model.desired import DesiredInstance, Goal
 from ..model.errors import Code, ErrorDetail, Stage
-from ..model.marks import Roll, RollReason, RollStage
+from ..model.marks import Mark, Roll, RollReason, RollStage
 from ..model.observed import Instance, Status
 from ..model.plan import TURN, Action, Difference, Plan, RollTask, Step, Strategy, Wait
 from ..model.request import OnDrift, Request
@@ -100,12 +100,15 @@ class RollPlanner:
             is_ours = self._active or (roll and roll.stage is RollStage.QUEUED and roll.reason is self._reason)
             return self._last_steps(roll) if roll and is_ours and self._is_rolling_task else []
         begun = self._begun_roll()
+        # An instance that is already down needs no turn.
+        turn = () if self._active or self.progress.has_turn else (TURN,)
+        if self.instance.refuses_mark and self.replaces:
+            replacement, *others = self._disruptions
+            return [replace(replacement, mark=self._mark_with(begun), after=turn), *others, *self._last_steps(begun)]
         steps = []
         if self._must_queue:
             steps.append(self._mark(RollTask.QUEUE, Roll(begun.id, self._reason, RollStage.QUEUED)))
         if roll != begun and not any(action.is_disruptive for action in self.progress.sent):
-            # An instance that is already down needs no turn.
-            turn = () if self._active or self.progress.has_turn else (TURN,)
             steps.append(self._mark(RollTask.BEGIN, begun, after=turn))
         return [*steps, *self._disruptions, *self._last_steps(begun)]
 
@@ -187,6 +190,10 @@ class RollPlanner:
         steps = []
         if must_run and self.instance.status is Status.STOPPED:
             steps.append(self._step(Action.START, Stage.POWER, roll_task=RollTask.RESTORE_POWER, after=after))
+        # A stopped instance whose first replacement failed can come out of the second one running.
+        must_stop = has_begun and not roll.was_running and self.desired.goal in (Goal.PRESENT, Goal.REPLACED)
+        if must_stop and self._has_new_boot_disk and self.instance.status is Status.RUNNING:
+            steps.append(self._step(Action.STOP, Stage.POWER, roll_task=RollTask.RESTORE_POWER, after=after))
         ended = self._ended_roll(roll, must_run)
         if ended != roll:
             task = RollTask.END_REPLACEMENT if has_begun and self._has_new_boot_disk else RollTask.END
@@ -209,8 +216,10 @@ class RollPlanner:
         return Roll(roll.id, roll.reason, RollStage.DONE)
 
     def _mark(self, task: RollTask, roll: Roll | None, **fields: Any) -> Step:
-        mark = replace(self.instance.mark or self.request.mark_for(self.desired), roll=roll)
-        return self._step(Action.MARK, Stage.UPDATE, mark=mark, roll_task=task, **fields)
+        return self._step(Action.MARK, Stage.UPDATE, mark=self._mark_with(roll), roll_task=task, **fields)
+
+    def _mark_with(self, roll: Roll | None) -> Mark:
+        return replace(self.instance.mark or self.request.mark_for(self.desired), roll=roll)
 
     def _step(self, action: Action, stage: Stage, **fields: Any) -> Step:
         return Step.on_instance(action, stage, self.desired, self.instance, **fields)

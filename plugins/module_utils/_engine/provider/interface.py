@@ -98,6 +98,7 @@ class InstanceHandler(Handler, Protocol):
         """Sends the next write that gives the instance a new boot disk, and keeps its id, mark and attachments.
 
         The instance's mark holds the old `boot_disk`. A stopped instance stays stopped. One that ran may end stopped.
+        If the instance `refuses_mark`, the cloud does not hold that mark yet, and this write must store it.
         """
 
     def boot_disk(self, instance: Instance) -> str:
