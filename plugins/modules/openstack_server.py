@@ -13,7 +13,9 @@ description:
   - The task refuses invalid names before it sends any request, and bad references before it changes anything.
   - If something fails later, the result says exactly what exists. Run the task again to finish the job.
   - On an existing server, the task changes O(security_groups), O(tags), O(metadata) and O(description) in place, and
-    adds a missing floating IP or data volume. It reports any other difference as drift, and does not change it.
+    adds a missing floating IP or data volume. It reports any other difference as drift.
+  - With O(on_drift), the task can also resize a server, grow its data volumes, and rebuild it from another image. A
+    restart is a soft reboot.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
   - hardened.cloud.instances
@@ -28,13 +30,19 @@ options:
       type: raw
       aliases: [name]
     image:
-      description: The image's name or id. It is required only to create a server.
+      description:
+        - The image's name or id. It is required only to create or replace a server.
+        - To replace a server that boots from a volume, the cloud must have compute API 2.93.
       type: str
     flavor:
-      description: The flavor's name or id. It is required only to create a server.
+      description:
+        - The flavor's name or id. It is required only to create a server.
+        - A server is never resized to a flavor with a smaller disk. That difference stays in the drift.
       type: str
     key_name:
-      description: The name of the key pair to install on new servers.
+      description:
+        - The name of the key pair to install on new and replaced servers.
+        - Below compute API 2.54, a replaced server keeps its old key pair.
       type: str
     network:
       description:
@@ -56,7 +64,7 @@ options:
       type: raw
     availability_zone:
       description:
-        - The zone to create new servers in.
+        - The zone to create new servers in. It never narrows what O(all), O(expired) or O(on_extra) selects.
         - A new data volume is created in its server's zone, if Cinder has a zone of that name.
       type: str
     server_group:
@@ -69,7 +77,9 @@ options:
       description: Whether to give new servers a configuration drive.
       type: bool
     user_data:
-      description: The user data for cloud-init, as plain text and not base64. It applies only to new servers.
+      description:
+        - The user data for cloud-init, as plain text and not base64. It applies only to new and replaced servers.
+        - To give it to a replaced server, the cloud must have compute API 2.57.
       type: str
       aliases: [userdata]
     metadata:
@@ -129,7 +139,7 @@ options:
           type: str
           required: true
         size:
-          description: The size in GB.
+          description: The size in GB. To grow an attached volume, the cloud must have volume API 3.42.
           type: int
           required: true
         type:
@@ -152,6 +162,16 @@ options:
       group:
         description: The servers' inventory group, with at most 32 characters. It is stored in their ownership marks.
         type: str
+      expires_in:
+        description: The group's own O(expires_in).
+        type: raw
+      max_unavailable:
+        description: The group's own O(max_unavailable).
+        type: raw
+      allow_empty:
+        description: Whether O(on_extra=delete) may delete all the group's servers if the group names none.
+        type: bool
+        default: false
 seealso:
   - module: hardened.cloud.openstack_server_info
 """
@@ -177,6 +197,13 @@ EXAMPLES = r"""
           - name: data
             size: 10
   register: launched
+
+- name: Resize the workers, one at a time
+  hardened.cloud.openstack_server:
+    deployment: shop
+    names: "w[01:02]"
+    flavor: Medium
+    on_drift: update
 
 - name: Stop one worker
   hardened.cloud.openstack_server:

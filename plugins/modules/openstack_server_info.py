@@ -11,6 +11,7 @@ version_added: 1.0.0
 description:
   - Lists the servers that you name, or all the servers of a deployment. It changes nothing.
   - It also lists the floating IPs and volumes that were created for servers that no longer exist.
+  - O(all) covers every availability zone of the connection's region. It fails if a Nova cell is down.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
   - hardened.cloud.instances

@@ -17,7 +17,7 @@ from ..._engine.provider.interface import Scope, WriteResult
 from .catalog import Catalog
 from .client import NETWORK, Client, Row
 from .instances import Servers
-from .marks import DroppedMarks, is_on_marked_port
+from .marks import DroppedMarks, address_description, address_mark, is_on_marked_port, marked_port
 from .ports import PORT_FIELDS, PORTS_KEY
 from .routes import Routes
 
@@ -101,6 +101,9 @@ class FloatingIps:
         self._dropped_marks.remove(resource.id)
         return result
 
+    def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
+        return self._write("PUT", resource.raw, {"description": address_description(mark, marked_port(resource.raw))})
+
     def reusable(self, pool_ids: Collection[str]) -> Sequence[Row]:
         """The free addresses of these pools. One that is marked, or that the task names, is for another server."""
         return [
@@ -159,7 +162,7 @@ class FloatingIps:
                 kind=Kind.ADDRESS,
                 id=row["id"],
                 name=row["floating_ip_address"],
-                mark=Mark.from_text(row.get("description")),
+                mark=address_mark(row),
                 created_at=row.get("created_at") or "",
                 raw=row,
                 attached_to=_attached_to(row, ports.get(row["port_id"])),

@@ -18,6 +18,7 @@ from .client import COMPUTE, IMAGE, NETWORK, VOLUME, Client, Row
 from .template import Nic, ServerTemplate
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+EPHEMERAL_DISK = "OS-FLV-EXT-DATA:ephemeral"
 # Glance lists hidden and community images only on request. Anyone can publish a community image, so they come last.
 HIDDEN, COMMUNITY = {"os_hidden": "true"}, {"visibility": "community"}
 IMAGE_FILTERS: tuple[Row, ...] = ({}, HIDDEN, COMMUNITY, COMMUNITY | HIDDEN)
@@ -45,6 +46,10 @@ def _images(client: Client, wanted: str) -> list[Row]:
     return [row for row in rows if row["status"] == "active"] or rows
 
 
+def _image_by_id(client: Client, image_id: str) -> list[Row]:
+    return list(filter(None, [client.find(IMAGE, "images", image_id)]))
+
+
 def _ports(client: Client, wanted: str) -> list[Row]:
     return client.neutron_rows("ports", **{"id" if UUID.fullmatch(wanted) else "name": wanted})
 
@@ -59,6 +64,7 @@ def _zones(service: str, client: Client) -> list[Row]:
 
 
 IMAGES = Listing("image", _images, filtered=True)
+IMAGES_BY_ID = Listing("image", _image_by_id, filtered=True)
 FLAVORS = Listing("flavor", lambda client: client.rows(COMPUTE, "/flavors/detail", "flavors"))
 KEY_PAIRS = Listing("key pair", _key_pairs, accepts_name=True)
 SERVER_GROUPS = Listing("server group", lambda client: client.get(COMPUTE, "/os-server-groups")["server_groups"])
@@ -123,6 +129,13 @@ class Catalog:
     def find(self, listing: Listing, wanted: str | None) -> Row:
         """Empty for an omitted or bad reference. The preflight reports the bad ones."""
         return (Lookup.of(partial(self.require, listing, wanted)).value if wanted else None) or {}
+
+    def flavor_of(self, server: Row) -> Row:
+        """In the form of the flavor list. Empty if Nova shows only an id, and the list lacks that id."""
+        flavor = server["flavor"]
+        if "id" in flavor:
+            return next((row for row in self.rows(FLAVORS) if row["id"] == flavor["id"]), {})
+        return {**flavor, EPHEMERAL_DISK: flavor["ephemeral"]}
 
     def floating_ip(self, address: str) -> Row:
         rows: list[Row] = self._lookup(FLOATING_IPS, address).require()

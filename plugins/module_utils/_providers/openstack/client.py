@@ -26,9 +26,10 @@ COMPUTE, IMAGE, NETWORK, VOLUME = "compute", "image", "network", "block-storage"
 # each service, and it treats a failed request as a cloud without microversions.
 API_PATHS = {COMPUTE: "/v2.1", IMAGE: "/v2", NETWORK: "/v2.0", VOLUME: "/v3/{project}"}
 VERSIONED_URL = re.compile(r"(.*/v\d(?:\.\d)?)(?:/[^/]+)?")
-# The newest microversion with a feature that we use. Later ones change how lists show a cell that is down.
+# Later microversions change how lists show a cell that is down, so only single requests use them.
 HIGHEST_MICROVERSION = 67
 MICROVERSION_HEADER = "X-OpenStack-Nova-API-Version"
+VOLUME_MICROVERSION_HEADER = "OpenStack-API-Version"
 MAX_PAGE_RETRIES = 5
 IDS_PER_REQUEST = 100  # Keeps a URL under 8 KB.
 
@@ -61,7 +62,7 @@ class Client:
 
     def get(self, service: str, path: str, microversion: int | None = None, **query: Any) -> Row:
         url = self._url(service) + path
-        headers = {MICROVERSION_HEADER: f"2.{microversion}"} if microversion else {}
+        headers = _microversion_header(service, microversion)
         try:
             return self.executor.read(lambda timeout: self._send(service, "GET", url, timeout, headers, params=query))
         except CloudError as error:
@@ -113,11 +114,28 @@ class Client:
         pages = self.executor.map(lambda query: self.neutron_rows(collection, fields, **query), batches)
         return [row for page in pages for row in page]
 
-    def write(self, service: str, method: str, path: str, body: Row | None = None, revision: int | None = None) -> Row:
+    def write(
+        self,
+        service: str,
+        method: str,
+        path: str,
+        body: Row | None = None,
+        revision: int | None = None,
+        microversion: int | None = None,
+    ) -> Row:
         """With a revision, Neutron refuses if the resource has changed since it was read."""
         url = self._url(service) + path
-        headers = {} if revision is None else {"If-Match": f"revision_number={revision}"}
+        headers = _microversion_header(service, microversion)
+        if revision is not None:
+            headers["If-Match"] = f"revision_number={revision}"
         return self.executor.write(lambda timeout: self._send(service, method, url, timeout, headers, json=body))
+
+    def newest_microversion_of(self, service: str) -> int:
+        """The x of compute API 2.x, or of volume API 3.x."""
+        root = VERSIONED_URL.sub(r"\1/", self._url(service))
+        document = self.executor.read(lambda timeout: self._send(service, "GET", root, timeout))
+        versions = document.get("versions") or [document["version"]]
+        return max((int(each["version"].split(".")[1]) for each in versions if each.get("version")), default=1)
 
     def _url(self, service: str) -> str:
         if service not in self._urls:
@@ -176,15 +194,12 @@ class Client:
         return next((each.region_name for each in endpoints if each.region_name), "")
 
     def _negotiate(self) -> int:
-        root = VERSIONED_URL.sub(r"\1/", self._url(COMPUTE))
         try:
-            document = self.executor.read(lambda timeout: self._send(COMPUTE, "GET", root, timeout))
+            return self.newest_microversion_of(COMPUTE)
         except CloudError as error:
             if error.detail.code in (Code.NOT_FOUND, Code.AUTH):  # Some proxies hide the version document.
                 return 1
             raise
-        highest = document["version"].get("version")
-        return int(highest.split(".")[1]) if highest else 1
 
     def _send(
         self, service: str, method: str, url: str, timeout: float, headers: Mapping[str, str] | None = None, **rest: Any
@@ -207,3 +222,11 @@ class Client:
         except (TypeError, ValueError) as error:
             detail = ErrorDetail(Code.PROVIDER, f"The {service} service did not send JSON.", None, request_id(response))
             raise CloudError(detail, Effect.OUTCOME_UNKNOWN) from error
+
+
+def _microversion_header(service: str, microversion: int | None) -> dict[str, str]:
+    if microversion is None:
+        return {}
+    if service == VOLUME:
+        return {VOLUME_MICROVERSION_HEADER: f"volume 3.{microversion}"}
+    return {MICROVERSION_HEADER: f"2.{microversion}"}

@@ -1,18 +1,22 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Builds the request that creates a server."""
+"""Builds the requests that create and rebuild a server."""
 
 from __future__ import annotations
 
 from ..._engine.model.marks import Mark
+from ..._engine.model.observed import Instance
 from ..._engine.provider.fields import merged
 from .catalog import FLAVORS, IMAGES, NETWORKS, PORTS, SECURITY_GROUPS, SERVER_GROUPS, Catalog
 from .client import Row
-from .marks import SERVER_KEY
+from .marks import SERVER_KEY, server_mark
 from .template import Nic, ServerTemplate
 
 # The compute microversion that each option needs.
 MICROVERSIONS = {"description": 19, "tags": 26, "a tag in nics": 42, "volume_type": 67}
+KEY_IN_REBUILD_SINCE = 54
+USER_DATA_IN_REBUILD_SINCE = 57
+VOLUME_REBUILD_SINCE = 93  # An earlier microversion accepts the same image, but leaves the boot volume as it was.
 NETWORKS_REQUIRED_SINCE = 37
 TAGS_IN_CREATE_SINCE = 52  # On an older cloud, the tags are set after the boot, like any tags that differ.
 
@@ -40,6 +44,19 @@ def create_request(name: str, template: ServerTemplate, mark: Mark, catalog: Cat
     if template.get("server_group"):
         hints["group"] = catalog.require(SERVER_GROUPS, template.get("server_group"))["id"]
     return _without_none({"server": _without_none(server), "os:scheduler_hints": hints or None})
+
+
+def rebuild_request(server: Instance, template: ServerTemplate, catalog: Catalog, microversion: int) -> Row:
+    """Nova keeps whatever the request leaves out."""
+    fields = {
+        "imageRef": catalog.require(IMAGES, template.get("image"))["id"],
+        "key_name": template.get("key_name") if microversion >= KEY_IN_REBUILD_SINCE else None,
+        "user_data": template.user_data,
+    }
+    if server.mark and server.mark != server_mark(server.raw):
+        # This replaces all the metadata, but it is the only way to mark a server that has the status ERROR.
+        fields["metadata"] = {**server.raw["metadata"], SERVER_KEY: server.mark.text()}
+    return _without_none(fields)
 
 
 def boot_volume_size(template: ServerTemplate, image: Row, flavor: Row) -> int:

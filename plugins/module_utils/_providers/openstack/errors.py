@@ -13,10 +13,13 @@ from ..._engine.model import errors
 from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, invalid_option
 
 NO_ROUTE_HINT = "Attach the network's subnet to a router whose gateway is on the external network."
+CONFIRM_RESIZE_HINT = "Confirm or revert the server's resize first."
+START_FIRST_HINT = "Set state: started, so that the task starts the server first."
+UNRESCUE_HINT = "End the rescue first, with: openstack server unrescue ID"
 HINTS_BY_PATTERN = {
-    r"in vm_state (shelved|suspended|paused)": "Set state: started, so that the task starts the server first.",
-    r"in vm_state rescued": "End the rescue first, with: openstack server unrescue ID",
-    r"in vm_state resized": "Confirm or revert the server's resize first.",
+    r"in vm_state (shelved|suspended|paused)": START_FIRST_HINT,
+    r"in vm_state rescued": UNRESCUE_HINT,
+    r"in vm_state resized": CONFIRM_RESIZE_HINT,
     r"flavors with zero disk": "This flavor has no disk. Set boot_from_volume: true, or choose another flavor.",
     r"not in the same availability_zone": "This cloud cannot attach across zones. Put the server in the volume's zone.",
 }
@@ -28,7 +31,7 @@ CAUSES = (
     (r"larger than maximum allowed limit", Code.QUOTA, Effect.REFUSED),
     (r"No valid host|No more IP addresses|IpAddress(GenerationFailure|Exhausted)", Code.CAPACITY, Effect.REFUSED),
     (r"flavors with zero disk", Code.INVALID_OPTION, Effect.REFUSED),
-    (r"is locked", Code.CONFLICT, Effect.REFUSED),
+    (r"is locked|has not been resized", Code.CONFLICT, Effect.REFUSED),
     (r"in task_state|in vm_state building|is not ready|RevisionNumberConstraintFailed", Code.CONFLICT, Effect.BUSY),
     (r"in vm_state|not in the same availability_zone", Code.CONFLICT, Effect.REFUSED),  # Waiting does not help.
     (r"already attached|status must be|must be available|already has a floating", Code.CONFLICT, Effect.REFUSED),

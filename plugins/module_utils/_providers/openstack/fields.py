@@ -13,7 +13,9 @@ from ..._engine.model.observed import Instance, Kind, Status
 from ..._engine.model.plan import Difference, Strategy
 from ..._engine.provider.fields import Comparison, merged
 from ..._engine.provider.interface import Field, WriteResult
+from .actions import was_resized_in_roll
 from .catalog import (
+    EPHEMERAL_DISK,
     FLAVORS,
     IMAGES,
     NETWORKS,
@@ -26,12 +28,13 @@ from .catalog import (
     Listing,
 )
 from .client import COMPUTE, NETWORK, Client, Row
+from .create_request import KEY_IN_REBUILD_SINCE
 from .instances import Servers
 from .ports import PORTS_KEY, addresses_in_nova, addresses_of, check_port_is_attached, ports_by_nic, ports_of
 from .template import Nic
-from .volumes import Volumes
 
 Differences = Iterable[Difference]
+CONFIRM = "confirm"  # The payload of a resize that has only to be confirmed.
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,9 @@ class Fields:
     client: Client
     catalog: Catalog
     servers: Servers
-    volumes: Volumes
 
     def table(self) -> list[Field]:
+        rebuild_sets_key = self.client.microversion >= KEY_IN_REBUILD_SINCE
         rows = [
             Field("network", Strategy.REPORT, self._network),
             Field("nics", Strategy.REPORT, self._nics),
@@ -51,15 +54,17 @@ class Fields:
             Field("metadata", Strategy.IN_PLACE, _metadata, self._set_metadata),
             Field("tags", Strategy.IN_PLACE, _tags, self._set_tags),
             Field("description", Strategy.IN_PLACE, _same_key, self._set_description),
-            Field("flavor", Strategy.NEEDS_STOP, self._flavor),
+            Field("flavor", Strategy.NEEDS_STOP, self._flavor, self._resize),
+            Field("flavor", Strategy.REPORT, self._flavor),
             Field("image", Strategy.REPLACE, self._image),
-            Field("boot_from_volume", Strategy.REPLACE, _boot_from_volume),
+            Field("image", Strategy.REPORT, self._image),
+            Field("boot_from_volume", Strategy.REPORT, _boot_from_volume),
             Field("volume_size", Strategy.REPORT, self._boot_volume_size),
             Field("volume_type", Strategy.REPORT, self._boot_volume_type),
-            Field("key_name", Strategy.REPLACE, _same_key),
-            Field("availability_zone", Strategy.REPLACE, _zone),
-            Field("config_drive", Strategy.REPLACE, _config_drive),
-            Field("server_group", Strategy.REPLACE, self._server_group),
+            Field("key_name", Strategy.REPLACE if rebuild_sets_key else Strategy.REPORT, _same_key),
+            Field("availability_zone", Strategy.REPORT, _zone),
+            Field("config_drive", Strategy.REPORT, _config_drive),
+            Field("server_group", Strategy.REPORT, self._server_group),
             Field("floating_ips", Strategy.REPORT, _floating_ips),
             Field("floating_ip_pools", Strategy.REPORT, self._pools),
             Field("auto_ip", Strategy.REPORT, _auto_ip),
@@ -115,6 +120,18 @@ class Fields:
         return min(matches) if matches else str(self.catalog.find(SECURITY_GROUPS, group).get("id", group))
 
     def _flavor(self, c: Comparison) -> Differences:
+        wanted, differences = c.template.get(c.option), self._other_flavor(c)
+        if wanted and not differences and was_resized_in_roll(c.instance):
+            differences = c.difference(wanted, f"{wanted}, but the resize is not confirmed", payload=CONFIRM)
+        return differences if self._would_shrink_disk(c) == (c.strategy is Strategy.REPORT) else []
+
+    def _would_shrink_disk(self, c: Comparison) -> bool:
+        """Nova may accept such a resize, stop the server, and only then give up."""
+        wanted, actual = self.catalog.find(FLAVORS, c.template.get(c.option)), self.catalog.flavor_of(c.instance.raw)
+        disks = ("disk", EPHEMERAL_DISK) if c.instance.raw["image"] else (EPHEMERAL_DISK,)
+        return any(wanted[disk] < actual[disk] for disk in disks if disk in wanted and disk in actual)
+
+    def _other_flavor(self, c: Comparison) -> Differences:
         wanted, actual = c.template.get(c.option), c.instance.raw["flavor"]
         if "id" in actual or not wanted:
             return self._reference(c, FLAVORS, actual.get("id"))
@@ -131,9 +148,12 @@ class Fields:
         return []
 
     def _image(self, c: Comparison) -> Differences:
-        image = c.instance.raw["image"]
-        source = self.volumes.boot_volumes.get(c.instance.id, {}).get("volume_image_metadata") or {}
-        return self._reference(c, IMAGES, image["id"] if image else source.get("image_id"))
+        """An image that is gone may have been an older one of the same name, so it never causes a replacement."""
+        wanted, (image_id, name) = c.template.get(c.option), self.servers.image_of(c.instance.raw)
+        may_be_older = name is None and any(row["id"] != wanted for row in self.catalog.matches(IMAGES, wanted))
+        if name == wanted or may_be_older != (c.strategy is Strategy.REPORT):
+            return []
+        return self._reference(c, IMAGES, image_id)
 
     def _reference(self, c: Comparison, listing: Listing, actual_id: str | None) -> Differences:
         catalog, wanted = self.catalog, c.template.get(c.option)
@@ -148,11 +168,11 @@ class Fields:
         return []
 
     def _boot_volume_size(self, c: Comparison) -> Differences:
-        volume = self.volumes.boot_volumes.get(c.instance.id)
+        volume = self.servers.boot_volumes.get(c.instance.id)
         return c.differs(c.template.get(c.option), volume["size"]) if volume and c.template.boots_from_volume else []
 
     def _boot_volume_type(self, c: Comparison) -> Differences:
-        volume = self.volumes.boot_volumes.get(c.instance.id)
+        volume = self.servers.boot_volumes.get(c.instance.id)
         return self._volume_type(c, c.template.get(c.option), volume) if volume and c.template.boots_from_volume else []
 
     def _data_volume_types(self, c: Comparison) -> Differences:
@@ -188,6 +208,11 @@ class Fields:
     def _check_lost_port(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
         check_port_is_attached(self.client, change.detail, server.id)
         return WriteResult()
+
+    def _resize(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+        if change.payload == CONFIRM:
+            return self.servers.actions.confirm_resize(server, key)
+        return self.servers.actions.resize(server, self.catalog.require(FLAVORS, change.wanted)["id"], key)
 
     def _set_security_groups(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
         self.servers.with_changing_ports.add(server.id)

@@ -14,12 +14,13 @@ from ..._engine.model.marks import Mark, owner_key
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Resource, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.interface import Scope, WriteResult
-from ..._engine.provider.lookups import Lookup, failed_read_warning
-from .catalog import NETWORKS, Catalog
-from .client import COMPUTE, NETWORK, Client, Row
-from .create_request import create_request
+from ..._engine.provider.lookups import Lookup, LookupStatus, failed_read_warning
+from .actions import ServerActions, is_working
+from .catalog import IMAGES, IMAGES_BY_ID, NETWORKS, Catalog
+from .client import COMPUTE, NETWORK, VOLUME, Client, Row
+from .create_request import VOLUME_REBUILD_SINCE, create_request, rebuild_request
 from .errors import boot_error
-from .marks import SERVER_KEY
+from .marks import SERVER_KEY, server_mark
 from .name_filter import name_filter
 from .ports import PORT_FIELDS, PORTS_KEY, addresses_of
 
@@ -45,13 +46,19 @@ class Servers:
         self._catalog = catalog
         self._ports: dict[str, list[Row]] = {}  # By server id.
         self._has_listed = False
+        self.actions = ServerActions(client)
+        self.boot_volumes: dict[str, Row] = {}  # By server id. The first list of volumes finds them.
         self.to_launch = {desired.name: desired for desired in to_launch}
         self.preexisting: set[str] = set()  # The ids of the servers that were built before the task began.
         self.with_changing_ports: set[str] = set()  # The ids of the servers whose ports every snapshot reads again.
 
     def get(self, location: str, resource_id: str) -> Instance | None:
         row = self._client.find(COMPUTE, "servers", resource_id)
-        return self._instances([row])[0] if row and row["status"] != SOFT_DELETED else None
+        if row is None or row["status"] == SOFT_DELETED:
+            return None
+        if known := self.boot_volumes.get(resource_id):  # A rebuild changes its image.
+            self.boot_volumes[resource_id] = self._client.find(VOLUME, "volumes", known["id"]) or known
+        return self._instances([row])[0]
 
     def create(
         self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
@@ -70,6 +77,24 @@ class Servers:
         action = START_ACTIONS.get(instance.raw["status"], "os-start") if running else "os-stop"
         return self.write(instance, "POST", "/action", {action: None})
 
+    def restart(self, instance: Instance, key: str) -> WriteResult:
+        return self.actions.reboot(instance, key)
+
+    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+        fields = rebuild_request(instance, desired.template, self._catalog, self._client.microversion)
+        return self.actions.rebuild(instance, fields, None if instance.raw["image"] else VOLUME_REBUILD_SINCE, key)
+
+    def boot_disk(self, instance: Instance) -> str:
+        return self.actions.boot_disk(instance)
+
+    def image_of(self, server: Row) -> tuple[str | None, str | None]:
+        """The id and the name of the boot disk's image. The name is known only if the task names another image."""
+        if server["image"]:
+            image_id = server["image"]["id"]
+            return image_id, next((row["name"] or "" for row in self._catalog.rows(IMAGES_BY_ID, image_id)), None)
+        source = self.boot_volumes.get(server["id"], {}).get("volume_image_metadata") or {}
+        return source.get("image_id"), source.get("image_name")
+
     def write(self, server: Resource, method: str, path: str = "", body: Row | None = None) -> WriteResult:
         self._client.write(COMPUTE, method, f"/servers/{server.id}{path}", body)
         return WriteResult()
@@ -85,11 +110,13 @@ class Servers:
 
         No list shows such a server, but it keeps its attachments until the cloud reclaims it, which can take days.
         """
-        owners = {owner_key(scope.location, name) for name in scope.names or ()}
+        owners = {owner_key("", name) for name in scope.names or ()}
         ours = (
             each
             for each in attachments
-            if each.mark and each.mark.deployment == scope.deployment and (not owners or each.mark.owner in owners)
+            if each.mark
+            and scope.deployment in (None, each.mark.deployment)
+            and (not owners or each.mark.owner in owners)
         )
         unlisted = {user for each in ours for user in each.attached_to} - {NOT_AN_INSTANCE, *(i.id for i in listed)}
         servers = self._client.executor.map(lambda each: self._client.find(COMPUTE, "servers", each), unlisted)
@@ -101,37 +128,58 @@ class Servers:
         servers = self._client.rows(COMPUTE, "/servers/detail", "servers", **query)
         names = set(scope.names or ())
         named = [row for row in servers if (not names or row["name"] in names) and row["status"] != SOFT_DELETED]
+        if not names:
+            self._check_list_is_complete(servers)
+        elif not self._has_listed and names - {row["name"] for row in named}:
+            self._check_no_cell_is_down(must_know=False)
         if not self._has_listed:
-            if not names or names - {row["name"] for row in named}:
-                self._check_no_cell_is_down()
             self.preexisting = {row["id"] for row in named if row["status"] != "BUILD"}
             self._has_listed = True
         return self._instances(named)
 
-    def _check_no_cell_is_down(self) -> None:
+    def _check_list_is_complete(self, servers: Sequence[Row]) -> None:
+        """An older Nova leaves out the servers of a cell that is down. Their ports remain, and a read by id fails."""
+        client = self._client
+        if client.newest_microversion >= DOWN_CELLS_MICROVERSION or not client.has(NETWORK):
+            self._check_no_cell_is_down(must_know=True)
+            return
+        query: Row = {"project_id": client.project} if client.project else {}
+        ports = client.neutron_rows("ports", "id device_id device_owner", **query)
+        ids = {port["device_id"] for port in ports if port["device_id"] and port["device_owner"].startswith("compute:")}
+        unlisted = sorted(ids - {row["id"] for row in servers})
+        lookups = client.executor.map(lambda each: Lookup.of(lambda: client.find(COMPUTE, "servers", each)), unlisted)
+        pairs = zip(unlisted, lookups, strict=True)
+        if unknown := [each for each, lookup in pairs if lookup.status is LookupStatus.UNAVAILABLE]:
+            raise _cell_is_down(unknown)
+
+    def _check_no_cell_is_down(self, *, must_know: bool) -> None:
         """Only a list with no filter and no limit shows the servers of such a cell. They come first, without names."""
         if self._client.newest_microversion < DOWN_CELLS_MICROVERSION:
             return
         lookup = Lookup.of(lambda: self._client.get(COMPUTE, "/servers", DOWN_CELLS_MICROVERSION)["servers"])
+        if lookup.error and must_know:
+            raise CloudError(lookup.error)
         if lookup.error:
             consequence = "a server in a cell that is down would count as absent"
             self._client.warn(failed_read_warning("The full list of servers", consequence, lookup.error))
         elif unknown := [row["id"] for row in lookup.value if "name" not in row]:
-            message = (
-                "One of Nova's cells is down, so it is not known which servers exist. "
-                f"Nova cannot give the names of these servers: {some_of(unknown)}."
-            )
-            raise CloudError(ErrorDetail(Code.PROVIDER, message, "Run the task again when the cell is back."))
+            raise _cell_is_down(unknown)
 
     def _instances(self, servers: Sequence[Row]) -> Sequence[Instance]:
         ports: dict[str, list[Row]] = {row["id"]: [] for row in servers if self._needs_ports(row)}
         for port in self._client.neutron_rows_by("ports", "device_id", list(ports), PORT_FIELDS):
             ports[port["device_id"]].append(port)
         self._ports.update(ports)
+        self._catalog.load(*((IMAGES_BY_ID, row["image"]["id"]) for row in servers if self._has_other_image(row)))
         return [
             self._instance({**row, PORTS_KEY: self._ports[row["id"]]} if row["id"] in self._ports else row)
             for row in servers
         ]
+
+    def _has_other_image(self, server: Row) -> bool:
+        desired = self.to_launch.get(server["name"])
+        wanted = desired.template.get("image") if desired else None
+        return bool(wanted and server["image"] and server["image"]["id"] not in self._catalog.ids(IMAGES, wanted))
 
     def _needs_ports(self, server: Row) -> bool:
         if server["status"] == "BUILD" or not self._client.has(NETWORK):
@@ -160,10 +208,9 @@ class Servers:
         return Instance(
             id=server["id"],
             name=server["name"],
-            mark=Mark.from_text((server.get("metadata") or {}).get(SERVER_KEY)),
+            mark=server_mark(server),
             created_at=server["created"],
-            # Saving an image of the server can take hours, and changes nothing that we read.
-            busy=status is Status.BUILDING or (bool(task) and not task.startswith("image_")),
+            busy=status is Status.BUILDING or is_working(server),
             # A server with the status DELETED still counts against the quota, and can still go to ERROR.
             deleting=task in ("deleting", "soft-deleting") or server["status"] == "DELETED",
             health_error=boot_error(server) if status is Status.ERROR else None,
@@ -174,6 +221,7 @@ class Servers:
             ipv6=next((str(ip) for ip in sorted(ipv6, key=lambda ip: not ip.is_global)), None),
             never_booted=status is Status.ERROR and LAUNCHED_AT in server and not server[LAUNCHED_AT],
             protected=bool(server.get("locked")),
+            refuses_mark=status is Status.ERROR,
             suspended=status is Status.STOPPED and server["status"] != "SHUTOFF",
         )
 
@@ -186,3 +234,11 @@ class Servers:
         networks = self._networks_named(network_name)
         networks = [row for row in networks if row["id"] in ids] or networks
         return self._catalog.is_public(networks[0] if networks else {"name": network_name}, [address])
+
+
+def _cell_is_down(server_ids: Sequence[str]) -> CloudError:
+    message = (
+        "One of Nova's cells is down, so it is not known which servers exist. "
+        f"Nova cannot give the names of these servers: {some_of(server_ids)}."
+    )
+    return CloudError(ErrorDetail(Code.PROVIDER, message, "Run the task again when the cell is back."))

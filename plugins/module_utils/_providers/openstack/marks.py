@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..._engine.model.marks import Mark
@@ -14,18 +15,33 @@ from ..._engine.model.marks import Mark
 SERVER_KEY = "hardened.cloud"
 # A volume has one metadata item for each field, because Cinder can filter on those.
 VOLUME_PREFIX = "hardened.cloud:"
+PORT_FIELD = "port"
 MAX_DESCRIPTION_LENGTH = 255
 
 
-def address_description(mark: Mark, port_id: str) -> str:
+def server_mark(server: Mapping[str, Any]) -> Mark | None:
+    return Mark.from_text((server.get("metadata") or {}).get(SERVER_KEY))
+
+
+def address_description(mark: Mark, port_id: str | None) -> str:
     """The mark, and the port that we bind the address to. A user's port outlives its server, and keeps the address."""
-    port = f"port={port_id}"
-    return f"{mark.text(MAX_DESCRIPTION_LENGTH - len(port) - 1)} {port}"
+    port = f" {PORT_FIELD}={port_id}" if port_id else ""
+    return mark.text(MAX_DESCRIPTION_LENGTH - len(port)) + port
+
+
+def address_mark(address: Mapping[str, Any]) -> Mark | None:
+    """Without the port, which `address_description` adds again."""
+    mark = Mark.from_text(address.get("description"))
+    return mark and replace(mark, unknown_fields=tuple(each for each in mark.unknown_fields if each[0] != PORT_FIELD))
+
+
+def marked_port(address: Mapping[str, Any]) -> str | None:
+    mark = Mark.from_text(address.get("description"))
+    return dict(mark.unknown_fields).get(PORT_FIELD) if mark else None
 
 
 def is_on_marked_port(address: Mapping[str, Any]) -> bool:
-    description = address.get("description") or ""
-    return Mark.from_text(description) is not None and f"port={address['port_id']}" in description.split()
+    return bool(address["port_id"]) and marked_port(address) == address["port_id"]
 
 
 class DroppedMarks:

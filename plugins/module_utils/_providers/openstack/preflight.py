@@ -7,22 +7,26 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from ..._engine.model.desired import DesiredAttachment
 from ..._engine.model.errors import CloudError, Code, ErrorDetail, InstanceError, Stage, invalid_option
-from ..._engine.model.observed import Kind, Status
+from ..._engine.model.observed import Instance, Kind, Status
 from ..._engine.model.plan import Action, Plan
 from ..._engine.provider.lookups import Lookup
 from . import catalog as listings
+from .actions import OTHER_RESIZE, VERIFY_RESIZE
 from .addresses import IN_USE, FloatingIps
 from .catalog import FLAVORS, IMAGES, NETWORKS, PORTS, Catalog
 from .client import VOLUME, Client, Row
-from .create_request import MICROVERSIONS, boot_volume_size
-from .errors import NO_ROUTE_HINT
+from .create_request import MICROVERSIONS, USER_DATA_IN_REBUILD_SINCE, VOLUME_REBUILD_SINCE, boot_volume_size
+from .errors import NO_ROUTE_HINT, START_FIRST_HINT, UNRESCUE_HINT
+from .fields import CONFIRM
+from .instances import Servers
 from .ports import check_port_is_attached, ports_of
 from .quotas import check_quotas
 from .template import Nic, ServerTemplate
+from .volumes import GROW_ATTACHED_SINCE
 
 Check = Callable[[], object]  # Raises CloudError.
 
@@ -31,6 +35,7 @@ Check = Callable[[], object]  # Raises CloudError.
 class Preflight:
     client: Client
     catalog: Catalog
+    servers: Servers
     addresses: FloatingIps
     predict: bool
     _claims: dict[tuple[str, str | None], str] = field(default_factory=dict)  # The name for each port or fixed address.
@@ -50,6 +55,8 @@ class Preflight:
         written = template.options if creating else {each.option for each in updates}
         if creating:
             yield from self._server_checks(plan, template)
+        elif plan.instance:
+            yield from self._change_checks(plan, plan.instance, template)
         for option in ("description", "tags"):
             if option in written and template.get(option):
                 yield partial(self._check_microversion, option)
@@ -88,12 +95,67 @@ class Preflight:
             if template.get("volume_type"):
                 yield partial(self._check_microversion, "volume_type")
         if self.predict:
-            yield partial(self._check_image_fits, template)
+            image, flavor = self._image_and_flavor(template)
+            disk = boot_volume_size(template, image, flavor) if template.boots_from_volume else flavor.get("disk")
+            yield partial(_check_image_fits, image, flavor.get("ram"), disk)
+
+    def _change_checks(self, plan: Plan, server: Instance, template: ServerTemplate) -> Iterator[Check]:
+        """For a restart, a resize, a rebuild and the growth of a volume."""
+        rebuilds = plan.needs(Action.REPLACE, Kind.INSTANCE)
+        if _begins_resize(plan):
+            yield partial(self.catalog.require, FLAVORS, template.get("flavor"))
+        if rebuilds:
+            yield partial(self._check_rebuild, server, template)
+        if not self.predict:
+            return
+        if plan.rolls:
+            yield partial(_check_accepts_roll, plan, server)
+        if plan.needs(Action.GROW, Kind.VOLUME):
+            yield partial(self._check_grow, plan, server)
+        image, flavor = self._image_and_flavor(template)
+        if rebuilds or (_begins_resize(plan) and image.get("id") == self.servers.image_of(server.raw)[0]):
+            flavor = flavor if _begins_resize(plan) else self.catalog.flavor_of(server.raw)
+            boot_volume = self.servers.boot_volumes.get(server.id, {})
+            disk = flavor.get("disk") if server.raw["image"] else boot_volume.get("size")
+            yield partial(_check_image_fits, image, flavor.get("ram"), disk)
+
+    def _check_rebuild(self, server: Instance, template: ServerTemplate) -> None:
+        if not template.get("image"):
+            raise CloudError(invalid_option("The server is to be replaced, and image is needed for that."))
+        self._check_image(template.get("image"))
+        if template.get("key_name"):
+            self.catalog.require(listings.KEY_PAIRS, template.get("key_name"))
+        newest = self.client.newest_microversion
+        if not server.raw["image"] and newest < VOLUME_REBUILD_SINCE:
+            message = (
+                f"This cloud cannot replace a server that boots from a volume: {_needs(VOLUME_REBUILD_SINCE, newest)}."
+            )
+            raise CloudError(invalid_option(message, "Delete the server with state: absent, and launch it again."))
+        if template.user_data and newest < USER_DATA_IN_REBUILD_SINCE:
+            reason = _needs(USER_DATA_IN_REBUILD_SINCE, newest)
+            message = f"This cloud cannot give user_data to a server that it replaces: {reason}."
+            raise CloudError(invalid_option(message, "Leave out user_data. The server then keeps its old user data."))
+
+    def _check_grow(self, plan: Plan, server: Instance) -> None:
+        if server.raw["status"] == "SHELVED_OFFLOADED" and not plan.needs(Action.START, Kind.INSTANCE):
+            message = "The server is shelved, so Cinder cannot grow its volumes."
+            raise CloudError(ErrorDetail(Code.CONFLICT, message, START_FIRST_HINT))
+        if (newest := self._volume_microversion) and newest < GROW_ATTACHED_SINCE:
+            message = (
+                f"This cloud cannot grow an attached volume: that needs volume API 3.{GROW_ATTACHED_SINCE}, "
+                f"and the cloud has only 3.{newest}."
+            )
+            raise CloudError(invalid_option(message, "Detach the volume, and extend it by hand."))
+
+    @cached_property
+    def _volume_microversion(self) -> int | None:
+        newest: int | None = Lookup.of(partial(self.client.newest_microversion_of, VOLUME)).value
+        return newest
 
     def _check_microversion(self, option: str) -> None:
         needed, actual = MICROVERSIONS[option], self.client.microversion
         if actual < needed:
-            raise _unsupported(option, f"that needs compute API 2.{needed}, and the cloud has only 2.{actual}")
+            raise _unsupported(option, _needs(needed, actual))
 
     def _check_image(self, wanted: str) -> None:
         image = self.catalog.require(IMAGES, wanted)
@@ -127,14 +189,6 @@ class Preflight:
             raise _unsupported(option, "it has no block storage service")
         if volume_type:
             self.catalog.require(listings.VOLUME_TYPES, volume_type)
-
-    def _check_image_fits(self, template: ServerTemplate) -> None:
-        image, flavor = self._image_and_flavor(template)
-        disk = boot_volume_size(template, image, flavor) if template.boots_from_volume else flavor.get("disk")
-        for minimum, given, unit in (("min_ram", flavor.get("ram"), "MB of RAM"), ("min_disk", disk, "GB of disk")):
-            if given and given < (needed := image.get(minimum) or 0):
-                message = f"The image {image['name']!r} needs {needed} {unit}, but the server would have {given}."
-                raise CloudError(invalid_option(message, "Choose a larger flavor or volume_size."))
 
     def _check_address(self, plan: Plan, address: DesiredAttachment) -> None:
         template: ServerTemplate = plan.desired.template
@@ -190,6 +244,13 @@ class Preflight:
                 demand.update(servers=1, cores=flavor.get("vcpus", 0), ram=flavor.get("ram", 0), ports=ports)
                 if template.boots_from_volume:
                     demand.update(volumes=1, gigabytes=boot_volume_size(template, image, flavor))
+            if plan.instance and _begins_resize(plan):
+                old, new = self.catalog.flavor_of(plan.instance.raw), self._image_and_flavor(template)[1]
+                if old and new:
+                    demand.update(cores=new["vcpus"] - old["vcpus"], ram=new["ram"] - old["ram"])
+            for step in plan.steps:
+                if step.action is Action.GROW and step.difference and step.target and not step.target.busy:
+                    demand.update(gigabytes=step.difference.wanted - step.difference.actual)
             for volume in plan.attachments_to_create(Kind.VOLUME):
                 demand.update(volumes=1, gigabytes=volume.size)
             for address in plan.attachments_to_create(Kind.ADDRESS):
@@ -204,6 +265,35 @@ class Preflight:
 def _is_built(plan: Plan) -> bool:
     instance = plan.instance
     return bool(instance and instance.status is not Status.BUILDING) and not plan.needs(Action.CREATE, Kind.INSTANCE)
+
+
+def _begins_resize(plan: Plan) -> bool:
+    return plan.needs(Action.RESIZE, Kind.INSTANCE) and not _confirms_resize(plan)
+
+
+def _confirms_resize(plan: Plan) -> bool:
+    return any(step.difference and step.difference.payload == CONFIRM for step in plan.steps)
+
+
+def _check_accepts_roll(plan: Plan, server: Instance) -> None:
+    if server.raw["status"] == VERIFY_RESIZE and not _confirms_resize(plan):
+        raise CloudError(OTHER_RESIZE)
+    if server.raw["status"] == "RESCUE":
+        raise CloudError(ErrorDetail(Code.CONFLICT, "The server is in rescue mode.", UNRESCUE_HINT))
+    if server.protected:
+        hint = "Unlock the server first, with: openstack server unlock ID"
+        raise CloudError(ErrorDetail(Code.CONFLICT, "The server is locked.", hint))
+
+
+def _check_image_fits(image: Row, ram: int | None, disk: int | None) -> None:
+    for minimum, given, unit in (("min_ram", ram, "MB of RAM"), ("min_disk", disk, "GB of disk")):
+        if given and given < (needed := image.get(minimum) or 0):
+            message = f"The image {image['name']!r} needs {needed} {unit}, but the server would have {given}."
+            raise CloudError(invalid_option(message, "Choose a larger flavor or volume_size."))
+
+
+def _needs(needed: int, actual: int) -> str:
+    return f"that needs compute API 2.{needed}, and the cloud has only 2.{actual}"
 
 
 def _check_given(template: ServerTemplate, option: str) -> None:

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..._engine.model.capabilities import Capabilities, Timing
@@ -17,6 +18,7 @@ from .catalog import Catalog
 from .client import Client
 from .fields import Fields
 from .instances import Servers
+from .operations import poll
 from .options import TEMPLATE_OPTIONS
 from .preflight import Preflight
 from .template import ServerTemplate, read_template, without_inherited_pools
@@ -29,6 +31,7 @@ class OpenStack:
         id_pattern=r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         library="openstacksdk",
         template_options=frozenset(TEMPLATE_OPTIONS),
+        account_options=frozenset({"cloud", "region_name"}),
         word_options=frozenset({"security_groups", "tags", "floating_ip_pools"}),
         text_mappings=frozenset({"metadata"}),
         exclusive_options=(frozenset({"network", "nics"}),),
@@ -55,8 +58,9 @@ class OpenStack:
             instances=servers,
             addresses=addresses,
             volumes=volumes,
-            fields=Fields(client, catalog, servers, volumes).table(),
-            check=lambda plans, predict: Preflight(client, catalog, addresses, predict).errors(plans),
+            fields=Fields(client, catalog, servers).table(),
+            check=lambda plans, predict: Preflight(client, catalog, servers, addresses, predict).errors(plans),
+            poll=partial(poll, client),
             gets_public_address=catalog.gets_public_address,
             default_location=client.region,
         )

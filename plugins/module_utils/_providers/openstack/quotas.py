@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Checks that the project's quotas have room for what a task would create."""
+"""Checks that the project's quotas have room for what a task would create or enlarge."""
 
 from __future__ import annotations
 
@@ -21,8 +21,9 @@ def check_quotas(client: Client, demand: Counter[str]) -> list[InstanceError]:
         except (CloudError, KeyError):
             return []  # A quota that cannot be read blocks nothing.
 
-    needs = {_nova: demand["servers"], _neutron: demand["ports"] + demand["floating_ips"], _cinder: demand["volumes"]}
-    return [error for errors in client.executor.map(run, filter(needs.get, needs)) for error in errors]
+    covered = {_nova: ("servers", "cores", "ram"), _neutron: ("ports", "floating_ips"), _cinder: ("gigabytes",)}
+    checks = [check for check, resources in covered.items() if any(demand[each] > 0 for each in resources)]
+    return [error for errors in client.executor.map(run, checks) for error in errors]
 
 
 def _nova(client: Client, demand: Counter[str]) -> Errors:

@@ -8,10 +8,11 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..._engine.model.desired import DesiredAttachment, DesiredInstance
 from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail
-from ..._engine.model.marks import Mark, owner_key
+from ..._engine.model.marks import VERSION, Mark, owner_key
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Status
 from ..._engine.provider.interface import Scope, WriteResult
 from ..._names.derive import OPENSTACK_VOLUME, derive_name
@@ -19,8 +20,10 @@ from .catalog import VOLUME_TYPES, VOLUME_ZONES, Catalog
 from .client import VOLUME, Client, Row
 from .instances import Servers
 from .marks import VOLUME_PREFIX, volume_mark, volume_metadata
+from .operations import Operation, before_write
 
 FIRST_DISK = re.compile(r"/dev/(x?v|s|h)da")
+GROW_ATTACHED_SINCE = 42  # A microversion of the volume API.
 
 
 class Volumes:
@@ -29,14 +32,14 @@ class Volumes:
         self._catalog = catalog
         self._servers = servers
         self._has_listed = False
-        self.boot_volumes: dict[str, Row] = {}  # By server id, as of the first list.
 
     def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
         if not self._client.has(VOLUME):
             return []
-        mark = {f"{VOLUME_PREFIX}deployment": scope.deployment}
+        field, value = ("deployment", scope.deployment) if scope.deployment else ("version", VERSION)
+        mark = {VOLUME_PREFIX + field: value}
         if scope.names and len(scope.names) == 1 and not instances:
-            mark[f"{VOLUME_PREFIX}owner"] = owner_key(scope.location, scope.names[0])
+            mark[f"{VOLUME_PREFIX}owner"] = owner_key("", scope.names[0])
         # A boot volume has no mark, so only a list of all volumes shows it.
         has_boot_volume = any(each.name in self._servers.to_launch and not each.raw["image"] for each in instances)
         needs_all = has_boot_volume and not self._has_listed
@@ -46,7 +49,7 @@ class Volumes:
         for row in rows if needs_all else ():
             for each in row.get("attachments", ()):
                 if FIRST_DISK.fullmatch(each.get("device") or ""):
-                    self.boot_volumes[each["server_id"]] = row
+                    self._servers.boot_volumes[each["server_id"]] = row
         shelved = {
             volume["id"]: each.id
             for each in instances
@@ -88,8 +91,25 @@ class Volumes:
         return WriteResult()
 
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
-        self._client.write(VOLUME, "POST", f"/volumes/{resource.id}/metadata", {"metadata": volume_metadata(mark)})
+        path, method, metadata = f"/volumes/{resource.id}/metadata", "POST", volume_metadata(mark)
+        if resource.mark and resource.mark.fields().keys() - mark.fields().keys():
+            # A POST removes no item. A PUT replaces them all, so it must hold the user's items too.
+            with before_write():
+                current = self._client.get(VOLUME, path)["metadata"]
+            method = "PUT"
+            metadata |= {name: value for name, value in current.items() if not name.startswith(VOLUME_PREFIX)}
+        self._client.write(VOLUME, method, path, {"metadata": metadata})
         return WriteResult()
+
+    def grow(self, volume: Attachment, size: int, key: str) -> WriteResult:
+        read = partial(self._client.find, VOLUME, "volumes", volume.id)
+        with before_write():
+            current = read()
+        # The list may not show yet what an earlier request has done.
+        if current and current["size"] < size and not _is_extending(current):
+            body = {"os-extend": {"new_size": size}}
+            self._client.write(VOLUME, "POST", f"/volumes/{volume.id}/action", body, microversion=GROW_ATTACHED_SINCE)
+        return WriteResult(operation=Operation(read, _is_extending, partial(_grow_error, size)))
 
     def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
         has_source = any(volume.raw.get(source) for source in ("source_volid", "snapshot_id", "backup_id"))
@@ -107,6 +127,20 @@ class Volumes:
 
 def _name(desired: DesiredInstance, mark: Mark) -> str:
     return derive_name(OPENSTACK_VOLUME, desired.name, mark.volume_name or "", salt=mark.deployment)
+
+
+def _is_extending(row: Row) -> bool:
+    return bool(row["status"] == "extending")
+
+
+def _grow_error(size: int, row: Row) -> ErrorDetail | None:
+    """If Cinder's scheduler refuses, the volume only returns to its old status."""
+    if error := _volume(row).health_error:
+        return replace(error, hint="Ask the cloud's operator to reset the volume's status. It may still hold its data.")
+    if row["size"] >= size:
+        return None
+    message = "Cinder did not grow the volume. Its storage is full, or cannot grow a volume that is attached."
+    return ErrorDetail(Code.CAPACITY, message, "Try again later, or detach the volume and extend it by hand.")
 
 
 def _volume(row: Row, shelved_server: str | None = None) -> Attachment:
