@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ipaddress
 import itertools
+import math
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..cloud import Settings
+from ..cloud import Disruption, Settings
 from ..history import Row, Table, Timeline
 from .api import Refusal
 from .catalog import SUBNET_RANGE, USERNAME, Catalog
@@ -43,18 +44,29 @@ class Machine:
     """What lies behind an instance's row."""
 
     id: int
-    asked: Row  # The create's body, with what the API never shows again: keys, password and user data.
+    asked: Row  # The create's body as the last rebuild changed it. The API never shows keys or user data again.
     jobs: deque[Callable[[], None]] = field(default_factory=deque)  # The first is running.
     config_id: int | None = None
+    disks: list[Row] = field(default_factory=list)  # The first is the boot disk.
+    image: str = ""  # What is on the boot disk. The row's `image` is what was last asked for.
     interfaces: list[Row] = field(default_factory=list)
+    config_lists_interfaces: bool = False
     vpc_ips: list[Row] = field(default_factory=list)
     volumes: set[str] = field(default_factory=set)
     create_failed: bool = False
     deleted: bool = False
+    changing: bool = False  # A resize, rebuild or reboot is under way, whatever the status says.
+    rebooting: bool = False
+    busy_until: float = -math.inf
+    disruptions: list[Disruption] = field(default_factory=list)
 
     @property
     def key(self) -> str:
         return str(self.id)
+
+    @property
+    def boot_disk(self) -> str:
+        return str(self.disks[0]["id"]) if self.disks else ""
 
 
 class Account:
@@ -72,6 +84,7 @@ class Account:
         self.events = Table(self.timeline)
         self.machines: dict[str, Machine] = {}
         self.reserved: set[str] = set()
+        self.vpc_addresses: set[str] = set()
         self.locks: dict[str, Row] = {}
         self.devices: dict[tuple[str, int], tuple[int, Row]] = {}  # By what is guarded: its firewall, and the link.
         self.interface_owners: dict[str, Machine] = {}
@@ -124,6 +137,9 @@ class Account:
         }
         self.events.put(str(number), event)
         return str(number)
+
+    def notify(self, action: str, row: Row) -> None:
+        self.events.change(self.schedule_event(action, "linode", row), status="notification", percent_complete=None)
 
     def start_event(self, key: str) -> None:
         status = "in_progress" if self.quirks.newer_event_statuses else "started"

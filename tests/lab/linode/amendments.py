@@ -1,4 +1,4 @@
-"""What the simulator may answer beyond the spec in linode-cli. Request bodies have no amendments."""
+"""Where the simulator departs from the spec in linode-cli."""
 
 from __future__ import annotations
 
@@ -10,6 +10,9 @@ from .schema import Schema
 # recordings filter by `reserved`.
 FILTERS = {"/networking/ips": {"address", "region", "reserved"}}
 
+# The spec requires these fields of a request, but linodego's recordings succeed without them.
+OPTIONAL = {"POST /linode/instances/{}/rebuild": {"root_pass"}}
+
 # Fields of replies that linode-cli leaves out, under a pattern of operations.
 _REPLY_FIELDS = {
     r"\w+ /networking/(reserved/)?ips(/{})?|POST /linode/instances/{}/ips": (
@@ -20,7 +23,7 @@ _REPLY_FIELDS = {
     ),
     "GET /linode/instances/{}/interfaces": "interfaces.public interfaces.vpc interfaces.vlan",
     "GET /linode/instances/{}/interfaces/{}": "public vpc vlan",
-    r"(POST|PUT) /linode/instances(/{})?": "locks",
+    r"(POST|PUT) /linode/instances(/{}(/rebuild)?)?": "locks",
 }
 
 

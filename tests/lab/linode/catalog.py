@@ -9,6 +9,7 @@ WEB_FIREWALL, DB_FIREWALL = 101, 102
 VPC, SUBNET = 201, 301
 PLACEMENT_GROUP = 401
 STACKSCRIPT = 501
+NO_SSH_IMAGE = "linode/no-ssh"
 SUBNET_RANGE = "127.170.0.0/19"
 
 _DATES = {"created": "2024-01-01T00:00:00", "updated": "2024-01-01T00:00:00"}
@@ -42,6 +43,8 @@ class Catalog:
         self.images = _by(
             "id",
             _image("linode/debian12", "Debian 12", ["cloud-init"]),
+            _image("linode/debian13", "Debian 13", ["cloud-init"]),
+            _image(NO_SSH_IMAGE, "Debian without SSH", ["cloud-init"]),
             _image("linode/debian10", "Debian 10", ["cloud-init"], deprecated=True),
             _image("linode/slackware15.0", "Slackware 15.0", []),
         )

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .amendments import FILTERS, amend
+from .amendments import FILTERS, OPTIONAL, amend
 from .schema import Schema
 
 PACKAGE, SPEC_FILE = "linode-cli", "linodecli/data-3"
@@ -55,6 +55,8 @@ def operation(method: str, template: str) -> Operation:
     baked = load()[method, template]
     # For a GET, linode-cli lists the filters where it would list the body's fields.
     request = _request_schema(baked.request.attrs if baked.request and method != "GET" else ())
+    for name in OPTIONAL.get(f"{method} {template}", ()):
+        request["required"].remove(name)
     fields = baked.response_model.attrs if baked.response_model else ()
     row = _reply_schema(fields)
     amend(f"{method} {template}", row)

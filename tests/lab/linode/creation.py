@@ -45,8 +45,8 @@ def create_unless_crowded(call: Call) -> Row:
 def create(call: Call) -> Row:
     account, body = call.account, call.body
     _check_plan(account, body)
-    _check_image(call)
-    _check_stackscript(account, body)
+    check_image(call)
+    check_stackscript(account, body)
     group = (
         placement_group(account, body["placement_group"].get("id"), body["region"])
         if "placement_group" in body
@@ -80,17 +80,25 @@ def _check_plan(account: Account, body: Row) -> None:
             raise Refusal(f"{name} is required", name)
         find(known, body[name], name)
     account.require_capability(body["region"], "Linodes", "region")
-    if (body["region"], body["type"]) in account.knobs.sold_out:
-        raise Refusal("The Linode plan you chose is not currently available in the selected region.", status=403)
-    if body.get("disk_encryption") not in (None, "enabled", "disabled"):
-        raise Refusal("Must be one of enabled, disabled", "disk_encryption")
-    if body.get("disk_encryption") == "enabled":
-        account.require_capability(body["region"], "Disk Encryption", "disk_encryption")
+    check_in_stock(account, body["region"], body["type"])
+    check_encryption(account, body)
     if "backup_id" in body:
         raise Refusal("backup_id is not valid", "backup_id")  # The account holds no backup.
 
 
-def _check_image(call: Call) -> None:
+def check_in_stock(account: Account, region: str, plan: str) -> None:
+    if (region, plan) in account.knobs.sold_out:
+        raise Refusal("The Linode plan you chose is not currently available in the selected region.", status=403)
+
+
+def check_encryption(account: Account, body: Row) -> None:
+    if body.get("disk_encryption") not in (None, "enabled", "disabled"):
+        raise Refusal("Must be one of enabled, disabled", "disk_encryption")
+    if body.get("disk_encryption") == "enabled":
+        account.require_capability(body["region"], "Disk Encryption", "disk_encryption")
+
+
+def check_image(call: Call) -> None:
     account, body = call.account, call.body
     image = find(account.catalog.images, body["image"], "image") if "image" in body else None
     if image:
@@ -123,7 +131,7 @@ def _check_login(account: Account, body: Row) -> None:
         find(account.catalog.users, name, "authorized_users")
 
 
-def _check_stackscript(account: Account, body: Row) -> None:
+def check_stackscript(account: Account, body: Row) -> None:
     if "stackscript_id" not in body:
         return
     script = find(account.catalog.stackscripts, body["stackscript_id"], "stackscript_id")
@@ -152,9 +160,17 @@ def join(account: Account, machine: Machine, group: Row) -> None:
     account.instances.change(machine.key, placement_group=summary)
 
 
+def leave_group(account: Account, machine: Machine) -> None:
+    for group in account.catalog.placement_groups.values():
+        group["members"] = [member for member in group["members"] if member["linode_id"] != machine.id]
+
+
+def specs(account: Account, plan: str) -> Row:
+    return {name: account.catalog.types[plan][name] for name in ("disk", "memory", "vcpus", "gpus", "transfer")}
+
+
 def _new_row(account: Account, machine: Machine, network: interfaces.Plan) -> Row:
     body, now = machine.asked, account.timestamp()
-    size = account.catalog.types[body["type"]]
     has_ipv6 = network.generation == "legacy_config" or any(nic.purpose == "public" for nic in network.nics)
     return {
         "id": machine.id,
@@ -166,7 +182,7 @@ def _new_row(account: Account, machine: Machine, network: interfaces.Plan) -> Ro
         "ipv4": [],
         "ipv6": f"2001:db8::{machine.id >> 16:x}:{machine.id & 0xFFFF:x}/128" if has_ipv6 else None,
         "interface_generation": network.generation,
-        "specs": {name: size[name] for name in ("disk", "memory", "vcpus", "gpus", "transfer")},
+        "specs": specs(account, body["type"]),
         "alerts": {"cpu": 90, "io": 10000, "network_in": 10, "network_out": 10, "transfer_quota": 80},
         "backups": {
             "enabled": body.get("backups_enabled", False) or account.knobs.backups_for_all,

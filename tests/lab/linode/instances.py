@@ -55,6 +55,18 @@ def boot(call: Call) -> Row:
     return {}
 
 
+@routes.on("POST /linode/instances/{}/reboot", {"config_id": int})
+def reboot(call: Call) -> Row:
+    machine = _machine(call)
+    jobs.refuse_unless_idle(call.account, machine)
+    if machine.config_id is None or call.body.get("config_id", machine.config_id) != machine.config_id:
+        raise Refusal("The Linode has no such configuration profile.", "config_id")
+    if read(call)["status"] != "running" and not call.account.quirks.reboot_boots_offline:
+        raise Refusal("This Linode is not running.")
+    jobs.reboot(call.account, machine)
+    return {}
+
+
 @routes.on("POST /linode/instances/{}/shutdown")
 def shut_down(call: Call) -> Row:
     jobs.refuse_if_busy(_machine(call), call.account.quirks.busy_blocks_boot)
@@ -92,8 +104,7 @@ def destroy(account: Account, machine: Machine) -> None:
         interfaces.disconnect(account, machine)
         move_label(account, "linode", account.instances.remove(machine.key)["label"], None)
         account.locks = {key: lock for key, lock in account.locks.items() if lock["entity"]["id"] != machine.id}
-        for group in account.catalog.placement_groups.values():
-            group["members"] = [member for member in group["members"] if member["linode_id"] != machine.id]
+        creation.leave_group(account, machine)
 
     for key in sorted(machine.volumes):
         volumes.release(account, key)

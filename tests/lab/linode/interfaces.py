@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import ipaddress
 import re
 from dataclasses import dataclass
 
 from ..history import Row
-from . import addresses, firewalls
+from . import addresses, firewalls, jobs
 from .account import Account, Machine
 from .api import Call, Refusal, Routes, find
+from .catalog import SUBNET_RANGE
 
 routes = Routes()
 
@@ -47,6 +49,10 @@ class Nic:
     nat: bool = False
     reserved: str | None = None
     firewall: int | None = None
+    # The rest is for legacy interfaces alone.
+    address: str | None = None  # In the VPC.
+    ipam_address: str | None = None
+    primary: bool = False
 
 
 @dataclass
@@ -68,25 +74,45 @@ def plan(call: Call) -> Plan:
     if body.get("private_ip"):
         addresses.check_private_allowed(account, generation)
     result = _plan_legacy(call) if generation == "legacy_config" else _plan_linode(call)
-    purposes = [nic.purpose for nic in result.nics]
-    if len(purposes) > 3 or purposes.count("public") > 1 or purposes.count("vpc") > 1:
-        raise Refusal("At most three interfaces, with one public and one VPC among them", "interfaces")
-    for nic in result.nics:
-        _resolve(account, nic, body["region"])
+    _check_nics(account, result.nics, body["region"])
     return result
 
 
+def _check_nics(account: Account, nics: list[Nic], region: str) -> None:
+    purposes = [nic.purpose for nic in nics]
+    if len(purposes) > 3 or purposes.count("public") > 1 or purposes.count("vpc") > 1:
+        raise Refusal("At most three interfaces, with one public and one VPC among them", "interfaces")
+    for nic in nics:
+        _resolve(account, nic, region)
+
+
+def _legacy_nic(call: Call, asked: Row, own_addresses: list[str]) -> Nic:
+    if asked.get("purpose") not in _PURPOSES:
+        raise Refusal("purpose must be one of public, vlan, vpc", "interfaces")
+    if asked.keys() - LEGACY_INTERFACE.keys():
+        call.flag("a legacy interface has fields of a Linode interface")
+    nat, address = (asked.get("ipv4", {}).get(name) for name in ("nat_1_1", "vpc"))
+    if nat not in (None, "", "any") and not (nat in own_addresses and call.account.ips[nat]["public"]):
+        raise Refusal("nat_1_1 must be any, or a public address that the Linode already has", "interfaces")
+    if address and not _is_in_subnet(address):
+        raise Refusal("The address is not a usable one of the subnet", "interfaces")
+    if address in call.account.vpc_addresses and address not in own_addresses:
+        raise Refusal("The address is already in use in the subnet", "interfaces")
+    nic = Nic(asked["purpose"], asked.get("subnet_id"), vlan=asked.get("label"), nat=bool(nat), address=address)
+    nic.ipam_address, nic.primary = asked.get("ipam_address"), asked.get("primary", False)
+    return nic
+
+
+def _is_in_subnet(address: str) -> bool:
+    subnet = ipaddress.IPv4Network(SUBNET_RANGE)
+    try:
+        return subnet[2] <= ipaddress.IPv4Address(address) <= subnet[-3]
+    except ValueError:
+        return False
+
+
 def _plan_legacy(call: Call) -> Plan:
-    nics = []
-    for asked in call.body.get("interfaces") or [{"purpose": "public"}]:
-        if asked.get("purpose") not in _PURPOSES:
-            raise Refusal("purpose must be one of public, vlan, vpc", "interfaces")
-        if asked.keys() - LEGACY_INTERFACE.keys():
-            call.flag("a legacy interface has fields of a Linode interface")
-        nat = asked.get("ipv4", {}).get("nat_1_1")
-        if nat not in (None, "", "any"):
-            raise Refusal("nat_1_1 can only be any when creating a Linode", "interfaces")
-        nics.append(Nic(asked["purpose"], asked.get("subnet_id"), vlan=asked.get("label"), nat=bool(nat)))
+    nics = [_legacy_nic(call, asked, []) for asked in call.body.get("interfaces") or [{"purpose": "public"}]]
     reserved = call.body.get("ipv4")
     if reserved is not None:
         addresses.check_assignable(call.account, ",".join(reserved), call.body["region"], "ipv4")
@@ -150,6 +176,8 @@ def connect(account: Account, machine: Machine, wanted: Plan) -> None:
                 account.ips.change(public, interface_id=number)
         if nic.firewall:
             firewalls.guard(account, nic.firewall, machine, number)
+    # A create that listed no interface leaves none in the config, though the instance has its public one.
+    machine.config_lists_interfaces = legacy and bool(machine.asked.get("interfaces"))
     if wanted.firewall:
         firewalls.guard(account, wanted.firewall, machine)
     if machine.asked.get("private_ip"):
@@ -160,6 +188,7 @@ def disconnect(account: Account, machine: Machine) -> None:
     for address in account.instances[machine.key]["ipv4"]:
         addresses.unassign(account, address)
     for row in machine.vpc_ips:
+        account.vpc_addresses.remove(row["address"])
         account.vpc_pool.release(row["address"])
     account.devices.pop(("linode", machine.id), None)
     for interface in machine.interfaces:
@@ -167,8 +196,21 @@ def disconnect(account: Account, machine: Machine) -> None:
         account.interface_owners.pop(str(interface["id"]), None)
 
 
+def drop_legacy(account: Account, machine: Machine) -> None:
+    """The VPC address stays out of the pool, so that a client gets it back only by asking for it."""
+    for row in machine.vpc_ips:
+        account.vpc_addresses.remove(row["address"])
+        if row["nat_1_1"] in account.instances[machine.key]["ipv4"]:
+            account.ips.change(row["nat_1_1"], vpc_nat_1_1=None)
+    machine.interfaces, machine.vpc_ips = [], []
+
+
 def _join_vpc(account: Account, machine: Machine, nic: Nic, number: int, public: str | None) -> str:
-    place = {"address": account.vpc_pool.take(), "vpc_id": nic.vpc, "subnet_id": nic.subnet}
+    address = nic.address
+    while not address or address in account.vpc_addresses:
+        address = account.vpc_pool.take()
+    account.vpc_addresses.add(address)
+    place = {"address": address, "vpc_id": nic.vpc, "subnet_id": nic.subnet}
     machine.vpc_ips.append(
         {
             **place,
@@ -186,12 +228,12 @@ def _join_vpc(account: Account, machine: Machine, nic: Nic, number: int, public:
     )
     if public:
         account.ips.change(public, vpc_nat_1_1=place)
-    return str(place["address"])
+    return address
 
 
 def _legacy_row(nic: Nic, number: int, public: str | None, inner: str | None) -> Row:
-    row = {"id": number, "purpose": nic.purpose, "active": True, "primary": False, "label": nic.vlan}
-    row.update(vpc_id=nic.vpc, subnet_id=nic.subnet, ipam_address=None, ip_ranges=None)
+    row = {"id": number, "purpose": nic.purpose, "active": True, "primary": nic.primary, "label": nic.vlan}
+    row.update(vpc_id=nic.vpc, subnet_id=nic.subnet, ipam_address=nic.ipam_address, ip_ranges=None)
     return {**row, "ipv4": {"vpc": inner, "nat_1_1": public}} if inner else row
 
 
@@ -229,18 +271,42 @@ def list_configs(call: Call) -> list[Row]:
     machine = find(call.account.machines, call.ids[0])
     if machine.config_id is None:
         return []
-    slots: list[Row] = [{"disk_id": machine.id * 10 + disk, "volume_id": None} for disk in (1, 2)]
+    slots: list[Row] = [{"disk_id": disk["id"], "volume_id": None} for disk in machine.disks]
     slots += [{"disk_id": None, "volume_id": int(key)} for key in sorted(machine.volumes)]
     devices = {f"sd{letter}": slots[index] if index < len(slots) else None for index, letter in enumerate("abcdefgh")}
     config = {"id": machine.config_id, "label": "My Disk Profile", "kernel": "linode/grub2", "root_device": "/dev/sda"}
-    # A create that listed no interface leaves none in the config, though the instance has its public one.
-    listed = _is_legacy(call) and machine.asked.get("interfaces")
-    return [{**config, "devices": devices, "interfaces": machine.interfaces if listed else []}]
+    return [{**config, "devices": devices, "interfaces": machine.interfaces if machine.config_lists_interfaces else []}]
 
 
 @routes.on("GET /linode/instances/{}/configs/{}")
 def read_config(call: Call) -> Row:
     return find({str(row["id"]): row for row in list_configs(call)}, call.ids[1])
+
+
+@routes.on("PUT /linode/instances/{}/configs/{}", {"interfaces": [LEGACY_INTERFACE]})
+def update_config(call: Call) -> Row:
+    """Replaces all interfaces. A VPC address that the instance does not have yet works from the next boot."""
+    account, config = call.account, read_config(call)
+    machine, instance = account.machines[call.ids[0]], account.instances[call.ids[0]]
+    jobs.refuse_if_busy(machine)
+    if "interfaces" not in call.body:
+        return config
+    if not _is_legacy(call):
+        raise Refusal("This Linode uses Linode interfaces.", "interfaces")
+    own = list(addresses.of_row(account, instance))
+    nics = [_legacy_nic(call, asked, own) for asked in call.body["interfaces"]]
+    _check_nics(account, nics, instance["region"])
+
+    active = {row["address"] for row in machine.vpc_ips if row["active"]}
+    drop_legacy(account, machine)
+    for nic, asked in zip(nics, call.body["interfaces"], strict=True):
+        number, nat = account.new_id(), asked.get("ipv4", {}).get("nat_1_1") or None
+        public = instance["ipv4"][0] if nat == "any" else nat
+        inner = _join_vpc(account, machine, nic, number, public) if nic.vpc else None
+        machine.interfaces.append({**_legacy_row(nic, number, public, inner), "active": inner in active})
+    machine.vpc_ips = [{**row, "active": row["address"] in active} for row in machine.vpc_ips]
+    machine.config_lists_interfaces = True
+    return read_config(call)
 
 
 @routes.on("GET /linode/instances/{}/configs/{}/interfaces")

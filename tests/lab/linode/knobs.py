@@ -35,6 +35,17 @@ class Quirks:
     events_take_or: bool = True  # Only filters for a single entity are known to work.
     tags_in_or_match_all: bool = True  # A tag inside `+or` matches every row. Otherwise it matches none.
     small_user_data: bool = True  # Up to 16384 bytes, not 65535.
+    jobs_start_late: bool = True  # The status stays as it was for a while after a resize, rebuild or reboot is sent.
+    reboot_hides_status: bool = True  # The status stays `running`, and is never `rebooting`.
+    reboot_boots_offline: bool = True  # Otherwise the reboot of an offline instance is refused.
+    type_changes_early: bool = True  # When a resize starts, not when it ends. A failure puts the old type back.
+    resize_shrinks_disks: bool = False  # Otherwise a plan that is smaller than the disks is refused.
+    resize_leaves_placement_group: bool = True
+    failed_resize_stays_offline: bool = True  # Otherwise a failed cold resize restores the power state.
+    rebuild_has_boot_event: bool = True  # Otherwise the rebuild's own event covers the boot.
+    rebuild_detaches_volumes: bool = True
+    rebuild_drops_legacy_interfaces: bool = True
+    failed_rebuild_keeps_disks: bool = False  # The old system then runs on, although `image` names the new one.
 
     @classmethod
     def contrary(cls) -> Quirks:
@@ -65,18 +76,21 @@ class Knobs:
     addresses_take_new_tags: bool = True  # If False, a reserved address drops each tag that the account lacks.
     quotas: dict[str, int] = field(default_factory=lambda: {"instance": 10_000, "address": 10_000, "volume": 20_000})
     sold_out: set[tuple[str, str]] = field(default_factory=set)  # Region and type.
+    full_types: set[str] = field(default_factory=set)  # A resize to one gets a 200, and then a failed event.
     # Requests and seconds, by bucket. A bucket that is left out has no limit.
     rate_limits: dict[str, tuple[int, float]] = field(default_factory=_documented_rate_limits)
     concurrent_creates: int | None = None  # Creates beyond this many within one second draw a 408.
 
-    volume_seconds: float = 0  # To create or attach one.
+    volume_seconds: float = 0  # To create, attach or resize one.
     detach_seconds: float = 0.25  # Also after its instance is deleted.
 
     # These hold labels, or shell patterns of labels such as `web2*`.
     refused_creates: set[str] = field(default_factory=set)  # A 400, and no instance.
     failing_creates: set[str] = field(default_factory=set)  # A 200, and then a failed event.
     failing_boots: set[str] = field(default_factory=set)
+    failing_warm_resizes: set[str] = field(default_factory=set)  # The guest does not power down.
     refused_volumes: set[str] = field(default_factory=set)
     failing_volumes: set[str] = field(default_factory=set)  # A 200 and a failed event; it stays `creating`.
     refused_attachments: set[str] = field(default_factory=set)  # By the volume's label.
+    failing_rebuilds: set[str] = field(default_factory=set)  # Exact labels. Each fails once, after a 200.
     relabel: dict[str, str] = field(default_factory=dict)  # From the label sent to the label given.

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from ..cloud import Held, Kind
+from ..cloud import Disruption, Held, Kind
 from ..history import Row
-from . import addresses, creation, instances, jobs, volumes
+from . import addresses, creation, disruptions, instances, jobs, rebuilding, volumes
 from .account import Account
 from .api import Call, Handler
 from .catalog import USERNAME
@@ -30,6 +31,15 @@ class LinodeOperator:
                 *(_address(row) for row in account.ips.rows() if row["reserved"]),
                 *map(_volume, account.volumes.rows()),
             ]
+
+    def disruptions(self) -> list[Disruption]:
+        with self.simulator.present() as account:
+            found = [
+                replace(disruption, name=account.instances[key]["label"])
+                for key, machine in account.machines.items()
+                for disruption in machine.disruptions
+            ]
+        return sorted(found, key=lambda disruption: disruption.began)
 
     def create_instance(self, name: str, **fields: Any) -> Held:
         """Further fields are those of the API's create, such as `tags` or `region`."""
@@ -68,6 +78,20 @@ class LinodeOperator:
         with self.simulator.present() as account:
             account.knobs.quotas[kind] = account.count(kind) + more
 
+    def sell_out(self, size: str) -> None:
+        """A resize to this type is accepted, and then its event fails."""
+        with self.simulator.present() as account:
+            account.knobs.full_types.add(size)
+
+    def fail_rebuilds(self, name: str) -> None:
+        """The next rebuild of this instance is accepted, and then its event fails."""
+        with self.simulator.present() as account:
+            account.knobs.failing_rebuilds.add(name)
+
+    def stop(self, instance: Held) -> None:
+        with self._console() as account:
+            jobs.shut_down(account, account.machines[instance.id])
+
     def lock(self, instance: Held) -> None:
         """Forbid the instance's deletion through the API."""
         self._do(instances.lock, entity_type="linode", entity_id=int(instance.id), lock_type="cannot_delete")
@@ -79,12 +103,18 @@ class LinodeOperator:
 
     def rebuild(self, instance: Held) -> None:
         with self._console() as account:
-            jobs.rebuild(account, account.machines[instance.id])
+            rebuilding.enqueue(account, account.machines[instance.id], has_boot_event=False)
 
     def set_status(self, held: Held, status: str) -> None:
         """Without an event, as when a guest powers itself off."""
         with self._console() as account:
-            (account.instances if held.kind == "instance" else account.volumes).change(held.id, status=status)
+            if held.kind != "instance":
+                account.volumes.change(held.id, status=status)
+                return
+            if status != "running":
+                disruptions.begin_if_running(account, account.machines[held.id])
+            account.instances.change(held.id, status=status)
+            disruptions.end_if_over(account, account.machines[held.id])
 
     def _do(self, handler: Handler, /, *ids: str, **body: Any) -> Any:
         with self._console() as account:
@@ -108,16 +138,17 @@ class LinodeOperator:
 def _instance(account: Account, row: Row) -> Held:
     machine = account.machines[str(row["id"])]
     status = _STATUSES.get(row["status"], "building")
-    if machine.create_failed:
+    if machine.changing:
+        status = "building"
+    elif machine.create_failed or (row["image"] and not machine.disks and not machine.jobs):
         status = "error"
     elif machine.jobs and row["status"] == "offline":
         status = "building"
     guarded = [("linode", machine.id), *(("linode_interface", nic["id"]) for nic in machine.interfaces)]
     firewall_ids = [account.devices[key][0] for key in guarded if key in account.devices]
     raw = {**row, "asked": machine.asked, "interfaces": machine.interfaces, "firewall_ids": firewall_ids}
-    return Held(
-        "instance", machine.key, row["label"], row["region"], status, ips=addresses.of_row(account, row), raw=raw
-    )
+    held = Held("instance", machine.key, row["label"], row["region"], status, ips=addresses.of_row(account, row))
+    return replace(held, size=row["type"], image=machine.image, boot_disk=machine.boot_disk, raw=raw)
 
 
 def _holder(row: Row) -> str | None:
@@ -130,4 +161,5 @@ def _address(row: Row) -> Held:
 
 
 def _volume(row: Row) -> Held:
-    return Held("volume", str(row["id"]), row["label"], row["region"], row["status"], _holder(row), raw=row)
+    key, size = str(row["id"]), str(row["size"])
+    return Held("volume", key, row["label"], row["region"], row["status"], _holder(row), size=size, raw=row)

@@ -15,9 +15,22 @@ from urllib.parse import unquote
 from ..cloud import Host, Settings, Trouble
 from ..history import Row
 from ..wire import Request, Response
-from . import addresses, contract, creation, firewalls, instances, interfaces, lookups, volumes
+from . import (
+    addresses,
+    contract,
+    creation,
+    disks,
+    firewalls,
+    instances,
+    interfaces,
+    lookups,
+    rebuilding,
+    resizing,
+    volumes,
+)
 from .account import Account
 from .api import Call, Refusal, Route, Routes, not_found
+from .catalog import NO_SSH_IMAGE
 from .knobs import Knobs, Quirks
 from .listing import Filter, paginate
 from .schema import UNKNOWN, breaches
@@ -25,9 +38,8 @@ from .throttle import Window, limit_headers
 
 TOKEN = "5ec2e7" * 10 + "1ab0"
 
-_ROUTES = Routes(
-    route for area in (creation, instances, volumes, addresses, firewalls, interfaces, lookups) for route in area.routes
-)
+_AREAS = (creation, instances, resizing, rebuilding, disks, volumes, addresses, firewalls, interfaces, lookups)
+_ROUTES = Routes(route for area in _AREAS for route in area.routes)
 _DENIALS = {401: "Your OAuth token is not authorized to use this endpoint.", 403: "Unauthorized"}
 _TROUBLES = {
     "refused": (400, "This request cannot be carried out. Please open a support ticket."),
@@ -93,7 +105,7 @@ class LinodeSimulator:
     def hosts(self) -> list[Host]:
         with self.present() as account:
             running = (row for row in account.instances.rows() if row["status"] == "running")
-            return [Host(str(row["id"]), row["label"], addresses.of_row(account, row)) for row in running]
+            return [_host(account, row) for row in running if not account.machines[str(row["id"])].rebooting]
 
     def handle(self, request: Request) -> Response:
         flag = functools.partial(self._flag, request)
@@ -173,6 +185,12 @@ class LinodeSimulator:
         except Refusal as refusal:
             call.flag(f"{refusal.field}: {refusal.reason}")
             raise
+
+
+def _host(account: Account, row: Row) -> Host:
+    machine = account.machines[str(row["id"])]
+    working = (*row["ipv4"], *(address["address"] for address in machine.vpc_ips if address["active"]))
+    return Host(machine.key, row["label"], working, machine.boot_disk, has_ssh=machine.image != NO_SSH_IMAGE)
 
 
 def _body(request: Request, route: Route, described: contract.Operation | None, flag: Flag) -> Row:

@@ -25,9 +25,7 @@ def create(call: Call) -> Row:
     account, body = call.account, call.body
     label, size = body.get("label", ""), body.get("size", 20)
     check_volume_label(account, label)
-    largest = 16384 if account.quirks.large_volumes else 10240
-    if not 10 <= size <= largest:
-        raise Refusal(f"Must be 10-{largest}", "size")
+    _check_size(account, size)
     machine = find(account.machines, body["linode_id"], "linode_id") if "linode_id" in body else None
     region = body.get("region", machine and machine.asked["region"])
     find(account.catalog.regions, region, "region")
@@ -64,6 +62,17 @@ def create(call: Call) -> Row:
     return account.volumes[key]
 
 
+def _check_size(account: Account, size: int) -> None:
+    largest = 16384 if account.quirks.large_volumes else 10240
+    if not 10 <= size <= largest:
+        raise Refusal(f"Must be 10-{largest}", "size")
+
+
+def room(memory: int) -> int:
+    """How many volumes a plan with this many MB takes. The image's disk and its swap take two of the slots."""
+    return min(64, max(8, memory // 1024)) - 2
+
+
 def _check_attachable(call: Call, machine: Machine, label: str, region: str) -> None:
     account = call.account
     instance = account.instances[machine.key]
@@ -72,8 +81,7 @@ def _check_attachable(call: Call, machine: Machine, label: str, region: str) -> 
     refuse_if_busy(machine, account.quirks.busy_blocks_attach)
     if machine.config_id is None or call.body.get("config_id", machine.config_id) != machine.config_id:
         raise Refusal("The Linode has no such configuration profile.", "config_id")
-    disks = 2  # The image and its swap take slots too.
-    if disks + len(machine.volumes) >= min(64, max(8, instance["specs"]["memory"] // 1024)):
+    if len(machine.volumes) >= room(instance["specs"]["memory"]):
         raise Refusal("The Linode has no room for another Volume.", "linode_id")
     if chosen(label, account.knobs.refused_attachments):
         raise Refusal("Unable to attach this Volume.")
@@ -153,6 +161,20 @@ def attach(call: Call) -> Row:
     link(account, call.ids[0], machine)
     if row["status"] == "active":  # Otherwise it becomes ready when its creation ends.
         _become_ready(account, call.ids[0], "volume_attach")
+    return read(call)
+
+
+@routes.on("POST /volumes/{}/resize", {"size": int})
+def resize(call: Call) -> Row:
+    """The reply already has the new size. Only the status tells when the volume has grown."""
+    account, row, size = call.account, read(call), call.body.get("size", 0)
+    _check_size(account, size)
+    if size <= row["size"]:
+        raise Refusal("A Volume can only be resized up.", "size")
+    if row["status"] != "active":
+        raise Refusal("This Volume is not active yet.")
+    account.volumes.change(call.ids[0], size=size, status="resizing", updated=account.timestamp())
+    _become_ready(account, call.ids[0], "volume_resize")
     return read(call)
 
 
