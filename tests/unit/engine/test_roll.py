@@ -261,6 +261,16 @@ def test_a_task_that_allows_no_roll_only_warns_of_an_unfinished_one():
     assert "did not finish" in result["warnings"][0]
 
 
+def test_a_task_that_allows_no_roll_asks_for_no_confirmation_of_an_earlier_one():
+    fleet = Fleet.launch()
+    assert fleet.run({**CHANGES["restart"], "confirmed_ready": []})["unconfirmed"] == ["c1"]
+    fewer = {"groups": [FLEET["groups"][0], {"group": "workers", "names": "w[1:3]"}], "on_extra": "delete"}
+
+    assert fleet.run({"confirmed_ready": []})["unconfirmed"] == []
+    pruned = fleet.run({**fewer, "deployment": "default", "confirmed_ready": NAMES[:-1]})
+    assert pruned["summary"]["deleted"] == ["w4"]
+
+
 def test_volumes_grow_and_never_shrink():
     fleet = Fleet.launch()
     volumes = [{**VOLUMES[0], "size": 9}, {**VOLUMES[1], "size": 1}]

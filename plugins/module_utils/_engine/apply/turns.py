@@ -8,13 +8,15 @@ from collections.abc import Sequence
 
 from ..model.marks import RollStage
 from ..model.plan import TURN, RollTask
-from ..plan.roll import active_roll
+from ..plan.roll import active_roll, allows_roll
 from .instance_run import InstanceRun, Phase
 
 
 def is_unconfirmed(run: InstanceRun) -> bool:
+    """A task that allows no roll never changes a roll's mark, so it must not wait for a confirmation of one."""
     roll = active_roll(run.instance)
-    return run.request.confirmed_ready is not None and roll is not None and roll.stage is RollStage.UNCONFIRMED
+    confirms = run.request.confirmed_ready is not None and allows_roll(run.request, run.desired)
+    return confirms and roll is not None and roll.stage is RollStage.UNCONFIRMED
 
 
 def is_down(run: InstanceRun) -> bool:

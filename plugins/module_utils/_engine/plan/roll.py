@@ -41,6 +41,10 @@ def unfinished_rolls(instances: Iterable[tuple[DesiredInstance, Instance]]) -> t
     return tuple(sorted({roll.id for roll in rolls if roll.stage is not RollStage.DONE}))
 
 
+def allows_roll(request: Request, desired: DesiredInstance) -> bool:
+    return request.applies_drift or desired.goal in REASONS
+
+
 def active_roll(instance: Instance | None) -> Roll | None:
     """The instance's roll, if the instance counts as down."""
     roll = instance.roll if instance else None
@@ -98,7 +102,7 @@ class RollPlanner:
             return [self._mark(RollTask.QUEUE, Roll(self.progress.ids[0], self._reason, RollStage.DONE))]
         if not self._disruptions:
             is_ours = self._active or (roll and roll.stage is RollStage.QUEUED and roll.reason is self._reason)
-            return self._last_steps(roll) if roll and is_ours and self._is_rolling_task else []
+            return self._last_steps(roll) if roll and is_ours and allows_roll(self.request, self.desired) else []
         begun = self._begun_roll()
         # An instance that is already down needs no turn.
         turn = () if self._active or self.progress.has_turn else (TURN,)
@@ -142,10 +146,6 @@ class RollPlanner:
     @property
     def _active(self) -> Roll | None:
         return active_roll(self.instance)
-
-    @property
-    def _is_rolling_task(self) -> bool:
-        return self.request.applies_drift or self.desired.goal in REASONS
 
     @property
     def _may_roll(self) -> bool:
