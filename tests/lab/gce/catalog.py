@@ -13,7 +13,7 @@ from .world import World
 HOST_PROJECT = "lab-host"
 IMAGE_PROJECT = "debian-cloud"
 ZONES = {"us-central1": ("us-central1-a", "us-central1-b"), "europe-west1": ("europe-west1-b",)}
-DISK_TYPES = ("pd-standard", "pd-balanced", "pd-ssd")
+DISK_TYPES = ("pd-standard", "pd-balanced", "pd-ssd", "pd-extreme")
 
 # Project, network, and its subnetworks as name, region and range. Only `default` is in auto mode.
 NETWORKS = (
@@ -36,7 +36,10 @@ IMAGES = (
     (f"projects/{IMAGE_PROJECT}", "debian-12-bookworm-v20260101", "debian-12", 10, "DEPRECATED"),
     (f"projects/{IMAGE_PROJECT}", "debian-12-bookworm-v20261201", "debian-12", 10, None),
     (f"projects/{IMAGE_PROJECT}", "debian-13-trixie-v20261201", "debian-13", 10, None),
+    (f"projects/{IMAGE_PROJECT}", "debian-13-trixie-arm64-v20261201", "debian-13-arm64", 10, None),
+    (f"projects/{IMAGE_PROJECT}", "no-ssh-v20261201", "no-ssh", 10, None),
     (HOME, "golden-v1", "golden", 20, None),
+    (HOME, "bios-only-v1", "bios-only", 10, None),
 )
 
 
@@ -57,7 +60,8 @@ def seed(world: World) -> None:
         world.put({**network, "subnetworks": links})
     for project, name, family, size, state in IMAGES:
         fields = {"family": family, "diskSizeGb": str(size), "deprecated": state and {"state": state}}
-        fields["guestOsFeatures"] = [{"type": "UEFI_COMPATIBLE"}]
+        fields["guestOsFeatures"] = [] if family == "bios-only" else [{"type": "UEFI_COMPATIBLE"}]
+        fields["architecture"] = "ARM64" if family.endswith("-arm64") else "X86_64"
         world.put(world.new("image", f"{project}/global/images/{name}", status="READY", **fields))
     world.settle()
 
@@ -65,12 +69,26 @@ def seed(world: World) -> None:
 def _seed_zone(world: World, path: str, region: Row) -> None:
     world.put(world.new("zone", path, status="UP", region=region["selfLink"]))
     for name, (cpus, memory) in MACHINE_TYPES.items():
-        fields = {"guestCpus": cpus, "memoryMb": memory, "isSharedCpu": name in ("e2-micro", "e2-small", "e2-medium")}
+        fields: Row = {
+            "guestCpus": cpus,
+            "memoryMb": memory,
+            "isSharedCpu": name in ("e2-micro", "e2-small", "e2-medium"),
+        }
+        fields["architecture"] = architecture(name)
         if name in GPUS:
             fields["accelerators"] = [{"guestAcceleratorType": GPUS[name], "guestAcceleratorCount": 1}]
         world.put(world.new("machineType", f"{path}/machineTypes/{name}", zone=last(path), **fields))
     for name in DISK_TYPES:
         world.put(world.new("diskType", f"{path}/diskTypes/{name}", zone=ROOT + path, validDiskSize="10GB-65536GB"))
+
+
+def architecture(machine_type: str) -> str:
+    return "ARM64" if last(machine_type).startswith("t2a-") else "X86_64"
+
+
+def family_of(world: World, disk: Row | None) -> str:
+    """The family of the image that a disk was made from."""
+    return world.get(disk["sourceImage"])["family"] if disk and "sourceImage" in disk else ""
 
 
 def machine_type(world: World, path: str) -> Row | None:

@@ -20,6 +20,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "object": (dict,),
 }
+PARTIAL_SUCCESS_SINCE = "2026-09-01"  # From this version on, an aggregated list always returns partial results.
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,20}")
 
 
@@ -49,6 +50,16 @@ def route(verb: str, segments: list[str]) -> Row | None:
     for segment in segments:
         nodes = [node[key] for node in nodes for key in (segment, None) if key in node]
     return next((node[(verb,)] for node in nodes if (verb,) in node), None)
+
+
+def as_of(method: Row, version: str) -> Row:
+    """The method in the API version that a client asks for. Older SDKs ask for none."""
+    if not method["id"].endswith(".aggregatedList"):
+        return method
+    parameters = {**method["parameters"], "returnPartialSuccess": {"type": "boolean"}}
+    if version >= PARTIAL_SUCCESS_SINCE:
+        del parameters["returnPartialSuccess"]
+    return {**method, "parameters": parameters}
 
 
 def resolved(schema: Row) -> Row:
@@ -130,7 +141,8 @@ class Inspection:
             elif item is None:
                 self.tolerated.append(f"'{where}.{name}' is null")
             elif self.method_id and inner.get("readOnly") and name != "kind":
-                self.tolerated.append(f"'{where}.{name}' is output only")
+                if self.method_id != "compute.instances.update":  # Its body is meant to be the reply to a get.
+                    self.tolerated.append(f"'{where}.{name}' is output only")
             else:
                 kept[name] = self.value(item, inner, f"{where}.{name}")
         if self.method_id:

@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+
 from ..history import Row
 from . import catalog, errors, rules
-from .links import ROOT, last, parent, path_of, referenced
+from .links import ROOT, boot_entry, last, parent, path_of, referenced
 from .standalone import check_free, check_unused
 from .world import Call, Work, World
+
+_EXTREME_RESIZE_SECONDS = 6 * 3600
+
+
+def _boot_traits(row: Row) -> Row:
+    """What an image passes on to a disk, and a disk to its entry in an instance."""
+    return {name: row[name] for name in ("architecture", "guestOsFeatures") if name in row}
+
+
+def _is_uefi(disk: Row) -> bool:
+    return {"type": "UEFI_COMPATIBLE"} in disk.get("guestOsFeatures", ())
 
 
 def draft(world: World, zone: str, body: Row, smallest: int = 1) -> Row:
@@ -25,6 +39,7 @@ def draft(world: World, zone: str, body: Row, smallest: int = 1) -> Row:
             raise errors.invalid("resource.sourceImage", body["sourceImage"], "The image is obsolete.")
         smallest = usual = int(image["diskSizeGb"])
         fields.update(sourceImage=image["selfLink"], sourceImageId=image["id"])
+        fields = {**_boot_traits(image), **fields}
     size = int(body.get("sizeGb", usual))
     if not smallest <= size <= 65536:
         raise errors.invalid("resource.sizeGb", size, f"The disk must be from {smallest} GB to 65536 GB.")
@@ -89,21 +104,25 @@ def for_new_instance(world: World, zone: str, instance: Row, entry: Row) -> Row:
     return disk
 
 
-def _takes_standard_disks(instance: Row) -> bool:
-    return not last(instance["machineType"]).startswith(("c3-", "g2-"))
+def check_type(disk: Row, instance: Row) -> None:
+    machine_type = last(instance["machineType"])
+    if last(disk["type"]) == "pd-standard" and machine_type.startswith(("c3-", "g2-")):
+        raise errors.bad_request(f"pd-standard cannot be used by the machine type {machine_type}.")
 
 
 def attachment(world: World, entry: Row, disk: Row, instance: Row) -> Row:
     """The entry that the instance will show for this disk."""
-    if last(disk["type"]) == "pd-standard" and not _takes_standard_disks(instance):
-        raise errors.bad_request(f"pd-standard cannot be used by the machine type {last(instance['machineType'])}.")
+    check_type(disk, instance)
+    architecture = catalog.architecture(instance["machineType"])
+    if entry.get("boot") and disk.get("architecture", architecture) != architecture:
+        raise errors.bad_request(f"The boot disk's architecture must be that of the machine type, {architecture}.")
     others = instance.get("disks", [])
-    index = min(set(range(len(others) + 1)) - {other["index"] for other in others})
+    index = 0 if entry.get("boot") else min(set(range(1, len(others) + 2)) - {other["index"] for other in others})
     device = entry.get("deviceName", f"persistent-disk-{index}")
     rules.check_device_name(device)
     if any(other["deviceName"] == device or other["source"] == disk["selfLink"] for other in others):
         raise errors.invalid("resource.disks", device, "A disk or a device name is used twice.")
-    if entry.get("boot") and index:
+    if entry.get("boot") and boot_entry(instance):
         raise errors.invalid("resource.disks", device, "The boot disk must be the first disk.")
     return {
         "kind": "compute#attachedDisk",
@@ -116,6 +135,7 @@ def attachment(world: World, entry: Row, disk: Row, instance: Row) -> Row:
         "boot": entry.get("boot", False),
         "autoDelete": entry.get("autoDelete", world.quirks.auto_delete_by_default),
         "diskSizeGb": disk["sizeGb"],
+        **_boot_traits(disk),
     }
 
 
@@ -125,6 +145,8 @@ def attach(world: World, call: Call) -> Work:
         raise errors.breach("attachDisk needs a source, and cannot create a disk.")
     disk = existing(world, call.scope, call.body["source"])
     entry = attachment(world, call.body, disk, instance)
+    if entry["boot"]:
+        return _attach_boot_disk(world, instance, disk, entry)
 
     def finish() -> None:
         attached = world.fresh(instance).get("disks", [])
@@ -132,6 +154,26 @@ def attach(world: World, call: Call) -> Work:
         world.change(disk, users=[world.change(instance, disks=[*attached, entry])["selfLink"]])
 
     return Work(instance, finish, also_holds=[disk])
+
+
+def _attach_boot_disk(world: World, instance: Row, disk: Row, entry: Row) -> Work:
+    """The instance is stopped, since it has no boot disk."""
+    downtime = world.downtime[instance["id"]]
+    if downtime.boot_disk and _is_uefi(downtime.boot_disk) != _is_uefi(disk):
+        raise errors.bad_request("The boot disk must match the instance in being UEFI-compatible or not.")
+    fails = downtime.is_new(disk) and instance["name"] in world.knobs.failing_boot_attachments and not world.at_console
+    if fails:
+        world.knobs.failing_boot_attachments.remove(instance["name"])
+
+    def finish() -> None:
+        if fails:
+            raise errors.internal()
+        attached = world.fresh(instance).get("disks", [])
+        check_unused(world.fresh(disk), "disk")
+        downtime.boots_from(disk)
+        world.change(disk, users=[world.change(instance, disks=[entry, *attached])["selfLink"]])
+
+    return replace(world.changing(instance, finish), also_holds=[disk])
 
 
 def _device(instance: Row, name: str) -> Row:
@@ -155,16 +197,42 @@ def detach(world: World, call: Call) -> Work:
     if entry["boot"] and instance["status"] != "TERMINATED":
         raise errors.bad_request("To detach the boot disk, the instance must be in TERMINATED state.")
     disk = world.get(entry["source"])
+    if entry["boot"]:
+        return world.changing(instance, lambda: release(world, disk))
     return Work(instance, lambda: release(world, disk))
 
 
 def set_auto_delete(world: World, call: Call) -> Work:
     instance = world.idle(world.get(call.target))
     entry = _device(instance, call.parameters["deviceName"])
+    return Work(
+        instance, lambda: _change_entry(world, instance, entry["source"], autoDelete=call.parameters["autoDelete"])
+    )
+
+
+def _change_entry(world: World, instance: Row, source: str, **fields: object) -> None:
+    attached = world.fresh(instance).get("disks", ())
+    world.change(instance, disks=[{**each, **fields} if each["source"] == source else each for each in attached])
+
+
+def resize(world: World, call: Call) -> Work:
+    disk = world.idle(world.get(call.target))
+    size, old = int(call.body.get("sizeGb", 0)), int(disk["sizeGb"])
+    if size == old and world.quirks.resize_to_same_size_succeeds:
+        return Work(disk, lambda: None)
+    if not old < size <= 65536:
+        raise errors.invalid("sizeGb", size, f"The new size must be larger than {old} GB, and at most 65536 GB.")
+    rested = world.timeline.now() - world.resized_at.get(disk["id"], -math.inf)
+    if last(disk["type"]) == "pd-extreme" and rested < _EXTREME_RESIZE_SECONDS:
+        raise errors.resized_too_often(path_of(disk), world.quirks.frequent_resize_is_rate_limit)
+    world.check_quota({**disk, "sizeGb": str(size)})
+    failure = planted_failure(world, disk)
 
     def finish() -> None:
-        changed = {**entry, "autoDelete": call.parameters["autoDelete"]}
-        attached = world.fresh(instance).get("disks", ())
-        world.change(instance, disks=[changed if each is entry else each for each in attached])
+        if failure:
+            raise failure
+        world.resized_at[disk["id"]] = world.timeline.now()
+        for user in world.change(disk, sizeGb=str(size)).get("users", ()):
+            _change_entry(world, world.get(user), disk["selfLink"], diskSizeGb=str(size))
 
-    return Work(instance, finish)
+    return Work(disk, finish)

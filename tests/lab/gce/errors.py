@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..history import Row
@@ -67,6 +68,20 @@ def against_policy(constraint: str) -> ApiError:
     return ApiError(412, "conditionNotMet", message, "CONDITION_NOT_MET")
 
 
+def infeasible(needed: str, allowed: str) -> ApiError:
+    message = f"The update needs the action {needed}, but the most disruptive allowed action is {allowed}."
+    return ApiError(400, "badRequest", message, "INFEASIBLE")
+
+
+def resized_too_often(path: str, as_rate_limit: bool) -> ApiError:
+    message = f"The disk '{path}' cannot be resized, as it is being rate limited."
+    return ApiError(403, "rateLimitExceeded", message, domain="usageLimits") if as_rate_limit else bad_request(message)
+
+
+def unreachable(scope: str) -> ApiError:
+    return ApiError(503, "backendError", f"The scope '{scope}' cannot be reached.")
+
+
 def unauthenticated() -> ApiError:
     return ApiError(401, "authError", "Request had invalid authentication credentials.")
 
@@ -110,3 +125,10 @@ def internal() -> ApiError:
     return ApiError(
         503, "backendError", "Internal error. Please try again or contact Google Support.", "INTERNAL_ERROR"
     )
+
+
+def raiser(error: ApiError) -> Callable[[], None]:
+    def fail() -> None:
+        raise error
+
+    return fail

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..history import Row
 from . import catalog, disks, errors, networking, rules
-from .links import HOME, PROJECT_NUMBER, ROOT, last, referenced, region_of
+from .links import HOME, PROJECT_NUMBER, ROOT, boot_entry, last, path_of, referenced, region_of
 from .standalone import check_free
 from .world import Call, Work, World, now
 
@@ -28,7 +28,7 @@ def _service_accounts(given: list[Row]) -> list[Row]:
     return [{**account, "email": default} if account["email"] == "default" else account for account in given]
 
 
-def _machine_type(world: World, zone: str, reference: str) -> str:
+def machine_type_link(world: World, zone: str, reference: str) -> str:
     path = referenced(reference, "machineTypes", "resource.machineType")
     if not path.startswith(f"{zone}/") or not catalog.machine_type(world, path):
         why = f"Machine type with name '{last(path)}' does not exist in zone '{last(zone)}'."
@@ -36,34 +36,41 @@ def _machine_type(world: World, zone: str, reference: str) -> str:
     return ROOT + (path if world.quirks.keeps_custom_type_name else catalog.standard_equal(path))
 
 
-def _draft(world: World, call: Call) -> Row:
+def configuration(world: World, call: Call) -> Row:
+    """The checked fields, with their defaults, that an insert and an update read alike."""
     body = call.body
     rules.check_labels(body.get("labels", {}))
     rules.check_description(body)
+    machine_type = machine_type_link(world, call.scope, body.get("machineType", ""))
+    return {
+        "canIpForward": body.get("canIpForward", False),
+        "deletionProtection": body.get("deletionProtection", False),
+        "machineType": machine_type,
+        "labels": body.get("labels") or None,
+        "tags": _tags(world, body.get("tags", {})),
+        "metadata": _metadata(world, body.get("metadata", {})),
+        "serviceAccounts": _service_accounts(body.get("serviceAccounts", [])),
+        "scheduling": rules.scheduling(body.get("scheduling", {}), last(machine_type)),
+        "shieldedInstanceConfig": {**_SHIELDING, **body.get("shieldedInstanceConfig", {})},
+    }
+
+
+def _draft(world: World, call: Call) -> Row:
+    body = call.body
     if "hostname" in body:
         rules.check_hostname(body["hostname"], world.quirks)
     if not body.get("networkInterfaces"):
         raise errors.invalid("resource.networkInterfaces", "", "At least one network interface is required.")
     if not body.get("disks") or not body["disks"][0].get("boot"):
         raise errors.invalid("resource.disks", "", "The first disk must be a boot disk.")
-    machine_type = _machine_type(world, call.scope, body.get("machineType", ""))
     region = region_of(call.scope)
     fields = {
-        "canIpForward": False,
-        "deletionProtection": False,
         **body,
+        **configuration(world, call),
         "zone": ROOT + call.scope,
         "status": "PROVISIONING",
-        "machineType": machine_type,
         "cpuPlatform": "Intel Broadwell",
-        "fingerprint": world.fingerprint(),
-        "labels": body.get("labels") or None,
         "labelFingerprint": world.fingerprint(),
-        "tags": _tags(world, body.get("tags", {})),
-        "metadata": _metadata(world, body.get("metadata", {})),
-        "serviceAccounts": _service_accounts(body.get("serviceAccounts", [])),
-        "scheduling": rules.scheduling(body.get("scheduling", {}), last(machine_type)),
-        "shieldedInstanceConfig": {**_SHIELDING, **body.get("shieldedInstanceConfig", {})},
         "networkInterfaces": [],
     }
     # Before the references: a client that repeats its own insert must hear that the instance exists.
@@ -88,13 +95,14 @@ def insert(world: World, call: Call) -> Work:
         instance["disks"].append(disks.attachment(world, entry, disk, instance))
     made = [disk for disk in wanted if not world.by_id(disk["id"])]
     world.check_quota(instance, *made)
-    failures = [_planted_failure(world, instance), *(disks.planted_failure(world, disk) for disk in made)]
+    failures = [failure_to_run(world, instance), *(disks.planted_failure(world, disk) for disk in made)]
     failure = next(filter(None, failures), None)
     seconds = world.settings.boot_seconds
 
     if not failure or world.quirks.failed_insert_shows_instance:
         nics = [networking.plug(world, instance, nic) for nic in instance["networkInterfaces"]]
         world.put({**instance, "networkInterfaces": nics})
+        world.downtime[instance["id"]].boots_from(wanted[0])
         for disk in wanted:
             world.put({**disk, "users": [instance["selfLink"]]})
         world.timeline.after(seconds / 3, lambda: _stage(world, instance, made))
@@ -109,7 +117,13 @@ def insert(world: World, call: Call) -> Work:
     return Work(instance, finish, seconds)
 
 
-def _planted_failure(world: World, instance: Row) -> errors.ApiError | None:
+def failure_to_run(world: World, instance: Row) -> errors.ApiError | None:
+    """The error in which an operation that boots the instance will end. A sold-out type may be refused at once."""
+    if last(instance["machineType"]) in world.knobs.sold_out_types and not world.at_console:
+        stockout = errors.stockout(path_of(instance["zone"]), world.quirks.stockout_has_details)
+        if not world.quirks.sold_out_type_fails_in_operation:
+            raise stockout
+        return stockout
     return world.planted(world.knobs.failing_instances, instance, "CPUS")
 
 
@@ -166,11 +180,11 @@ def delete(world: World, call: Call) -> Work:
 
 def _needless(world: World, instance: Row) -> Work:
     if not world.quirks.needless_power_change_succeeds:
-        raise _wrong_status(instance)
+        raise wrong_status(instance)
     return Work(instance, lambda: None)
 
 
-def _wrong_status(instance: Row) -> errors.ApiError:
+def wrong_status(instance: Row) -> errors.ApiError:
     return errors.bad_request(f"The instance '{instance['name']}' cannot do this while it is {instance['status']}.")
 
 
@@ -179,11 +193,11 @@ def _power_on(world: World, call: Call, from_statuses: tuple[str, ...]) -> Work:
     if instance["status"] == "RUNNING":
         return _needless(world, instance)
     if instance["status"] not in from_statuses:
-        raise _wrong_status(instance)
-    if not any(entry["boot"] for entry in instance.get("disks", ())):
+        raise wrong_status(instance)
+    if not boot_entry(instance):
         raise errors.bad_request("The instance has no boot disk.")
     world.check_quota({**instance, "status": "STAGING"})
-    failure = _planted_failure(world, instance)
+    failure = failure_to_run(world, instance)
 
     def finish() -> None:
         if failure:
@@ -201,8 +215,8 @@ def _power_off(world: World, instance: Row, during: str, after: str, stamp: str)
         return _needless(world, instance)
 
     def finish() -> None:
-        nics = [networking.without_ephemeral_ips(world, nic) for nic in world.fresh(instance)["networkInterfaces"]]
-        world.change(instance, status=after, networkInterfaces=nics, **{stamp: now()})
+        networking.release_ephemeral_ips(world, world.fresh(instance))
+        world.change(instance, status=after, **{stamp: now()})
 
     return Work(world.change(instance, status=during), finish)
 
@@ -215,17 +229,21 @@ def resume(world: World, call: Call) -> Work:
     return _power_on(world, call, ("SUSPENDED",))
 
 
-def stop(world: World, call: Call) -> Work:
-    instance = world.idle(world.get(call.target))
+def check_local_ssd(instance: Row, call: Call) -> None:
     if instance["machineType"].endswith("-lssd") and "discardLocalSsd" not in call.parameters:
         raise errors.bad_request("VM has a Local SSD attached but an undefined value for `discard-local-ssd`.")
+
+
+def stop(world: World, call: Call) -> Work:
+    instance = world.idle(world.get(call.target))
+    check_local_ssd(instance, call)
     return _power_off(world, instance, "STOPPING", "TERMINATED", "lastStopTimestamp")
 
 
 def suspend(world: World, call: Call) -> Work:
     instance = world.idle(world.get(call.target))
     if instance["status"] == "TERMINATED":
-        raise _wrong_status(instance)
+        raise wrong_status(instance)
     return _power_off(world, instance, "SUSPENDING", "SUSPENDED", "lastSuspendedTimestamp")
 
 

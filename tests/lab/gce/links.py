@@ -42,3 +42,8 @@ def referenced(reference: str, collection: str, where: str) -> str:
     if not match or match[3] != collection:
         raise invalid(where, reference, "The URL is malformed.")
     return (match[1] or f"{HOME}/").replace(PROJECT_NUMBER, PROJECT) + match[2]
+
+
+def boot_entry(instance: Row) -> Row | None:
+    """The entry of `disks` that links to the boot disk."""
+    return next((entry for entry in instance.get("disks", ()) if entry["boot"]), None)

@@ -27,10 +27,10 @@ def draft_interface(world: World, region: str, index: int, given: Row) -> Row:
         "subnetwork": subnetwork["selfLink"],
         "fingerprint": world.fingerprint(),
     }
-    return _with_configs(nic, [_draft_config(world, region, each) for each in given.get("accessConfigs", ())])
+    return with_configs(nic, [_draft_config(world, region, each) for each in given.get("accessConfigs", ())])
 
 
-def _with_configs(nic: Row, configs: list[Row]) -> Row:
+def with_configs(nic: Row, configs: list[Row]) -> Row:
     return {name: value for name, value in {**nic, "accessConfigs": configs}.items() if value != []}
 
 
@@ -98,11 +98,14 @@ def plug(world: World, instance: Row, nic: Row) -> Row:
 
 
 def with_public_ips(world: World, instance: Row, nic: Row) -> Row:
-    configs = [{**each, "natIP": each.get("natIP") or world.pool().take()} for each in nic.get("accessConfigs", ())]
+    former = world.former_ips.get(instance["id"], ())
+    configs = [
+        {**each, "natIP": each.get("natIP") or world.pool().take(avoid=former)} for each in nic.get("accessConfigs", ())
+    ]
     for config in configs:
         if address := addresses.holding(world, config["natIP"]):
             world.change(address, status="IN_USE", users=[instance["selfLink"]])
-    return _with_configs(nic, configs)
+    return with_configs(nic, configs)
 
 
 def without_ephemeral_ips(world: World, nic: Row) -> Row:
@@ -110,18 +113,25 @@ def without_ephemeral_ips(world: World, nic: Row) -> Row:
     for config in configs:
         if "natIP" in config and config["natIP"] not in world.reserved:
             world.pool().release(config.pop("natIP"))
-    return _with_configs(nic, configs)
+    return with_configs(nic, configs)
 
 
-def _without_configs(world: World, nic: Row) -> Row:
+def release_ephemeral_ips(world: World, instance: Row) -> Row:
+    """As at a stop. The next start gives the instance other ones."""
+    world.former_ips[instance["id"]] = ips_of(instance)
+    nics = [without_ephemeral_ips(world, nic) for nic in instance["networkInterfaces"]]
+    return world.change(instance, networkInterfaces=nics)
+
+
+def without_configs(world: World, nic: Row) -> Row:
     for config in without_ephemeral_ips(world, nic).get("accessConfigs", ()):
         if address := addresses.holding(world, config.get("natIP")):
             world.change(address, status="RESERVED", users=None)
-    return _with_configs(nic, [])
+    return with_configs(nic, [])
 
 
 def unplug(world: World, nic: Row) -> None:
-    world.pool(_private_range(world, nic)).release(_without_configs(world, nic)["networkIP"])
+    world.pool(_private_range(world, nic)).release(without_configs(world, nic)["networkIP"])
 
 
 def ips_of(instance: Row) -> tuple[str, ...]:
@@ -150,7 +160,7 @@ def add_access_config(world: World, call: Call) -> Work:
     if "accessConfigs" in nic:
         raise errors.bad_request("At most one access config is currently supported.")
     config = _draft_config(world, region_of(call.scope), call.body)
-    nic = _with_configs(nic, [config])
+    nic = with_configs(nic, [config])
     world.check_quota(_replace(world, instance, nic))
     address = addresses.holding(world, config.get("natIP"))
 
@@ -170,6 +180,6 @@ def delete_access_config(world: World, call: Call) -> Work:
 
     def finish() -> None:
         nic = _interface(world.fresh(instance), call)
-        world.put(_replace(world, instance, _without_configs(world, nic)))
+        world.put(_replace(world, instance, without_configs(world, nic)))
 
     return Work(instance, finish)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from ..history import Row
-from . import addresses, disks, errors, instances, networking, standalone
+from . import addresses, disks, errors, instances, networking, standalone, updates
 from .auth import ACCOUNT
 from .links import ROOT, path_of
 from .world import Call, Work, World, now
@@ -21,6 +21,8 @@ WRITES: dict[str, Callable[[World, Call], Work]] = {
     "instances.stop": instances.stop,
     "instances.suspend": instances.suspend,
     "instances.resume": instances.resume,
+    "instances.update": updates.update,
+    "instances.setMachineType": updates.set_machine_type,
     "instances.setLabels": standalone.set_labels,
     "instances.setTags": instances.set_tags,
     "instances.setMetadata": instances.set_metadata,
@@ -32,6 +34,7 @@ WRITES: dict[str, Callable[[World, Call], Work]] = {
     "instances.deleteAccessConfig": networking.delete_access_config,
     "disks.insert": disks.insert,
     "disks.delete": disks.delete,
+    "disks.resize": disks.resize,
     "disks.setLabels": standalone.set_labels,
     "addresses.insert": addresses.insert,
     "addresses.delete": addresses.delete,
@@ -57,11 +60,13 @@ class Operations:
         except errors.ApiError as error:
             if not self._is_deferred(error):
                 raise
-            return self._begin(method, call, {"selfLink": ROOT + call.target}, 0, _raiser(error))
+            return self._begin(method, call, {"selfLink": ROOT + call.target}, 0, errors.raiser(error))
         seconds = world.knobs.operation_seconds if work.seconds is None else work.seconds
         if overtaken := world.busy.get(work.target["id"]):
             message = f"The resource '{path_of(work.target)}' was deleted while it was being created"
-            self._end(overtaken, _raiser(errors.ApiError(409, "conflict", message, "RESOURCE_OPERATION_ABORTED")), [])
+            self._end(
+                overtaken, errors.raiser(errors.ApiError(409, "conflict", message, "RESOURCE_OPERATION_ABORTED")), []
+            )
         return self._begin(method, call, work.target, seconds, work.finish, work.target, *work.also_holds)
 
     def _replay(self, call: Call, complain: Callable[[str], None]) -> Row | None:
@@ -82,6 +87,8 @@ class Operations:
     def _is_deferred(self, error: errors.ApiError) -> bool:
         if error.code == "QUOTA_EXCEEDED":
             return self._world.quirks.quota_fails_in_operation
+        if error.status == 503:
+            return False
         return bool(error.code) and self._world.quirks.conflicts_fail_in_operation
 
     def _begin(
@@ -129,10 +136,3 @@ class Operations:
         world.change(operation, status="DONE", progress=100, endTime=now(), **outcome)
         if not world.quirks.remembers_operations:
             world.timeline.after(3600, lambda: world.remove(operation))
-
-
-def _raiser(error: errors.ApiError) -> Callable[[], None]:
-    def fail() -> None:
-        raise error
-
-    return fail

@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ..cloud import Held, Kind
+from ..cloud import Disruption, Held, Kind
 from ..history import Row
 from . import addresses, catalog, disks, instances, networking, quotas
 from .links import HOME, last, parent, path_of
@@ -41,6 +42,22 @@ class GceOperator:
     def holdings(self) -> list[Held]:
         with self._simulator.world() as world:
             return [_held(world, row) for kind in ("instances", "addresses", "disks") for row in world.every(kind)]
+
+    def disruptions(self) -> list[Disruption]:
+        with self._simulator.world() as world:
+            records = [(row["name"], world.downtime[row["id"]]) for row in world.every("instances")]
+            return [replace(each, name=name) for name, downtime in records for each in downtime.disruptions]
+
+    def sell_out(self, size: str) -> None:
+        """No instance can be created, started or restarted with this machine type. `setMachineType` still works."""
+        self._simulator.knobs.sold_out_types.add(size)
+
+    def fail_rebuilds(self, name: str) -> None:
+        """The next operation that attaches a new boot disk to this instance fails."""
+        self._simulator.knobs.failing_boot_attachments.add(name)
+
+    def stop(self, instance: Held) -> None:
+        self.act(instance, "stop", discardLocalSsd=True)
 
     def create_instance(self, name: str, zone: str = ZONE, **fields: object) -> Held:
         """Fields are those of the API's Instance, and replace the defaults."""
@@ -113,11 +130,22 @@ class GceOperator:
 def _held(world: World, row: Row) -> Held:
     identity = (row["id"], row["name"], last(row.get("zone") or row["region"]))
     if row["kind"] == "compute#instance":
-        return Held("instance", *identity, _STATUSES.get(row["status"], "stopped"), ips=networking.ips_of(row), raw=row)
+        status = "building" if world.downtime[row["id"]].is_changing else _STATUSES.get(row["status"], "stopped")
+        disk = world.boot_disk(row)
+        return Held(
+            "instance",
+            *identity,
+            status,
+            ips=networking.ips_of(row),
+            size=last(row["machineType"]),
+            image=catalog.family_of(world, disk),
+            boot_disk=disk["id"] if disk else "",
+            raw=row,
+        )
     user = world.get(row["users"][0]) if "users" in row else {}
     if row["kind"] == "compute#address":
         ips = (row["address"],) if "address" in row else ()
         return Held("address", *identity, row["status"], user.get("id"), ips=ips, raw=row)
     entries = [entry for entry in user.get("disks", ()) if entry["source"] == row["selfLink"]]
     dies = any(entry["boot"] and entry["autoDelete"] for entry in entries)
-    return Held("volume", *identity, row["status"], user.get("id"), dies, raw=row)
+    return Held("volume", *identity, row["status"], user.get("id"), dies, size=row["sizeGb"], raw=row)

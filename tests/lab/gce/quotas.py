@@ -27,6 +27,8 @@ MACHINE_TYPES = {
     "e2-standard-4": (4, 16384),
     "n1-standard-1": (1, 3840),
     "n2-standard-2": (2, 8192),
+    "t2a-standard-1": (1, 4096),  # Arm.
+    "c3-standard-8": (8, 32768),
     "c3-standard-4-lssd": (4, 16384),  # It takes no pd-standard, and has a local SSD, which the lab does not show.
     "c3-standard-192-metal": (192, 786432),
     "g2-standard-4": (4, 16384),  # It takes no pd-standard either.

@@ -12,7 +12,7 @@ from ..history import Row
 from . import catalog, errors, quotas
 from .contract import member, resolved
 from .filters import Filter
-from .links import HOME, PROJECT, PROJECT_NUMBER, ROOT, last, parent, path_of
+from .links import PROJECT, PROJECT_NUMBER, ROOT, last, parent
 from .world import Call, World
 
 _LISTED = ("zones", "regions", "images", "networks", "zoneOperations", "regionOperations")
@@ -20,6 +20,7 @@ _AGGREGATED = ("instances", "disks", "addresses", "subnetworks", "machineTypes",
 READS = {
     *(f"{collection}.{verb}" for collection in (*_LISTED, *_AGGREGATED) for verb in ("get", "list")),
     *(f"{collection}.aggregatedList" for collection in _AGGREGATED),
+    "globalOperations.aggregatedList",
     "projects.get",
     "projects.getXpnHost",
     "images.getFromFamily",
@@ -69,10 +70,6 @@ def _shown(world: World, row: Row) -> Row:
 
 def listing(world: World, call: Call, schema: Row, root: str) -> Row:
     rows = world.tables[call.path].lagged() if call.path in world.tables else []
-    if call.parameters.get("filter") and call.parameters.get("orderBy"):
-        raise errors.breach("Specifying both a list filter and sort order is not supported.")
-    if world.knobs.filter_quota_is_spent and last(call.path) == "operations" and call.parameters.get("filter"):
-        raise errors.rate_limited()
     code = world.knobs.incomplete_lists.get(last(call.path))
     page, reply = _page(world, call, [] if code else rows, schema, member(schema, "items")["items"], root)
     if code:
@@ -85,27 +82,47 @@ def listing(world: World, call: Call, schema: Row, root: str) -> Row:
 def aggregated(world: World, call: Call, schema: Row, root: str) -> Row:
     project, collection = parent(parent(call.path)), last(call.path)
     each = member(member(member(schema, "items"), "*"), collection)["items"]
-    kind = "regions" if collection in ("addresses", "subnetworks") else "zones"
-    scopes = [path_of(row).removeprefix(f"{HOME}/") for row in world.every(kind)]
+    scopes = _scopes(world, collection)
     unreachable = [scope for scope in scopes if last(scope) in world.knobs.unreachable_zones]
+    if unreachable and not call.parameters.get("returnPartialSuccess"):
+        raise errors.unreachable(unreachable[0])
+    code = world.knobs.incomplete_lists.get(collection)
     tables = [world.tables.get(f"{project}/{scope}/{collection}") for scope in scopes if scope not in unreachable]
-    rows = [row for table in tables if table is not None for row in table.lagged()]
+    rows = [] if code else [row for table in tables if table is not None for row in table.lagged()]
     page, reply = _page(world, call, rows, schema, each, root)
+    if code:
+        reply["warning"] = {"code": code, "message": "Some results may be missing."}
+    if call.parameters.get("pageToken") and not world.quirks.unreachables_on_every_page:
+        unreachable = []
     reply["items"] = {}
     for scope in scopes:
         found = [row for row in page if f"/{scope}/" in row["selfLink"]]
-        warning = {"code": "NO_RESULTS_ON_PAGE", "message": f"There are no results for scope '{scope}' on this page."}
-        if scope in unreachable:
-            warning = {"code": "UNREACHABLE", "message": f"The scope '{scope}' cannot be reached."}
+        warning: Row = {
+            "code": "NO_RESULTS_ON_PAGE",
+            "message": f"There are no results for scope '{scope}' on this page.",
+        }
+        if scope in unreachable and world.quirks.unreachable_scope_has_warning:
+            warning = {"code": "UNREACHABLE", "message": errors.unreachable(scope).message}
+        warning["data"] = [{"key": "scope", "value": scope}]
         reply["items"][scope] = {collection: found} if found else {"warning": warning}
     if unreachable:
         reply["unreachables"] = unreachable
     return reply
 
 
+def _scopes(world: World, collection: str) -> list[str]:
+    zones, regions = ([f"{kind}/{row['name']}" for row in world.every(kind)] for kind in ("zones", "regions"))
+    others = {"addresses": ["global", *regions], "subnetworks": regions, "operations": ["global", *regions, *zones]}
+    return others.get(collection, zones)
+
+
 def _page(world: World, call: Call, rows: list[Row], schema: Row, each: Row, root: str) -> tuple[list[Row], Row]:
     """One page of the rows that match, and the reply around it."""
     text, order = call.parameters.get("filter", ""), call.parameters.get("orderBy") or "name"
+    if text and call.parameters.get("orderBy"):
+        raise errors.breach("Specifying both a list filter and sort order is not supported.")
+    if text and world.knobs.filter_quota_is_spent and last(call.path) == "operations":
+        raise errors.rate_limited()
     if order not in ("name", "creationTimestamp desc"):
         raise errors.breach(f"Invalid value for field 'orderBy': '{order}'.")
     if world.knobs.refused_filters & set(re.findall(r"(\w+) (?:eq|ne|!?=) ", text)):

@@ -99,8 +99,7 @@ class GceSimulator:
 
     def hosts(self) -> list[Host]:
         with self.world() as world:
-            running = [row for row in world.every("instances") if row["status"] == "RUNNING"]
-        return [Host(row["id"], row["name"], ips_of(row)) for row in running]
+            return [_host(world, row) for row in world.every("instances") if row["status"] == "RUNNING"]
 
     def handle(self, request: Request) -> Response:
         if (request.method, request.path) == ("POST", auth.TOKEN_PATH):
@@ -152,6 +151,8 @@ class GceSimulator:
         method = contract.route(_verb(request), segments) if request.path.startswith(API_PATH) else None
         if method is None:
             raise errors.BreachError(404, "notFound", "The API has no such method.")
+        version = request.headers.get("x-goog-api-version", "")
+        method = contract.as_of(method, version)
         given, content = request.query, request.body
         if _verb(request) != request.method:
             given, content = {**given, **parse_qs(content.decode(), keep_blank_values=True)}, b""
@@ -160,6 +161,8 @@ class GceSimulator:
                 given.setdefault(template.strip("{+}"), []).append(segment)
         inspection = contract.Inspection(method["id"])
         parameters = inspection.parameters(method, given)
+        if method["id"].endswith(".aggregatedList") and version >= contract.PARTIAL_SUCCESS_SINCE:
+            parameters["returnPartialSuccess"] = True
         try:
             body = json.loads(content or "{}")
         except ValueError:
@@ -192,6 +195,8 @@ class GceSimulator:
             place = call.parameters.get(kind)
             if place and name != f"{kind}s.get" and not self._world.find(f"{HOME}/{kind}s/{place}"):
                 raise errors.invalid(kind, place, f"Unknown {kind}.")
+            if place in self.knobs.unreachable_zones and name.partition(".")[0] in ("instances", "disks", "addresses"):
+                raise errors.unreachable(f"{kind}s/{place}")
 
     def _wait(self, operation: Row) -> Row:
         """Sleeps without the lock, and in short spells, as a delete can end an insert early."""
@@ -202,6 +207,12 @@ class GceSimulator:
                 if due is None or time.monotonic() >= deadline:
                     return world.fresh(operation)
             time.sleep(min(0.25, max(0, due - self.settings.now()) / self.settings.speed))
+
+
+def _host(world: World, instance: Row) -> Host:
+    disk = world.boot_disk(instance)
+    has_ssh = catalog.family_of(world, disk) != "no-ssh"
+    return Host(instance["id"], instance["name"], ips_of(instance), disk["id"] if disk else "", has_ssh)
 
 
 def _verb(request: Request) -> str:

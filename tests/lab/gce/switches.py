@@ -36,6 +36,15 @@ class Quirks:
     hostname_needs_two_labels: bool = True
     keeps_custom_type_name: bool = False  # Or one that equals a standard type reads back as that type.
     takes_128_byte_metadata_key: bool = False
+    running_instance_is_not_ready: bool = True  # For setMachineType. Or the reason is badRequest.
+    dry_run_succeeds: bool = True  # Or an update with NO_EFFECT that would change anything is INFEASIBLE.
+    update_keeps_ephemeral_ip: bool = False  # Through the restart that it makes.
+    update_of_stopped_instance_needs_capacity: bool = True  # Or the stock-out shows at the next start.
+    sold_out_type_fails_in_operation: bool = True  # Or at once, as a 503.
+    resize_to_same_size_succeeds: bool = False
+    frequent_resize_is_rate_limit: bool = True  # A 403 that looks like throttling, but lasts for hours. Or a 400.
+    unreachable_scope_has_warning: bool = True  # Or only `unreachables` tells of it.
+    unreachables_on_every_page: bool = True  # Or only on the first.
 
     @classmethod
     def contrary(cls) -> Quirks:
@@ -49,11 +58,15 @@ class Knobs:
     failing_instances: dict[str, Failure] = field(default_factory=dict)
     failing_disks: dict[str, Failure] = field(default_factory=dict)  # An inline disk takes its instance down too.
     failing_addresses: dict[str, Failure] = field(default_factory=dict)
+    sold_out_types: set[str] = field(default_factory=set)  # No instance can start with these machine types.
+    failing_boot_attachments: set[str] = field(
+        default_factory=set
+    )  # Exact names. A new boot disk fails to attach, once.
     failed_insert_leaves_boot_disk: bool = False  # In spite of autoDelete.
     forbidden: set[str] = field(default_factory=set)  # Methods that get a 403, such as `projects.get`.
     refused_filters: set[str] = field(default_factory=set)  # Fields that no list can be filtered on.
     incomplete_lists: dict[str, str] = field(default_factory=dict)  # By collection: a warning's code, and no rows.
-    unreachable_zones: set[str] = field(default_factory=set)  # An aggregated list leaves them out.
+    unreachable_zones: set[str] = field(default_factory=set)  # Or regions. Aggregated lists omit them; calls get a 503.
     filter_quota_is_spent: bool = False  # The project has so many operations that a filtered list of them gets a 403.
     forbids_external_ips: bool = False  # An organization policy.
     quotas: dict[str, float] = field(default_factory=dict)  # Limits by metric, the same in each region.

@@ -7,7 +7,7 @@ import ipaddress
 import itertools
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from fnmatch import fnmatchcase
@@ -15,7 +15,8 @@ from fnmatch import fnmatchcase
 from ..cloud import Settings
 from ..history import Row, Table, Timeline
 from . import errors, quotas
-from .links import ROOT, last, parent, path_of, region_of
+from .downtime import Downtime
+from .links import ROOT, boot_entry, last, parent, path_of, region_of
 from .switches import Failure, Knobs, Quirks
 
 EXTERNAL_RANGE = "127.150.0.0/16"
@@ -60,9 +61,12 @@ class IpPool:
         self._fresh = (str(ip) for ip in self.network.hosts() if 1 < int(ip) % 256 < 255)
         self._released: list[str] = []
 
-    def take(self, ip: str | None = None) -> str:
-        while ip is None or ip in self.taken:
-            ip = self._released.pop() if self._released else next(self._fresh)
+    def take(self, ip: str | None = None, avoid: Container[str] = ()) -> str:
+        if ip is None or ip in self.taken:
+            candidates = itertools.chain(reversed(self._released), self._fresh)
+            ip = next(each for each in candidates if each not in self.taken and each not in avoid)
+        if ip in self._released:
+            self._released.remove(ip)
         self.taken.add(ip)
         return ip
 
@@ -81,6 +85,9 @@ class World:
         self.usage: Counter[tuple[str | None, str]] = Counter()  # By region and metric.
         self.busy: dict[str, Row] = {}  # The running operation, by the id of a resource that it holds.
         self.reserved: dict[str, str] = {}  # An address's id, by its IP.
+        self.downtime: dict[str, Downtime] = {}  # By the instance's id.
+        self.former_ips: dict[str, tuple[str, ...]] = {}  # What an instance had before its last stop, by its id.
+        self.resized_at: dict[str, float] = {}  # By the disk's id.
         self.at_console = False  # The operator is subject to no quota and no planted failure.
         self._rows: dict[str, Row] = {}
         self._ids: dict[str, str] = {}  # By path.
@@ -134,6 +141,9 @@ class World:
         """Store a row, less the fields that are None or empty lists: Google leaves those out."""
         row = {name: value for name, value in row.items() if value is not None and value != []}
         path = path_of(row)
+        if row["kind"] == "compute#instance":
+            row["fingerprint"] = self.fingerprint()
+            self.downtime.setdefault(row["id"], Downtime(self.timeline)).follow(row, at_console=self.at_console)
         self._forget(row["id"])
         self._rows[row["id"]], self._ids[path] = row, row["id"]
         self.usage.update(quotas.used_by(row))
@@ -143,6 +153,27 @@ class World:
 
     def change(self, row: Row, /, **fields: object) -> Row:
         return self.put({**self.fresh(row), **fields})
+
+    def changing(self, instance: Row, finish: Callable[[], object], seconds: float | None = None) -> Work:
+        """Work on the machine type or the boot disk of an instance that is down. By default a third of a boot."""
+
+        def mark(is_changing: bool) -> None:
+            self.downtime[instance["id"]].is_changing = is_changing
+            if current := self.by_id(instance["id"]):
+                self.downtime[instance["id"]].follow(current, at_console=self.at_console)
+
+        def end() -> None:
+            try:
+                finish()
+            finally:
+                mark(False)
+
+        mark(True)
+        return Work(instance, end, self.settings.boot_seconds / 3 if seconds is None else seconds)
+
+    def boot_disk(self, instance: Row) -> Row | None:
+        entry = boot_entry(instance)
+        return self.find(entry["source"]) if entry else None
 
     def remove(self, row: Row) -> None:
         self._forget(self.fresh(row)["id"])
