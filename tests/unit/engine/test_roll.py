@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind, Status
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.interface import WriteResult
 
-from .memory_provider import TRANSIENT
+from .memory_provider import TRANSIENT, Instances
 from .worlds import VOLUMES, Setting, World
 
 GROUPS = {"control": ["c1", "c2"], "workers": ["w1", "w2", "w3", "w4"]}
@@ -211,6 +212,31 @@ def test_a_stopped_instance_is_stopped_again_after_its_failed_replacement_is_rep
     assert not fleet.run(CHANGES["new image"]).failed
 
     assert (fleet.servers["c1"].image, fleet.servers["c1"].status) == ("new", Status.STOPPED)
+
+
+def test_a_replacement_may_detach_a_volume_that_the_same_run_has_attached(monkeypatch):
+    world, detached, rebuild = World(Setting(pasts={})), [], Instances.replace
+    assert not world.run({"names": ["w1"]}).failed
+
+    def volume_of(server_id):
+        volumes = (each for each in world.cloud.rows.values() if each.kind is Kind.VOLUME)
+        return next(each for each in volumes if server_id in each.attached_to)
+
+    def replace_in_two_writes(handler, desired, instance, key):
+        if detached:
+            world.cloud.change(detached.pop(), attached_to=(instance.id,))
+            return WriteResult()
+        detached.append(volume_of(instance.id).id)
+        world.cloud.change(detached[0], attached_to=())
+        return replace(rebuild(handler, desired, instance, key), again=True)
+
+    monkeypatch.setattr(Instances, "replace", replace_in_two_writes)
+    monkeypatch.setattr(Instances, "boot_disk", lambda handler, instance: "" if detached else f"disk{instance.wipes}")
+    result = world.run({"names": ["w1"], "state": "replaced", "data_volumes": [VOLUMES[0]]})
+
+    assert not result.failed, result["msg"]
+    server = world.cloud.rows[result.of("w1")["id"]]
+    assert (server.wipes, volume_of(server.id).volume_name) == (1, "data")
 
 
 def test_a_failed_resize_leaves_the_old_size_running_and_stops_the_roll():

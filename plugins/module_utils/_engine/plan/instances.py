@@ -131,12 +131,10 @@ class InstancePlanner:
         updates, drift = self._updates(
             instance, attachments, [each for each in roll.differences if each not in roll.applied]
         )
-        # A broken instance refuses other changes, so they are planned once it has been replaced.
-        changes = (
-            []
-            if roll.repairs and instance.status is Status.ERROR
-            else changes + [step for step in updates if not step.blocks_rollback]
-        )
+        # A broken instance refuses other changes, and a half-replaced one gets its attachments back from the provider.
+        # So they are planned once it has been replaced.
+        is_unfit = (roll.repairs and instance.status is Status.ERROR) or (roll.replaces and instance.boot_disk == "")
+        changes = [] if is_unfit else changes + [step for step in updates if not step.blocks_rollback]
         # An instance starts last, so that it boots with its new volumes and metadata. A suspended one must start first.
         wake, power = (self._power(instance), []) if instance.suspended else ([], self._power(instance))
         last = [*_with_roll(power, roll.steps()), *(step for step in updates if step.blocks_rollback)]
