@@ -12,9 +12,9 @@ from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Attachment, Instance, Kind, Resource
 from ..._engine.provider.interface import Scope, WriteResult
 from .attachments import AttachmentReader, attached_to
-from .client import INSTANCES, IPS, RESERVED_IPS, TAGS, Row
+from .client import INSTANCES, IPS, RESERVED_IPS, TAGS, Row, without_empty
 from .interfaces import has_linode_interfaces
-from .marks import tags_of
+from .marks import mark_in, tags_of, user_tags
 
 
 class Addresses(AttachmentReader):
@@ -25,9 +25,7 @@ class Addresses(AttachmentReader):
     ) -> WriteResult:
         reply = self._client.create(RESERVED_IPS, {"region": desired.location, "tags": tags_of(mark)})
         try:
-            # Linode's reference says that an address accepts only existing tags. This request creates and applies one.
-            for tag in set(tags_of(mark)) - set(map(str.lower, reply["tags"])):
-                self._client.write("post", TAGS, {"label": tag, "reserved_ipv4_addresses": [reply["address"]]})
+            self._add_missing_tags(reply, mark)
         except CloudError as error:
             self._release_unmarked(reply["address"], error)
         return WriteResult(reply["address"])
@@ -49,6 +47,17 @@ class Addresses(AttachmentReader):
     def delete(self, resource: Resource, key: str) -> WriteResult:
         return self._client.write("delete", f"{RESERVED_IPS}/{resource.id}")
 
+    def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
+        row = self._client.read_again(f"{IPS}/{resource.id}", lambda row: mark_in(row["tags"]) in (resource.mark, mark))
+        self._client.write("put", f"{RESERVED_IPS}/{resource.id}", {"tags": [*user_tags(row["tags"]), *tags_of(mark)]})
+        self._add_missing_tags(self._client.get(f"{IPS}/{resource.id}"), mark)
+        return WriteResult()
+
+    def _add_missing_tags(self, row: Row, mark: Mark) -> None:
+        """Linode's reference says that an address accepts only existing tags. This request creates and applies one."""
+        for tag in set(tags_of(mark)) - set(map(str.lower, row["tags"])):
+            self._client.write("post", TAGS, {"label": tag, "reserved_ipv4_addresses": [row["address"]]})
+
     def _release_unmarked(self, address: str, cause: CloudError) -> None:
         """No later task would find the address. If the release fails, this returns so that the engine gets the id."""
         failure = "could not be tagged with its ownership mark"
@@ -68,7 +77,7 @@ class Addresses(AttachmentReader):
         return any(row.get("reserved") for row in ips.get("ipv4", {}).get("public", ()))
 
     def _list_rows(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Row]:
-        return self._client.lists.every(IPS, {"reserved": True, "region": scope.location})
+        return self._client.lists.every(IPS, without_empty({"reserved": True, "region": scope.location}))
 
     def _from_rows(self, rows: Sequence[Row]) -> Sequence[Attachment]:
         """The rows can include ordinary addresses, because Linode is known to ignore some filters on this list."""

@@ -30,19 +30,20 @@ class AttachmentReader(ABC):
         try:
             rows = self._list_rows(scope, instances)
         except Forbidden:
-            if not self._may_skip or any(self._client.executor.map(self._would_leave_behind, instances)):
+            ours = [each for each in instances if scope.names is not None or _is_in_deployment(each, scope)]
+            if not self._may_skip or any(self._client.executor.map(self._would_leave_behind, ours)):
                 raise
             self._client.warnings.add(f"The token may not list {self.kind.plural}, so the task cannot find any.")
             return []
         self._may_skip = False
         ids = {each.id for each in instances}
-        owners = None if scope.names is None else {owner_key(scope.location, name) for name in scope.names}
+        owners = None if scope.names is None else {owner_key(scope.location or "", name) for name in scope.names}
 
         def is_in_scope(row: Row) -> bool:
             mark = mark_in(row.get("tags") or ())  # An address that is not reserved may have no tags.
             return str(row.get("linode_id")) in ids or (mark is not None and (owners is None or mark.owner in owners))
 
-        return self._from_rows([row for row in rows if row["region"] == scope.location and is_in_scope(row)])
+        return self._from_rows([row for row in rows if scope.location in (None, row["region"]) and is_in_scope(row)])
 
     def get(self, location: str, resource_id: str) -> Attachment | None:
         row = self._client.find_in_region(location, self.path, resource_id)
@@ -66,6 +67,10 @@ class AttachmentReader(ABC):
 
     @abstractmethod
     def _from_rows(self, rows: Sequence[Row]) -> Sequence[Attachment]: ...
+
+
+def _is_in_deployment(instance: Instance, scope: Scope) -> bool:
+    return instance.mark is not None and scope.deployment in (None, instance.mark.deployment)
 
 
 def attached_to(row: Row) -> tuple[str, ...]:

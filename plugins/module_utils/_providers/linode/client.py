@@ -153,3 +153,7 @@ def _endpoint(params: Mapping[str, Any]) -> tuple[str, str]:
     url_is_inherited = url == os.environ.get("LINODE_API_URL", "").strip()
     task_sets_version = version not in ("v4", os.environ.get("LINODE_API_VERSION", "").strip())
     return match[1], match[2] if match[2] and not (url_is_inherited and task_sets_version) else version.strip("/")
+
+
+def without_empty(fields: Row) -> Row:
+    return {key: value for key, value in fields.items() if value}

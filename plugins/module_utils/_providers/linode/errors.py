@@ -13,9 +13,12 @@ from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, code_
 from .rate_limits import seconds_until_reset
 
 _SOLD_OUT = r"not (currently )?available in the selected|not have any availability|sold out"
-_CODES = (
+_LIMITS = (
     (Code.QUOTA, r"account limit|reached a limit|technical justification|maximum number|quota"),
     (Code.CAPACITY, "capacity"),
+)
+_CODES = (
+    *_LIMITS,
     (Code.CONFLICT, r"must be unique|already|currently unassigned|must be detached|too many active firewalls"),
     (Code.NOT_FOUND, r"valid reserved ipv4"),  # The address was deleted, but a list still showed it.
 )
@@ -51,6 +54,12 @@ def error_of_reply(response: Any) -> CloudError:
         return CloudError(ErrorDetail(Code.PROVIDER, reason), Effect.BUSY)
     code = next((code for code, wording in _CODES if re.search(wording, reason, re.IGNORECASE)), Code.PROVIDER)
     return CloudError(ErrorDetail(code, reason))
+
+
+def code_of_failed_job(reason: str) -> Code:
+    """Never `conflict` or `not_found`, which the engine would answer by sending the write again."""
+    codes = ((Code.CAPACITY, _SOLD_OUT), *_LIMITS)
+    return next((code for code, wording in codes if re.search(wording, reason, re.IGNORECASE)), Code.PROVIDER)
 
 
 def error_of_transport(error: Exception) -> CloudError:

@@ -8,13 +8,18 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from ..._engine.model.errors import CloudError, Code, ErrorDetail
+from ..._engine.model.errors import CloudError, ErrorDetail
 from ..._engine.provider.lookups import failed_read_warning
 from .client import Client, Row
-from .errors import Forbidden, is_read_refused
+from .errors import Forbidden, code_of_failed_job, is_read_refused
 from .listing import MAX_PAGE_SIZE, distinct
 
 EVENTS = "/account/events"
+CREATE, BOOT, SHUTDOWN = "linode_create", "linode_boot", "linode_shutdown"
+REBUILD, RESIZE = "linode_rebuild", "linode_resize"
+# The other operations that boot an instance. Users and Linode's watchdog start them.
+LATER_BOOTS = ("linode_reboot", REBUILD, "lish_boot", "host_reboot", "lassie_reboot", "linode_poweroff_on")
+INSTANCE_ACTIONS = (CREATE, BOOT, SHUTDOWN, RESIZE, *LATER_BOOTS)
 # A resource that is visibly busy has seldom failed, so its events are not read for every snapshot.
 SECONDS_BETWEEN_ROUTINE_READS = 8
 
@@ -33,6 +38,11 @@ class Events:
     def of(self, entity_id: int) -> list[Row]:
         """The oldest event comes first. The list is also empty if the events may not be read."""
         return self._known.get(entity_id, [])
+
+    def read(self, entity_ids: Collection[int]) -> dict[int, list[Row]]:
+        """Unlike `refresh`, this always asks Linode, and fails if the events may not be read."""
+        found = self._by_entity(self._read(entity_ids, ()))
+        return {each: found.get(each, []) for each in entity_ids}
 
     def refresh(self, urgent: Collection[int] = (), routine: Collection[int] = ()) -> None:
         now = self._client.executor.runtime.now()
@@ -86,6 +96,10 @@ class Events:
         return found
 
 
+def last_id(events: Iterable[Row]) -> int:
+    return max((event["id"] for event in events), default=0)
+
+
 def is_in_progress(event: Row) -> bool:
     return event["status"] in ("scheduled", "started", "in_progress")
 
@@ -97,4 +111,4 @@ def has_succeeded(event: Row) -> bool:
 def error_of_event(event: Row) -> ErrorDetail | None:
     reason = event.get("message") or "Linode gives no reason."
     message = f"The {event['action']} operation failed (event {event['id']}): {reason}"
-    return ErrorDetail(Code.PROVIDER, message) if event["status"] == "failed" else None
+    return ErrorDetail(code_of_failed_job(reason), message) if event["status"] == "failed" else None

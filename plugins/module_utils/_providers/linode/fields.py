@@ -5,17 +5,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from ..._engine.model.desired import DesiredInstance
-from ..._engine.model.observed import Instance, Kind
+from ..._engine.model.observed import Instance, Kind, Status
 from ..._engine.model.plan import Difference, Strategy
 from ..._engine.provider.fields import Comparison
 from ..._engine.provider.interface import Field, WriteResult
 from .catalog import Catalog
 from .client import INSTANCES, Client, Row
 from .firewalls import Firewalls
+from .jobs import Jobs
 from .marks import is_mark_tag, user_tags
+from .placement import lost_placement_group, rejoin
 from .template import NO_FIREWALL
+
+Compare = Callable[[Comparison], list[Difference]]
 
 _FLAGS: dict[str, Callable[[Comparison], object]] = {
     "private_ip": lambda field: field.instance.raw.ips.private,
@@ -25,11 +30,11 @@ _FLAGS: dict[str, Callable[[Comparison], object]] = {
 
 
 class Fields:
-    def __init__(self, client: Client, catalog: Catalog, firewalls: Firewalls) -> None:
-        self._client, self._catalog, self._firewalls = client, catalog, firewalls
+    def __init__(self, client: Client, catalog: Catalog, firewalls: Firewalls, jobs: Jobs) -> None:
+        self._client, self._catalog, self._firewalls, self._jobs = client, catalog, firewalls, jobs
 
     def table(self) -> list[Field]:
-        """An option with two rows is switched on in place. Switching it off is only reported as drift."""
+        """An option has a second row for the differences that are only reported, such as switching a flag off."""
         return [
             Field("firewall", Strategy.IN_PLACE, _compare_firewall, self._firewalls.replace),
             Field("firewall", Strategy.REPORT, _compare_firewall),
@@ -39,9 +44,12 @@ class Fields:
             Field("backups_enabled", Strategy.IN_PLACE, _compare_flag, self._post("backups/enable")),
             Field("backups_enabled", Strategy.REPORT, _compare_flag),
             Field("reserved_ip", Strategy.REPORT, _compare_flag),  # The engine adds one.
-            Field("type", Strategy.NEEDS_STOP, self._compare_id),
-            Field("image", Strategy.REPLACE, self._compare_image),
-            Field("disk_encryption", Strategy.REPLACE, _compare_encryption),
+            Field("type", Strategy.NEEDS_STOP, self._compare_id, self._resize),
+            Field("image", Strategy.REPLACE, _if_known(self._compare_image)),
+            Field("image", Strategy.REPORT, _if_unknown(self._compare_image)),
+            Field("disk_encryption", Strategy.REPLACE, _if_known(_compare_encryption)),
+            Field("disk_encryption", Strategy.REPORT, _if_unknown(_compare_encryption)),
+            Field("placement_group", Strategy.IN_PLACE, _compare_lost_placement_group, partial(rejoin, self._client)),
             Field("placement_group", Strategy.REPORT, self._compare_placement_group),
             Field("vpc_subnet", Strategy.REPORT, self._compare_subnet),
         ]
@@ -59,7 +67,7 @@ class Fields:
 
     def _compare_placement_group(self, field: Comparison) -> list[Difference]:
         wanted, group = field.template.placement_group, field.instance.raw.row.get("placement_group") or {}
-        if self._catalog.comparable_id(field) in (None, str(group.get("id"))):
+        if self._catalog.comparable_id(field) in (None, str(group.get("id")), lost_placement_group(field.instance)):
             return []
         return field.difference(wanted, str(group["id"]) if group and wanted.isdecimal() else group.get("label"))
 
@@ -69,6 +77,12 @@ class Fields:
             return []
         return field.difference(field.template.vpc_subnet, subnet_id and str(subnet_id))
 
+    def _resize(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
+        # A disk that has grown to fill the larger plan would no longer fit the smaller one.
+        body = {"type": change.wanted, "migration_type": "cold", "allow_auto_disk_resize": False}
+        final_status = "offline" if instance.status is Status.STOPPED else "running"
+        return WriteResult(operation=self._jobs.start(int(instance.id), "resize", body, final_status))
+
     def _set_tags(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
         path = f"{INSTANCES}/{instance.id}"
         mark_tags = filter(is_mark_tag, self._client.read_again(path)["tags"])
@@ -76,6 +90,19 @@ class Fields:
 
     def _post(self, subpath: str, body: Row | None = None) -> Callable[..., WriteResult]:
         return lambda desired, instance, *_: self._client.write("post", f"{INSTANCES}/{instance.id}/{subpath}", body)
+
+
+def _if_known(compare: Compare) -> Compare:
+    """An instance is never wiped because of a value that Linode does not give."""
+    return lambda field: compare(field) if field.instance.raw.row.get(field.option) else []
+
+
+def _if_unknown(compare: Compare) -> Compare:
+    return lambda field: [] if field.instance.raw.row.get(field.option) else compare(field)
+
+
+def _compare_lost_placement_group(field: Comparison) -> list[Difference]:
+    return field.differs(lost_placement_group(field.instance), None)
 
 
 def _compare_firewall(field: Comparison) -> list[Difference]:

@@ -13,6 +13,8 @@ from ..._engine.model.errors import CloudError
 from .client import IPS, Client, Row
 from .errors import is_read_refused
 from .listing import MAX_PAGE_SIZE, MAX_READ_SINGLY
+from .marks import mark_in
+from .rebuild_record import RebuildRecord
 
 VPC_IPS = "/vpcs/ips"
 
@@ -31,10 +33,10 @@ class IpReader:
         self._cache: dict[tuple[object, ...], InstanceIps] = {}
         self._may_list = True
 
-    def vpc_ips_of_region(self, region: str) -> list[Row] | None:
+    def vpc_ips_of_region(self, region: str | None) -> list[Row] | None:
         """Needs no ids, so it can run in parallel with the list of instances. None if there is more than one page."""
         with self._unless_refused():
-            page = self._client.page(VPC_IPS, 1, MAX_PAGE_SIZE, {"region": region})
+            page = self._client.page(VPC_IPS, 1, MAX_PAGE_SIZE, {"region": region} if region else None)
             return list(page["data"]) if page["pages"] <= 1 else None
         return None
 
@@ -46,7 +48,9 @@ class IpReader:
         if self._may_list and (len(new) > MAX_READ_SINGLY or vpc_ips is not None):
             with self._unless_refused():
                 self._read_many(new, vpc_ips)
-        self._client.executor.map(self._read_one, [row for row in new if _cache_key(row) not in self._cache])
+        # A rebuild can change a VPC address, which the row does not show.
+        to_read = [row for row in rows if _cache_key(row) not in self._cache or _is_being_replaced(row)]
+        self._client.executor.map(self._read_one, to_read)
         return [self._cache[_cache_key(row)] for row in rows]
 
     @contextmanager
@@ -85,6 +89,10 @@ class IpReader:
 def _cache_key(row: Row) -> tuple[object, ...]:
     """The cached addresses are valid until the row's addresses change, or until provisioning ends."""
     return row["id"], row["status"] == "provisioning", *row["ipv4"]
+
+
+def _is_being_replaced(row: Row) -> bool:
+    return RebuildRecord.in_mark(mark_in(row["tags"])) is not None
 
 
 def _classify(ips: Sequence[Row], in_vpc: Sequence[Row]) -> InstanceIps:

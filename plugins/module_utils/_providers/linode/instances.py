@@ -4,10 +4,10 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError, Effect
@@ -16,12 +16,16 @@ from ..._engine.model.observed import Instance, Resource, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.interface import Scope, WriteResult
 from .catalog import Catalog
-from .client import INSTANCES, Client, Row
+from .client import INSTANCES, Client, Row, without_empty
+from .events import Events
 from .firewalls import FirewallMismatch, Firewalls
 from .instance_ips import InstanceIps, IpReader
 from .interfaces import InterfaceConfig, interface_configs
+from .jobs import Jobs
 from .listing import MAX_READ_SINGLY, distinct, has_tag
 from .marks import mark_in, search_tag, store_mark, tags_of
+from .placement import lost_placement_group, with_placement_group
+from .rebuild import Rebuilder
 from .status import Health, StatusResolver
 from .template import NO_FIREWALL, Template
 
@@ -33,11 +37,14 @@ class RawInstance(NamedTuple):
 
 
 class Instances:
-    def __init__(self, client: Client, catalog: Catalog, firewalls: Firewalls, is_launch: bool) -> None:
+    def __init__(
+        self, client: Client, catalog: Catalog, firewalls: Firewalls, events: Events, jobs: Jobs, is_launch: bool
+    ) -> None:
         self._client, self._catalog, self._firewalls, self._is_launch = client, catalog, firewalls, is_launch
-        self._statuses, self._ips = StatusResolver(client), IpReader(client)
+        self._statuses, self._ips = StatusResolver(client, events), IpReader(client)
+        self._jobs, self._rebuilder = jobs, Rebuilder(client, catalog, events, jobs)
         self._run: str | None = None
-        self._last_listed: dict[str, dict[int, Instance]] = {}  # By region and id.
+        self._last_listed: dict[str | None, dict[int, Instance]] = {}  # By the scope's region, and by id.
         self._maybe_relabelled: set[str] = set()  # The owner keys of creates that may have got another label.
         self._refused_configs: set[tuple[Template, InterfaceConfig]] = set()
 
@@ -49,7 +56,7 @@ class Instances:
             reads.append(partial(self._ips.vpc_ips_of_region, scope.location))
         rows, *vpc_ips = self._client.executor.map(lambda read: read(), reads)
         instances = self._from_rows(rows or [], *vpc_ips)
-        if is_first and not instances and not self._is_launch:
+        if is_first and scope.location is not None and not instances and not self._is_launch:
             # A mistyped region looks empty. In a launch, the preflight check reports it.
             self._catalog.require_region(scope.location)
         self._last_listed[scope.location] = {int(each.id): each for each in instances}
@@ -91,12 +98,29 @@ class Instances:
         return self._client.write("delete", f"{INSTANCES}/{resource.id}")
 
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
-        return store_mark(self._client, f"{INSTANCES}/{resource.id}", resource.mark, mark)
+        instance = cast(Instance, resource)
+        mark = with_placement_group(mark, instance)
+        group = lost_placement_group(instance)
+        if group and not lost_placement_group(replace(instance, mark=mark)):
+            warning = f"The instance {instance.name!r} has left the placement group with the id {group}."
+            self._client.warnings.add(f"{warning} Assign it to the group again.")
+        return store_mark(self._client, f"{INSTANCES}/{instance.id}", instance.mark, mark)
 
     def set_power(self, instance: Instance, running: bool, key: str) -> WriteResult:
         return self._client.write("post", f"{INSTANCES}/{instance.id}/{'boot' if running else 'shutdown'}")
 
+    def restart(self, instance: Instance, key: str) -> WriteResult:
+        return WriteResult(operation=self._jobs.start(int(instance.id), "reboot", {}, "running"))
+
+    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+        return self._rebuilder.replace(desired, instance)
+
+    def boot_disk(self, instance: Instance) -> str:
+        return self._rebuilder.boot_disk(instance)
+
     def _list_rows(self, scope: Scope) -> Sequence[Row]:
+        if scope.location is None:
+            return self._client.lists.every(INSTANCES)
         if scope.names is None:
             rows = self._client.lists.every(INSTANCES, {"region": scope.location})
             return [row for row in rows if row["region"] == scope.location]
@@ -159,18 +183,11 @@ def _create_body(
         "tags": [*(template.tags or ()), *tags_of(mark)],
         "region": template.region,
         "type": catalog.id(template, "type"),
-        "image": catalog.id(template, "image"),
         "booted": True,
-        "authorized_keys": template.authorized_keys,
-        "authorized_users": template.authorized_users,
-        "root_pass": template.root_pass,
         "private_ip": template.private_ip,
-        "metadata": template.user_data and {"user_data": base64.b64encode(template.user_data.encode()).decode()},
-        "stackscript_id": template.stackscript_id,
-        "stackscript_data": template.stackscript_data,
         "backups_enabled": template.backups_enabled,
-        "disk_encryption": template.disk_encryption,
+        **template.image_fields(catalog.id(template, "image")),
         "placement_group": placement_group and {"id": placement_group},
         **config.request_fields(firewall, subnet, address),
     }
-    return {key: value for key, value in body.items() if value}
+    return without_empty(body)

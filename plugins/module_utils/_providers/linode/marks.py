@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
-from ..._engine.model.marks import VERSION, Mark
+from ..._engine.model.marks import VERSION, Mark, RollStage
 from ..._engine.provider.interface import WriteResult
-from .client import Client
+from .client import Client, Row
 
 MIN_TAG_LENGTH, MAX_TAG_LENGTH = 3, 50
 _PREFIX = re.compile(r"hardened\.(\d+):", re.IGNORECASE)
@@ -40,6 +40,12 @@ def search_tag(key: str, value: str) -> str:
 def store_mark(client: Client, path: str, old: Mark | None, new: Mark) -> WriteResult:
     row = client.read_again(path, lambda row: mark_in(row["tags"]) in (old, new))
     return client.write("put", path, {"tags": [*user_tags(row["tags"]), *tags_of(new)]})
+
+
+def is_in_roll(row: Row) -> bool:
+    """Whether a restart, resize or replacement of the instance has begun, and has not ended."""
+    mark = mark_in(row["tags"])
+    return mark is not None and mark.roll is not None and mark.roll.stage is RollStage.BEGUN
 
 
 def mark_in(tags: Iterable[str]) -> Mark | None:

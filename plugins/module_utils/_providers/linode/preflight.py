@@ -5,19 +5,25 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import cast
 
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import Code, ErrorDetail, InstanceError, Stage, invalid_option
-from ..._engine.model.observed import Kind
-from ..._engine.model.plan import Action, Plan
+from ..._engine.model.observed import Instance, Kind
+from ..._engine.model.plan import Action, Plan, Step
+from ..._engine.provider.lookups import Lookup, LookupStatus
 from .catalog import ACCOUNT_SETTINGS, ALL_OPTIONS, DEFAULT_FIREWALLS, Catalog
-from .client import INSTANCES, Client
+from .client import INSTANCES, VOLUMES, Client, Row
+from .jobs import Jobs
+from .listing import MIN_PAGE_SIZE
 from .template import Template
 
 DISKS = 2  # A new instance's image and swap disks count towards its limit on volumes.
 SAFE_USER_DATA_BYTES = 16384
 _AVAILABILITY = "/regions/{0.region}/availability"
+_LOGIN_HINT = "Give authorized_keys, authorized_users or root_pass."
+_REBUILD_OPTIONS = ("image", "stackscript_id", "authorized_users")
 _REGION_CAPABILITIES = {
     "user_data": "Metadata",
     "data_volumes": "Block Storage",
@@ -26,7 +32,7 @@ _REGION_CAPABILITIES = {
 }
 
 
-def check(client: Client, catalog: Catalog, plans: Sequence[Plan], predict: bool) -> list[InstanceError]:
+def check(client: Client, catalog: Catalog, jobs: Jobs, plans: Sequence[Plan], predict: bool) -> list[InstanceError]:
     steps = [step for plan in plans for step in plan.steps]
     new = [step.desired for step in steps if step.does(Action.CREATE, Kind.INSTANCE)]
     counts: Counter[Template] = Counter(desired.template for desired in new)
@@ -49,23 +55,101 @@ def check(client: Client, catalog: Catalog, plans: Sequence[Plan], predict: bool
         replaced = {step.target.id for step in steps if step.target and step.does(Action.DELETE, Kind.INSTANCE)}
         details += _full_placement_groups(catalog, counts, replaced)
         details += [detail for template in counts for detail in _region_and_type_limits(catalog, template)]
-    errors = [InstanceError(None, Stage.PREFLIGHT, detail) for detail in dict.fromkeys(details)]
-    return [*errors, *(_label_conflicts(client, new) if new else ())]
+    errors = [InstanceError(None, Stage.PREFLIGHT, detail) for detail in details]
+    errors += _label_conflicts(client, new) if new else ()
+    errors += _check_roll(client, catalog, jobs, [step for step in steps if step.action.is_disruptive], predict)
+    return list(dict.fromkeys(errors))
+
+
+def _check_roll(
+    client: Client, catalog: Catalog, jobs: Jobs, steps: Sequence[Step], predict: bool
+) -> Iterator[InstanceError]:
+    resizes, rebuilds = ([step for step in steps if step.action is each] for each in (Action.RESIZE, Action.REPLACE))
+    resized, rebuilt = (dict.fromkeys(step.desired.template for step in each) for each in (resizes, rebuilds))
+    catalog.load(rebuilt, ("region", *_REBUILD_OPTIONS))
+    details = [detail for template in resized for detail in catalog.errors(template, "type")]
+    for template in rebuilt:
+        client.warnings.update(_user_data_warnings(catalog, template) if template.user_data else ())
+        details += _missing_for_rebuild(template)
+        details += [detail for option in _REBUILD_OPTIONS for detail in catalog.errors(template, option)]
+        details += _stackscript_errors(catalog, template)
+    if predict and steps:
+        catalog.load((), (), [_AVAILABILITY.format(each) for each in resized])
+        details += [detail for template in resized for detail in _sold_out(catalog, template)]
+        details += [detail for template in rebuilt for detail in _region_limits(catalog, template, ["user_data"])]
+        details += _missing_scopes(client, jobs, _instance(steps[0]), [_instance(step) for step in rebuilds])
+        misfits = client.executor.map(lambda step: _misfit(client, catalog, step), resizes)
+        yield from filter(None, misfits)
+    yield from (InstanceError(None, Stage.PREFLIGHT, detail) for detail in details)
+
+
+def _instance(step: Step) -> Instance:
+    return cast(Instance, step.instance)
+
+
+def _missing_for_rebuild(template: Template) -> Iterator[ErrorDetail]:
+    if template.image is None:
+        yield invalid_option("image is needed to replace an instance.", "Give one, such as linode/debian12.")
+    if not template.has_login:
+        yield invalid_option("A replaced instance needs a way to log in.", _LOGIN_HINT)
+
+
+def _missing_scopes(
+    client: Client, jobs: Jobs, any_instance: Instance, rebuilt: Sequence[Instance]
+) -> Iterator[ErrorDetail]:
+    events = Lookup.of(lambda: jobs.read_events(int(any_instance.id)))
+    if events.error and events.status is LookupStatus.FORBIDDEN:
+        yield events.error
+    is_refused = rebuilt and Lookup.of(lambda: client.page(VOLUMES, 1, MIN_PAGE_SIZE)).status is LookupStatus.FORBIDDEN
+    if is_refused and any(client.executor.map(lambda each: _rows_of(client, each, "volumes"), rebuilt)):
+        message = "A rebuild may detach an instance's volumes, and the token may not attach them again."
+        yield ErrorDetail(Code.AUTH, message, "Add the scope volumes:read_write.")
+
+
+def _misfit(client: Client, catalog: Catalog, resize: Step) -> InstanceError | None:
+    """Whether the instance's disks or volumes are too much for a smaller type."""
+    instance, size = _instance(resize), catalog.row(resize.desired.template, "type")
+    specs = instance.raw.row["specs"]
+    if size is None or (size["disk"] >= specs["disk"] and size["memory"] >= specs["memory"]):
+        return None
+    disks, volumes = (_rows_of(client, instance, each) for each in ("disks", "volumes"))
+    if (used := sum(disk["size"] for disk in disks)) > size["disk"]:
+        message = f"The instance's disks take {used} MB, but the type {size['id']} has only {size['disk']} MB."
+        hint = "Shrink the disks in Cloud Manager first. The module never resizes a disk."
+    elif len(disks) + len(volumes) > _max_devices(size):
+        message = f"An instance of type {size['id']} can have at most {_max_devices(size)} disks and volumes."
+        hint = "Detach some volumes first."
+    else:
+        return None
+    return InstanceError(resize.desired.name, Stage.PREFLIGHT, invalid_option(message, hint))
+
+
+def _rows_of(client: Client, instance: Instance, subpath: str) -> Sequence[Row]:
+    """Empty if the read fails, because preflight refuses only what is certain."""
+    return Lookup.of(lambda: client.lists.every(f"{INSTANCES}/{instance.id}/{subpath}")).value or []
+
+
+def _max_devices(size: Row) -> int:
+    return min(max(int(size["memory"]) // 1024, 8), 64)
 
 
 def _missing_options(template: Template) -> Iterator[ErrorDetail]:
     for option, example in (("type", "g6-nanode-1"), ("image", "linode/debian12")):
         if getattr(template, option) is None:
             yield invalid_option(f"{option} is needed to create an instance.", f"Give one, such as {example}.")
-    if not (template.authorized_keys or template.authorized_users or template.root_pass):
-        hint = "Give authorized_keys, authorized_users or root_pass."
-        yield invalid_option("A new instance needs a way to log in.", hint)
+    if not template.has_login:
+        yield invalid_option("A new instance needs a way to log in.", _LOGIN_HINT)
 
 
 def _incompatible_references(catalog: Catalog, template: Template) -> Iterator[ErrorDetail]:
-    group, script, image = (catalog.row(template, each) for each in ("placement_group", "stackscript_id", "image"))
+    group = catalog.row(template, "placement_group")
     if group and group["region"] != template.region:
         yield invalid_option(f"The placement group {group['label']!r} is in {group['region']}, not {template.region}.")
+    yield from _stackscript_errors(catalog, template)
+
+
+def _stackscript_errors(catalog: Catalog, template: Template) -> Iterator[ErrorDetail]:
+    script, image = catalog.row(template, "stackscript_id"), catalog.row(template, "image")
     if script is None:
         return
     if image and not {image["id"], "any/all"} & set(script["images"]):
@@ -90,17 +174,24 @@ def _user_data_warnings(catalog: Catalog, template: Template) -> Iterator[str]:
 
 
 def _region_and_type_limits(catalog: Catalog, template: Template) -> Iterator[ErrorDetail]:
-    region, size = catalog.row(template, "region"), catalog.row(template, "type")
-    for option, capability in _REGION_CAPABILITIES.items():
+    yield from _region_limits(catalog, template, _REGION_CAPABILITIES)
+    size = catalog.row(template, "type")
+    if size and len(template.data_volumes) > (max_volumes := _max_devices(size) - DISKS):
+        yield invalid_option(f"An instance of type {size['id']} can have at most {max_volumes} data_volumes.")
+    yield from _sold_out(catalog, template)
+
+
+def _region_limits(catalog: Catalog, template: Template, options: Iterable[str]) -> Iterator[ErrorDetail]:
+    region = catalog.row(template, "region")
+    for option in options:
+        capability = _REGION_CAPABILITIES[option]
         if region and getattr(template, option) and capability not in region["capabilities"]:
             yield invalid_option(f"The region {template.region} lacks {capability}, which {option} needs.")
-    if size is None:
-        return
-    max_volumes = min(max(size["memory"] // 1024, 8), 64) - DISKS
-    if len(template.data_volumes) > max_volumes:
-        yield invalid_option(f"An instance of type {size['id']} can have at most {max_volumes} data_volumes.")
-    offers = catalog.document(_AVAILABILITY.format(template))
-    if isinstance(offers, list) and any(each["plan"] == size["id"] and not each["available"] for each in offers):
+
+
+def _sold_out(catalog: Catalog, template: Template) -> Iterator[ErrorDetail]:
+    size, offers = catalog.row(template, "type"), catalog.document(_AVAILABILITY.format(template))
+    if size and isinstance(offers, list) and any(row["plan"] == size["id"] and not row["available"] for row in offers):
         yield ErrorDetail(Code.CAPACITY, f"The type {size['id']} is sold out in {template.region}.")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..._engine.model.capabilities import Capabilities, Rate, Timing
 from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.errors import CloudError
 from ..._engine.model.observed import Kind
 from ..._engine.model.plan import Action
 from ..._engine.provider.interface import RequestExecutor, Session
@@ -17,13 +18,15 @@ from ..._names.rules import LINODE
 from .addresses import Addresses
 from .catalog import Catalog
 from .client import Client
+from .events import INSTANCE_ACTIONS, Events
 from .fields import Fields
 from .firewalls import Firewalls
 from .instances import Instances
+from .jobs import Job, Jobs
 from .options import TEMPLATE_OPTIONS
 from .preflight import check
 from .template import REFERENCE_OPTIONS, read_region, read_template
-from .volumes import Volumes
+from .volumes import VolumeResize, Volumes
 
 
 class Linode:
@@ -32,16 +35,19 @@ class Linode:
         id_pattern=r"[0-9]{1,18}",
         library="linode-api4",
         template_options=frozenset(TEMPLATE_OPTIONS),
+        location_option="region",
+        account_options=frozenset({"api_url"}),
         word_options=frozenset({"tags", "authorized_users"}),
         text_mappings=frozenset({"stackscript_data"}),
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.BESIDE},
         # An address has no label, and Linode does not promise that a volume's label is unique.
         duplicable=frozenset({Kind.ADDRESS, Kind.VOLUME}),
-        # Linode's windows are 15, 60 and 30 seconds. The extra time allows for requests that are delayed.
+        # Linode's windows are 15, 30 or 60 seconds. The extra time allows for requests that are delayed.
         rates={
             (Action.CREATE, Kind.INSTANCE): Rate(20, 15.5),
             (Action.CREATE, Kind.VOLUME): Rate(100, 61),
             (Action.DELETE, Kind.ADDRESS): Rate(5, 31),
+            (Action.MARK, Kind.ADDRESS): Rate(10, 61),
         },
     )
     read_location = staticmethod(read_region)
@@ -51,15 +57,24 @@ class Linode:
         self._params = params
 
     def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
-        """The session has no `poll`, because Linode's replies name no operation. Failures show in the events."""
         client = Client(self._params, executor)
         catalog = Catalog(client)
         catalog.load({desired.template for desired in to_launch}, REFERENCE_OPTIONS)
         firewalls = Firewalls(client, catalog, to_launch)
+        events = Events(client, "linode", INSTANCE_ACTIONS)
+        jobs, volumes = Jobs(client, events), Volumes(client, is_launch=bool(to_launch))
         return Session(
-            instances=Instances(client, catalog, firewalls, is_launch=bool(to_launch)),
+            instances=Instances(client, catalog, firewalls, events, jobs, is_launch=bool(to_launch)),
             addresses=Addresses(client, is_launch=bool(to_launch)),
-            volumes=Volumes(client, is_launch=bool(to_launch)),
-            fields=Fields(client, catalog, firewalls).table(),
-            check=partial(check, client, catalog),
+            volumes=volumes,
+            fields=Fields(client, catalog, firewalls, jobs).table(),
+            check=partial(check, client, catalog, jobs),
+            poll=partial(_poll, jobs, volumes),
         )
+
+
+def _poll(jobs: Jobs, volumes: Volumes, operations: Sequence[Any]) -> Mapping[Any, CloudError | None]:
+    finished: dict[Any, CloudError | None] = {}
+    finished.update(jobs.poll([each for each in operations if isinstance(each, Job)]))
+    finished.update(volumes.poll([each for each in operations if isinstance(each, VolumeResize)]))
+    return finished

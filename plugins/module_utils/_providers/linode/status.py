@@ -5,18 +5,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 
 from ..._engine.model.errors import Code, ErrorDetail
 from ..._engine.model.observed import Status
 from .client import INSTANCES, Client, Row
-from .events import Events, error_of_event, has_succeeded, is_in_progress
-from .marks import mark_in
+from .events import BOOT, CREATE, LATER_BOOTS, RESIZE, SHUTDOWN, Events, error_of_event, has_succeeded, is_in_progress
+from .marks import is_in_roll, mark_in
+from .rebuild_record import RebuildRecord
 
-CREATE, BOOT, SHUTDOWN = "linode_create", "linode_boot", "linode_shutdown"
-# The other operations that boot an instance. Users and Linode's watchdog start them.
-LATER_BOOTS = ("linode_reboot", "linode_rebuild", "lish_boot", "host_reboot", "lassie_reboot", "linode_poweroff_on")
 # Without a boot event, an instance this new may be offline for this many seconds before it boots.
 NEW_INSTANCE_AGE, MAX_SECONDS_BEFORE_BOOT = timedelta(minutes=15), 30
 
@@ -51,9 +49,8 @@ _DID_NOT_BOOT = ErrorDetail(
 
 
 class StatusResolver:
-    def __init__(self, client: Client) -> None:
-        self._client = client
-        self._events = Events(client, "linode", (CREATE, BOOT, SHUTDOWN, *LATER_BOOTS))
+    def __init__(self, client: Client, events: Events) -> None:
+        self._client, self._events = client, events
         self._seen_running: set[int] = set()
         self._offline_since: dict[int, float] = {}
         self._earlier_event: dict[int, int] = {}  # Each instance's last event when it was first seen offline.
@@ -64,11 +61,21 @@ class StatusResolver:
             return [row["id"] for row in rows if row["status"] == status]
 
         self._seen_running.update(ids_with("running"), ids_with("shutting_down"))
-        self._events.refresh(urgent=ids_with("offline"), routine=ids_with("provisioning"))
-        return [self._health(row, run) for row in rows]
+        rolling = [row["id"] for row in rows if is_in_roll(row)]
+        self._events.refresh(urgent=sorted({*ids_with("offline"), *rolling}), routine=ids_with("provisioning"))
+        return [(row["id"] in rolling and self._health_in_roll(row)) or self._health(row, run) for row in rows]
+
+    def _health_in_roll(self, row: Row) -> Health | None:
+        """An instance can be `running` while its job is queued, and it shows the new image after a failed rebuild."""
+        events, recorded = self._events.of(row["id"]), RebuildRecord.in_mark(mark_in(row["tags"]))
+        if any(map(is_in_progress, events)):
+            return replace(_BY_STATUS.get(row["status"], _OTHER_STATUS), busy=True)
+        error = recorded and rebuild_error(recorded, events)
+        return Health(Status.ERROR, error=error) if error else None
 
     def _health(self, row: Row, run: str | None) -> Health:
-        events = self._events.of(row["id"])
+        # A resize says nothing about whether the instance can boot.
+        events = [event for event in self._events.of(row["id"]) if event["action"] != RESIZE]
         has_booted = any(event["action"] not in (CREATE, SHUTDOWN) and has_succeeded(event) for event in events)
         create = next((event for event in events if event["action"] == CREATE), None)
         is_repaired = has_booted or any(event["action"] in LATER_BOOTS and is_in_progress(event) for event in events)
@@ -110,3 +117,12 @@ class StatusResolver:
         if now < self._offline_since.setdefault(row["id"], now) + MAX_SECONDS_BEFORE_BOOT:
             return _BUILDING
         return Health(Status.ERROR, error=_DID_NOT_BOOT) if mark.run == run else _STOPPED
+
+
+def rebuild_error(recorded: RebuildRecord, events: Sequence[Row]) -> ErrorDetail | None:
+    """Why the replacement's rebuild failed, unless someone has repaired and booted the instance since."""
+    rebuild = recorded.rebuild_in(events)
+    if rebuild is None:
+        return None
+    boots = (each for each in events if each["id"] > rebuild["id"] and each["action"] in (BOOT, *LATER_BOOTS))
+    return None if any(map(has_succeeded, boots)) else error_of_event(rebuild)

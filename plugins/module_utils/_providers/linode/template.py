@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import base64
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from ..._engine.model.desired import DesiredAttachment
 from ..._engine.model.errors import ErrorDetail, invalid_option
 from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group
+from .client import Row, without_empty
 from .marks import MAX_TAG_LENGTH, MIN_TAG_LENGTH, is_mark_tag
 
 NO_FIREWALL = "-1"
@@ -44,17 +46,35 @@ class Template:
     placement_group: str | None = None
     data_volumes: tuple[DesiredAttachment, ...] = ()
 
+    @property
+    def has_login(self) -> bool:
+        return bool(self.authorized_keys or self.authorized_users or self.root_pass)
+
     def address_for(self, name: str) -> DesiredAttachment | None:
         return DesiredAttachment(Kind.ADDRESS) if self.reserved_ip else None
 
     def claims_of(self, name: str) -> Iterable[str]:
         return ()
 
+    def image_fields(self, image_id: str | None) -> Row:
+        """The fields that a create and a rebuild have in common."""
+        fields = {
+            "image": image_id,
+            "authorized_keys": self.authorized_keys,
+            "authorized_users": self.authorized_users,
+            "root_pass": self.root_pass,
+            "metadata": self.user_data and {"user_data": base64.b64encode(self.user_data.encode()).decode()},
+            "stackscript_id": self.stackscript_id,
+            "stackscript_data": self.stackscript_data,
+            "disk_encryption": self.disk_encryption,
+        }
+        return without_empty(fields)
+
 
 def read_region(options: Mapping[str, Any], add_error: AddError) -> str:
     region: str = options.get("region", "").strip().lower()
     if not region:
-        add_error(invalid_option("region is needed, whatever the state.", "Give a region's id, such as us-east."))
+        add_error(invalid_option("region is needed.", "Give a region's id, such as us-east."))
     return region
 
 

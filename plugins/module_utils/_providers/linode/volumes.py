@@ -4,8 +4,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from ..._engine.model.desired import DesiredAttachment, DesiredInstance
 from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail
@@ -15,13 +16,18 @@ from ..._engine.provider.interface import Scope, WriteResult
 from ..._names.derive import LINODE_VOLUME, NAME_ATTEMPTS, derive_name
 from .attachments import AttachmentReader, attached_to
 from .client import VOLUMES, Client, Row
-from .errors import before_writing
-from .events import Events, error_of_event
+from .errors import before_writing, is_read_refused
+from .events import Events, error_of_event, last_id
 from .listing import distinct, has_tag
 from .marks import mark_in, search_tag, store_mark, tags_of
 
 _BUSY_STATUSES = ("creating", "resizing", "migrating", "key_rotating")
 _NEEDS_SUPPORT = ErrorDetail(Code.PROVIDER, "The volume's status is contact_support.", "Open a ticket with Linode.")
+
+
+class VolumeResize(NamedTuple):
+    volume_id: int
+    after_event: int  # The id of the volume's last resize event before the request.
 
 
 class Volumes(AttachmentReader):
@@ -30,6 +36,7 @@ class Volumes(AttachmentReader):
     def __init__(self, client: Client, is_launch: bool) -> None:
         super().__init__(client, is_launch)
         self._events = Events(client, "volume", ("volume_create", "volume_attach"))
+        self._resize_events = Events(client, "volume", ("volume_resize",))
         self._is_running: dict[str, bool] = {}  # By instance id.
         # For each instance that has been searched, the labels of its volumes that lack the deployment's tag.
         self._untagged_labels: dict[str, set[str]] = {}
@@ -65,6 +72,34 @@ class Volumes(AttachmentReader):
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
         return store_mark(self._client, f"{VOLUMES}/{resource.id}", resource.mark, mark)
 
+    def grow(self, volume: Attachment, size: int, key: str) -> WriteResult:
+        volume_id = int(volume.id)
+        with before_writing():
+            events = self._read_resize_events([volume_id]).get(volume_id, [])
+        self._client.write("post", f"{VOLUMES}/{volume_id}/resize", {"size": size})
+        return WriteResult(operation=VolumeResize(volume_id, last_id(events)))
+
+    def poll(self, resizes: Sequence[VolumeResize]) -> Mapping[VolumeResize, CloudError | None]:
+        """A volume shows its new size at once, so only its status tells that the resize has ended."""
+        rows = self._client.executor.map(lambda each: self._client.find(f"{VOLUMES}/{each.volume_id}"), resizes)
+        events = self._read_resize_events([each.volume_id for each in resizes]) if resizes else {}
+        finished: dict[VolumeResize, CloudError | None] = {}
+        for resize, row in zip(resizes, rows, strict=True):
+            own = [each for each in events.get(resize.volume_id, []) if each["id"] > resize.after_event]
+            if own and (error := error_of_event(own[-1])):
+                finished[resize] = CloudError(error)
+            elif row is None or row["status"] != "resizing":
+                finished[resize] = None
+        return finished
+
+    def _read_resize_events(self, volume_ids: Sequence[int]) -> Mapping[int, Sequence[Row]]:
+        try:
+            return self._resize_events.read(volume_ids)
+        except CloudError as error:
+            if not is_read_refused(error):
+                raise
+            return {}
+
     def _is_taken(self, label: str, wanted: Mark, instance: Instance | None) -> bool:
         """The label is not taken if an earlier attempt or a concurrent run created the very volume that is wanted."""
 
@@ -84,9 +119,10 @@ class Volumes(AttachmentReader):
     def _list_rows(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Row]:
         """Volumes cannot be filtered by instance, so an instance from an earlier run is searched only once."""
         self._is_running.update({each.id: each.status is Status.RUNNING for each in instances})
-        lists, tag = self._client.lists, search_tag("deployment", scope.deployment)
-        if scope.names is None:
+        lists = self._client.lists
+        if scope.names is None or scope.deployment is None:
             return lists.every(VOLUMES)
+        tag = search_tag("deployment", scope.deployment)
         older = [each for each in instances if not (scope.run and each.mark and each.mark.run == scope.run)]
         unsearched: dict[str, set[str]] = {each.id: set() for each in older if each.id not in self._untagged_labels}
         rows = lists.every_within(VOLUMES, 1 + len(unsearched)) if unsearched else None
