@@ -14,7 +14,11 @@ description:
   - To launch an instance, give O(type), O(image), and at least one of O(authorized_keys), O(authorized_users) and
     O(root_pass).
   - To change an existing instance, run the task again. The module changes O(tags) and O(firewall), enables backups, and
-    adds a missing address or data volume. It only reports any other difference, as drift.
+    adds a missing address or data volume. By default it only reports any other difference, as drift.
+  - With O(on_drift=update) it also changes O(type) with a cold resize, and grows data volumes. With O(on_drift=replace)
+    it also rebuilds an instance whose O(image) or O(disk_encryption) differs. A rebuild deletes all the instance's own
+    disks, and keeps its id, addresses and volumes.
+  - A restart, resize or replacement needs a token with the scope C(events:read_only).
   - The module refuses an invalid name before it sends any request, and a bad reference before it changes anything.
   - If something fails later, the result says exactly what exists. Run the task again to finish the job.
 author: hardened.cloud contributors (!UNKNOWN)
@@ -33,25 +37,32 @@ options:
       type: raw
       aliases: [name, label]
     region:
-      description: The id of the region, such as V(us-east). It is needed whatever O(state) is.
+      description:
+        - The id of the region, such as V(us-east).
+        - It is needed whatever O(state) is. With O(all) or O(expired) you may omit it, which means every region.
       type: str
     type:
-      description: The Linode plan, which sets the size. Give its id, such as V(g6-nanode-1), or its label.
+      description:
+        - The Linode plan, which sets the size. Give its id, such as V(g6-nanode-1), or its label.
+        - A resize never changes the disks, so the module refuses a plan with less storage than the disks take.
+        - A resize can take from 20 minutes to several hours, so raise O(timeout).
       type: str
     image:
       description: The image to boot. Give its id, such as V(linode/debian12) or V(private/1234), or its label.
       type: str
     authorized_keys:
       description:
-        - The public SSH keys to install for root on a new instance, as a list or as text with one key on each line.
+        - The public SSH keys to install for root on a new or replaced instance.
+        - Give a list, or text with one key on each line.
         - Give the text of each key, not the path of a file. A key is never split at a comma.
       type: raw
     authorized_users:
       description:
-        - The Linode users whose SSH keys to install for root on a new instance, as a list or a comma-separated string.
+        - The Linode users whose SSH keys to install for root on a new or replaced instance.
+        - Give a list or a comma-separated string.
       type: raw
     root_pass:
-      description: The root password of a new instance. It must have 11 to 128 characters.
+      description: The root password of a new or replaced instance. It must have 11 to 128 characters.
       type: str
     tags:
       description:
@@ -86,11 +97,11 @@ options:
       type: str
     user_data:
       description:
-        - The user data for cloud-init on a new instance. Give plain text, not base64.
+        - The user data for cloud-init on a new or replaced instance. Give plain text, not base64.
         - The module warns if the image lacks cloud-init, or if the text is longer than 16384 bytes.
       type: str
     stackscript_id:
-      description: The id of the StackScript that a new instance runs at its first boot.
+      description: The id of the StackScript that a new or replaced instance runs at its first boot.
       type: int
     stackscript_data:
       description: The values of the StackScript's fields. The module treats them all as secrets and masks them.
@@ -101,7 +112,7 @@ options:
         - V(false) does not cancel existing backups. The module reports them as drift.
       type: bool
     disk_encryption:
-      description: Whether to encrypt the disks of a new instance. If you omit it, Linode decides.
+      description: Whether to encrypt the disks of a new or replaced instance. If you omit it, Linode decides.
       type: str
       choices: [enabled, disabled]
     placement_group:
@@ -139,6 +150,16 @@ options:
       group:
         description: The inventory group of these instances, with at most 32 characters. It is stored in their tags.
         type: str
+      expires_in:
+        description: The group's own O(expires_in).
+        type: raw
+      max_unavailable:
+        description: The group's own O(max_unavailable).
+        type: raw
+      allow_empty:
+        description: Whether O(on_extra=delete) may delete all the group's instances if the group names none.
+        type: bool
+        default: false
 seealso:
   - module: hardened.cloud.linode_instance_info
 """

@@ -9,7 +9,8 @@ module: linode_instance_info
 short_description: Read Linode instances, and find leftover addresses and volumes
 version_added: 1.0.0
 description:
-  - Reads the named instances, or all the instances of a deployment in one region. It changes nothing.
+  - Reads the named instances, or all the instances of a deployment in one region or in every region.
+  - It changes nothing.
   - Also finds the reserved addresses and data volumes that were created for instances that no longer exist.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
@@ -24,7 +25,9 @@ options:
     type: raw
     aliases: [name, label]
   region:
-    description: The id of the region to read, such as V(us-east). It is needed unless there is nothing to read.
+    description:
+      - The id of the region to read, such as V(us-east).
+      - It is needed with O(names). With O(all) or O(all_deployments) you may omit it, which means every region.
     type: str
 seealso:
   - module: hardened.cloud.linode_instance

@@ -4,12 +4,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import (
+    Mark,
+    Roll,
+    RollReason,
+    RollStage,
+)
 from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.marks import (
     mark_in,
     search_tag,
     tags_of,
     user_tags,
+)
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.linode.rebuild_record import (
+    LegacyInterface,
+    RebuildRecord,
 )
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -66,3 +75,24 @@ def test_a_second_or_newer_mark_belongs_to_no_deployment(other):
 @pytest.mark.parametrize("tags", [[], ["web"], ["hardened.1:"], ["hardened.1:group=web"], ["hardened.1:deployment="]])
 def test_without_a_deployment_there_is_no_mark(tags):
     assert mark_in(tags) is None
+
+
+def test_the_record_of_a_rebuild_survives_in_the_tags():
+    rows = [
+        {"purpose": "public", "primary": True},
+        {"purpose": "vlan", "label": "Back-End", "ipam_address": "10.9.0.1/24"},
+        {
+            "purpose": "vpc",
+            "subnet_id": 301,
+            "ipv4": {"vpc": "10.0.0.2", "nat_1_1": "203.0.113.2"},
+            "ip_ranges": ["10.0.0.64/26", "10.0.0.128/26"],
+        },
+    ]
+    record = RebuildRecord(frozenset({7, 8}), 0, frozenset(range(100, 162)), tuple(map(LegacyInterface.from_row, rows)))
+    roll = Roll("01b57e2c5b62", RollReason.REPLACED, RollStage.BEGUN, False, record.text())
+    mark = Mark("D" * 63, "G" * 32, expires=1798520400, roll=roll, unknown_fields=(("placement", "401"),))
+
+    assert mark_in(tags_of(mark)) == mark
+    assert max(map(len, tags_of(mark))) <= 50
+    assert RebuildRecord.in_mark(mark) == record
+    assert [each.request_fields(with_vpc_address=True) for each in record.interfaces] == rows

@@ -13,6 +13,7 @@ from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, code_
 from .rate_limits import seconds_until_reset
 
 _SOLD_OUT = r"not (currently )?available in the selected|not have any availability|sold out"
+_NO_ROOM = r"no (host|room|space)\b"  # Linode does not document how a failed job words this.
 _LIMITS = (
     (Code.QUOTA, r"account limit|reached a limit|technical justification|maximum number|quota"),
     (Code.CAPACITY, "capacity"),
@@ -58,7 +59,7 @@ def error_of_reply(response: Any) -> CloudError:
 
 def code_of_failed_job(reason: str) -> Code:
     """Never `conflict` or `not_found`, which the engine would answer by sending the write again."""
-    codes = ((Code.CAPACITY, _SOLD_OUT), *_LIMITS)
+    codes = ((Code.CAPACITY, f"{_SOLD_OUT}|{_NO_ROOM}"), *_LIMITS)
     return next((code for code, wording in codes if re.search(wording, reason, re.IGNORECASE)), Code.PROVIDER)
 
 

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -123,7 +124,8 @@ class Rebuilder:
         try:
             self._client.write("put", f"{INSTANCES}/{instance.id}/configs/{config_id}", body)
         except CloudError as error:
-            if error.effect is Effect.REFUSED and address and keeps_address and "ipv4" in error.detail.message.lower():
+            is_about_address = re.search(r"ipv4|address", error.detail.message, re.IGNORECASE)
+            if error.effect is Effect.REFUSED and address and keeps_address and is_about_address:
                 self._lost_vpc_address.add(instance.id)  # Another instance took it while it was free.
                 raise CloudError(error.detail, Effect.BUSY) from error
             raise
