@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 from ..cloud import Disruption
 from ..history import Row, Timeline
-from .links import boot_entry
 
 
 @dataclass
@@ -24,14 +23,12 @@ class Downtime:
     def _is_disrupted(self) -> bool:
         return bool(self.disruptions) and self.disruptions[-1].ended == math.inf
 
-    def follow(self, instance: Row, *, at_console: bool) -> None:
-        """Note the instance's present state. What the operator does prepares a test, and begins no disruption."""
+    def follow(self, instance: Row) -> None:
+        """Note the instance's status. Every instance runs at first, so one that is stopped is already disrupted."""
         was_running, self._is_running = self._is_running, instance["status"] == "RUNNING"
-        is_unfinished = self.is_changing or not boot_entry(instance)
-        if self._is_disrupted:
-            if self._is_running or not (self.disruptions[-1].was_running or is_unfinished):
-                self.disruptions[-1] = replace(self.disruptions[-1], ended=self.timeline.now())
-        elif not self._is_running and not at_console and (was_running or is_unfinished):
+        if self._is_running and self._is_disrupted:
+            self.disruptions[-1] = replace(self.disruptions[-1], ended=self.timeline.now())
+        elif was_running and not self._is_running:
             self.disruptions.append(Disruption(instance["name"], self.timeline.now(), math.inf, was_running, 0))
 
     def is_new(self, disk: Row) -> bool:

@@ -143,7 +143,7 @@ class World:
         path = path_of(row)
         if row["kind"] == "compute#instance":
             row["fingerprint"] = self.fingerprint()
-            self.downtime.setdefault(row["id"], Downtime(self.timeline)).follow(row, at_console=self.at_console)
+            self.downtime.setdefault(row["id"], Downtime(self.timeline)).follow(row)
         self._forget(row["id"])
         self._rows[row["id"]], self._ids[path] = row, row["id"]
         self.usage.update(quotas.used_by(row))
@@ -156,19 +156,15 @@ class World:
 
     def changing(self, instance: Row, finish: Callable[[], object], seconds: float | None = None) -> Work:
         """Work on the machine type or the boot disk of an instance that is down. By default a third of a boot."""
-
-        def mark(is_changing: bool) -> None:
-            self.downtime[instance["id"]].is_changing = is_changing
-            if current := self.by_id(instance["id"]):
-                self.downtime[instance["id"]].follow(current, at_console=self.at_console)
+        downtime = self.downtime[instance["id"]]
 
         def end() -> None:
             try:
                 finish()
             finally:
-                mark(False)
+                downtime.is_changing = False
 
-        mark(True)
+        downtime.is_changing = True
         return Work(instance, end, self.settings.boot_seconds / 3 if seconds is None else seconds)
 
     def boot_disk(self, instance: Row) -> Row | None:

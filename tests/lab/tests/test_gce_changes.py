@@ -114,7 +114,7 @@ def test_an_update_leaves_a_stopped_instance_stopped(gce):
     gce.call("instances.update", **update(gce, "RESTART", **sized("e2-medium")))
     gce.clock.seconds += 30
     assert (held(gce).status, held(gce).size) == ("stopped", "e2-medium")
-    assert Disruption("web", 0, 10, False, 0) in gce.operator.disruptions()
+    assert gce.operator.disruptions() == [Disruption("web", 0, math.inf, True, 0)]
 
 
 def test_an_update_needs_the_fingerprint_and_removes_what_it_leaves_out(gce):
@@ -163,10 +163,9 @@ def test_a_failed_rebuild_leaves_no_boot_disk_until_the_next_try(gce):
     detach_boot_disk(gce)
     assert gce.do("instances.attachDisk", **boot_disk("new")) == "INTERNAL_ERROR"
     assert (held(gce).status, held(gce).boot_disk) == ("stopped", "")
-    gce.clock.seconds += 5
     assert gce.do("instances.attachDisk", **boot_disk("new")) == "DONE"
     assert held(gce).image == "debian-13"
-    assert Disruption("web", 0, 5, False, 1) in gce.operator.disruptions()
+    assert gce.operator.disruptions() == [Disruption("web", 0, math.inf, True, 1)]
 
 
 def test_a_disk_only_grows(gce):
