@@ -32,7 +32,9 @@ class ActionModule(ActionBase):
         file = Path(self._loader.get_basedir(), os.path.expanduser(args["path"].strip())).resolve()
         host_vars = vaulted.restore(args["host_vars"], task_vars or {}) if args.get("hosts") else {}
         hosts = [{**host, **host_vars} for host in args.get("hosts", ())]
-        gone = {each["name"]: (args["provider"], each["location"]) for each in args.get("outdated", ())}
+        gone: Record = {}
+        for each in args.get("outdated", ()):  # With `all`, a name can be gone from several locations.
+            gone.setdefault(each["name"], [args["provider"]]).append(each["location"])
         try:
             tempfile.TemporaryFile(dir=next(folder for folder in file.parents if folder.exists())).close()
             changed = update(file, hosts, gone, args.get("groups", ()), check_mode=self._task.check_mode)
@@ -87,10 +89,11 @@ def _edit(root: yaml.Node, hosts: Sequence[Record], gone: Record, groups: Sequen
         _set_hosts(parent, group, wanted, names)
 
 
-def _is_in(entry: yaml.Node | None, provider: str, location: str | None) -> bool:
+def _is_in(entry: yaml.Node | None, provider: str, *locations: str | None) -> bool:
     """False for the entry of an instance that has the same name in another cloud or location."""
-    place = {"hardened_provider": provider, "hardened_location": location}
-    return all(place.get(key.value) in (None, value.value) for key, value in _pairs(entry))
+    places = {"hardened_provider": (provider,), "hardened_location": locations}
+    allowed = ((value.value, places[key.value]) for key, value in _pairs(entry) if key.value in places)
+    return all(value in choices or None in choices for value, choices in allowed)
 
 
 def _set_hosts(parent: yaml.Node, group: str, wanted: Record, names: set[str]) -> None:

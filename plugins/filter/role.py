@@ -9,12 +9,28 @@ from ..module_utils._engine.model.formatting import some_of
 from ..module_utils._engine.result.instances import Mode
 from ..module_utils._engine.result.message import describe
 from ..module_utils._names.mistakes import is_masked
-from ..plugin_utils._role.hosts import MASKED, address_error, error, inventory_hosts, login_hosts
+from ..plugin_utils._role.calls import end_roll, errors_of, has_crashed, merge_calls, merge_waits, summary_of
+from ..plugin_utils._role.hosts import MASKED, error, host_errors, inventory_hosts, login_hosts, replaced_hosts
 
 
 class FilterModule:
     def filters(self) -> Record:
-        return {"role_hosts": inventory_hosts, "role_logins": login_hosts, "role_result": merge, "role_undo": undo}
+        return {
+            "role_end_roll": end_roll,
+            "role_hosts": inventory_hosts,
+            "role_literal_names": literal_names,
+            "role_logins": login_hosts,
+            "role_merge_calls": merge_calls,
+            "role_merge_waits": merge_waits,
+            "role_replaced": replaced_hosts,
+            "role_result": merge,
+            "role_undo": undo,
+        }
+
+
+def literal_names(names: list[str]) -> list[Record]:
+    """The module would read a comma or a bracket in a plain name as a list or a range."""
+    return [{"literal": name} for name in names]
 
 
 def undo(instances: list[Record]) -> Record:
@@ -24,15 +40,18 @@ def undo(instances: list[Record]) -> Record:
 
 def merge(tasks: Record, settings: Record, file: Record) -> Record:
     result = _provisioned(tasks["provision"], settings["untouched"])
-    result["errors"] = [*(error(**mistake) for mistake in tasks["mistakes"]), *_errors(tasks["provision"], "create")]
-    _add_wait(result, tasks["wait"], settings)
+    result["errors"] = [*(error(**mistake) for mistake in tasks["mistakes"]), *errors_of(tasks["provision"], "create")]
+    _add_wait(result, tasks["provision"], tasks["wait"], settings)
+    if result["unconfirmed"] and not result["errors"]:
+        message = f"The module still waits for these instances to be confirmed: {some_of(result['unconfirmed'])}."
+        result["errors"] = [error(message, "Check that nothing else is changing them.", None, "update", "conflict")]
     _add_rollback(result, tasks["to_undo"], tasks["rollbacks"])
     result["errors"] += [error(**mistake, step="inventory") for mistake in file.get("mistakes", ())]
     result["changed"] |= file.get("changed", False)
 
     instances, first_errors = result["instances"], {each["name"]: each for each in reversed(result["errors"])}
     result["instances"] = [{**each, "error": each["error"] or first_errors.get(each["name"])} for each in instances]
-    result["summary"] = {key: [i["name"] for i in instances if i["outcome"] == key] for key in result["summary"]}
+    result["summary"] = summary_of(result)
     return {**result, "failed": bool(result["errors"]), "msg": _message(result, tasks, settings)}
 
 
@@ -41,17 +60,18 @@ def _created(instance: Record) -> list[Record]:
 
 
 def _provisioned(task: Record, untouched: Record) -> Record:
-    if _has_crashed(task):
+    if has_crashed(task):
         instances = [{**each, "outcome": "unknown"} for each in untouched["instances"]]
         return {**untouched, "changed": True, "instances": instances}
     return {key: (task if "instances" in task else untouched)[key] for key in untouched}
 
 
-def _add_wait(result: Record, task: Record, settings: Record) -> None:
-    running = [host["name"] for host in login_hosts(result, settings)]
-    unusable = [found for each in result["instances"] if (found := address_error(each, settings))]
-    result["errors"] += [*unusable, *_errors(task, "login")]
-    result["reachable"] = running if task.get("skipped") else task.get("reachable", [])
+def _add_wait(result: Record, provision: Record, task: Record, settings: Record) -> None:
+    running = [host["name"] for host in login_hosts(provision, settings)]
+    unusable = host_errors(provision, settings)
+    result["errors"] += [*unusable, *errors_of(task, "login")]
+    passed = {*(running if settings["wait_for"] == "none" else task.get("reachable", ()))}
+    result["reachable"] = [name for name in running if name in passed]
     failed = {*running, *(each["name"] for each in unusable)} - set(result["reachable"])
     result["unreachable"] = [name for name in result["names"] if name in failed]
 
@@ -60,7 +80,7 @@ def _add_rollback(result: Record, chosen: list[Record], tasks: list[Record]) -> 
     undone = {each["name"]: _rolled_back(each, tasks) for each in undo(chosen)["instances"]}
     masked = [each["name"] for each in chosen if _created(each) and each["name"] not in undone]
     result["errors"] += [error(*MASKED, name, "rollback") for name in masked]
-    result["errors"] += [{**each, "step": "rollback"} for task in tasks for each in _errors(task, "rollback")]
+    result["errors"] += [{**each, "step": "rollback"} for task in tasks for each in errors_of(task, "rollback")]
     result["instances"] = [undone.get(each["name"], each) for each in result["instances"]]
     result["reachable"] = [name for name in result["reachable"] if name not in undone]
     result["leftovers"] = [each for each in result["leftovers"] if each["instance"] not in undone]
@@ -84,23 +104,13 @@ def _rolled_back(instance: Record, tasks: list[Record]) -> Record:
     return {**instance, **facts, "resources": resources, "outcome": "partial" if remains else "rolled_back"}
 
 
-def _errors(task: Record, step: str) -> list[Record]:
-    """A module returns no `errors` if it crashed, or if Ansible rejected its options."""
-    if _has_crashed(task):
-        return [error(f"The module crashed: {task.get('msg')}", "Run with -vvv to see why.", None, step, "interrupted")]
-    return [] if task.get("skipped") else task.get("errors", [error(str(task.get("msg")))])
-
-
-def _has_crashed(task: Record) -> bool:
-    return "errors" not in task and any(key in task for key in ("rc", "module_stderr", "unreachable"))
-
-
 def _message(result: Record, tasks: Record, settings: Record) -> str:
     lines = [result["msg"]]
-    if result["errors"] != tasks["provision"].get("errors"):  # The module's message does not cover everything.
+    if not result["msg"] or result["errors"] != tasks["provision"].get("errors"):  # The module's message omits some.
         mode = Mode.PLANNED if settings["check_mode"] else Mode.APPLIED
-        details = describe(result, mode, is_teardown=settings["state"] == "absent")
-        lines = ["The launch role failed.", *details, tasks["note"] or "Fix the error and run the role again."]
+        lines = describe(result, mode, is_teardown=settings["state"] == "absent")
+        if result["errors"]:
+            lines = ["The launch role failed.", *lines, tasks["note"] or "Fix the error and run the role again."]
     if result["reachable"] and not settings["check_mode"]:
         lines.append(f"Ready, and in the inventory: {some_of(result['reachable'])}.")
     return "\n".join(lines)

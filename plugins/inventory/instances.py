@@ -8,8 +8,8 @@ name: instances
 short_description: The instances of a deployment on GCE, OpenStack or Linode, in the groups they were launched in
 version_added: 1.0.0
 description:
-  - Lists the instances of one deployment in one location, and puts each in the group that it was launched in. The
-    group is stored in the cloud, so the plugin works from any machine.
+  - Lists the instances of a deployment, and puts each in the group that it was launched in. The group is stored in
+    the cloud, so the plugin works from any machine.
   - A group whose name is not a valid variable name, such as C(web-servers), appears under that name and also with
     underscores, as C(web_servers).
   - A misspelt setting is an error, and so is a module option that is not under O(options). Any other unknown key is
@@ -17,7 +17,8 @@ description:
   - The file's name must end in C(hardened.yml) or C(hardened.yaml).
   - Each host gets C(hardened_provider), C(hardened_name), C(hardened_id), C(hardened_status), C(hardened_public_ip),
     C(hardened_private_ip), C(hardened_ipv6), C(hardened_location), C(hardened_group), C(hardened_deployment),
-    C(hardened_resources) and C(hardened_details), as the provider's C(_info) module returns them.
+    C(hardened_created_at), C(hardened_expires_at), C(hardened_resources) and C(hardened_details), as the provider's
+    C(_info) module returns them.
   - SSH stores each host's key under the id of its instance, with the same C(HostKeyAlias) as the C(launch) role.
   - Instances that share a name, or have one that Ansible would misread, such as C(localhost), are left out with a
     warning.
@@ -41,7 +42,8 @@ options:
   options:
     description:
       - The options of the provider's C(_info) module, with the same aliases and environment variables.
-      - Without C(names), the whole deployment is read.
+      - Without C(names), the whole deployment is read. If the zone or region is also left out, every one is read.
+      - With C(all_deployments=true), every deployment is read.
       - Values may be vaulted, and may be templates that use lookups and extra variables.
     type: dict
     default: {}
@@ -181,7 +183,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
                 ids = ", ".join(each["id"] for each in same_name)
                 self.display.warning(
                     f"{path}: {quote(name)} is left out, because {len(same_name)} instances have that name: {ids}. "
-                    "Delete or rename all but one."
+                    "Delete or rename all but one, or give a deployment and a location that hold only one."
                 )
 
     def _add(self, instance: Record) -> None:
@@ -247,7 +249,7 @@ class _Query:
     def fingerprint(self) -> str:
         """A cache key that differs between accounts. The hash is slow on purpose, as its input may hold a password."""
         variables = {name: value for name, value in os.environ.items() if name.startswith(SDK_VARIABLES)}
-        text = json.dumps([self._params, variables], sort_keys=True, default=str)
+        text = json.dumps([self._params, self._as_given, variables], sort_keys=True, default=str)
         return hashlib.pbkdf2_hmac("sha256", text.encode(), InventoryModule.NAME.encode(), 200_000, dklen=6).hex()
 
     def _masked(self, text: str) -> str:

@@ -8,11 +8,16 @@ from typing import Any
 
 from ..module_utils._ansible.time_limit import limit_environment
 from ._progress import ProgressAction, added_environment
+from ._role.arguments import is_from_role, merged_arguments, partial_fleet_error
 
 
 class InstanceAction(ProgressAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Any:
         task = self._task
+        if is_from_role(task):
+            task.args = merged_arguments(task)
+            if message := partial_fleet_error(task, task_vars or {}):
+                return {"failed": True, "changed": False, "msg": message}
         # With async, the timeout keyword limits only the start of the job.
         keyword, seconds = ("async", task.async_val) if task.async_val else ("timeout", task.timeout)
         is_local = self._connection.transport == "local"

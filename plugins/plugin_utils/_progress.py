@@ -5,14 +5,12 @@
 from __future__ import annotations
 
 import threading
-from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from ansible import constants
-from ansible.module_utils.common.validation import check_type_dict
 from ansible.playbook.task import Task
 from ansible.plugins.action import ActionBase
 from ansible.plugins.action.normal import ActionModule as NormalAction
@@ -30,9 +28,6 @@ _LONGEST_PAUSE_SECONDS = 20.0
 
 class ProgressAction(NormalAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Any:
-        # The launch role passes mappings of options in these two keys, because Ansible warns about templated `args`.
-        layers = [check_type_dict(layer or {}) for layer in self._task.args.pop("_role_options", ())]
-        self._task.args = dict(ChainMap(*reversed(layers), self._task.args, self._task.args.pop("_role_defaults", {})))
         with ending_with_ansible(), showing_progress(self, task_vars or {}):
             result = super().run(tmp, task_vars)
         return with_message_shown(self._task, result)

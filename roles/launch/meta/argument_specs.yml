@@ -22,6 +22,9 @@ argument_specs:
             Options of M(hardened.cloud.gce_instance), M(hardened.cloud.linode_instance) or
             M(hardened.cloud.openstack_server).
           - C(names), C(groups), C(state) and C(on_failure) are not allowed here. Each has its own variable.
+          - C(confirmed_ready) is not allowed either, because the role sets it.
+          - With C(all) or C(expired), leave O(launch_names) and O(launch_groups) unset.
+          - The role refuses C(on_extra=delete) in a play that has C(serial), and under C(--limit).
         type: dict
         default: {}
       launch_names:
@@ -39,23 +42,25 @@ argument_specs:
           does not add it to the inventory.
         type: str
         default: present
-        choices: [present, started, stopped, absent]
+        choices: [present, started, stopped, restarted, replaced, absent]
       launch_on_failure:
         description:
           - The module's C(on_failure). It also applies to a new instance that does not get ready in time.
           - If no host gets ready, or the wait itself fails, the role keeps the instances.
+          - The role never deletes a replacement, or a volume that existed before the run.
         type: str
         default: keep
         choices: [keep, rollback, rollback_all]
       launch_wait_for:
         description: >-
           When a running instance counts as ready. V(none) does not wait. V(port) waits for an SSH banner, V(login) for
-          a successful login, and V(cloud_init) for a login and the end of cloud-init.
+          a successful login, and V(cloud_init) for a login and the end of cloud-init. A roll takes down its next batch,
+          and extras are deleted, only when the hosts so far are ready.
         type: str
         default: login
         choices: [none, port, login, cloud_init]
       launch_wait_timeout:
-        description: Seconds to wait, for all hosts together.
+        description: Seconds to wait, for all hosts together. In a roll, each batch gets this long.
         type: int
         default: 300
       launch_user:
@@ -71,7 +76,9 @@ argument_specs:
         description: More options for C(ssh), such as C(-J admin@bastion).
         type: str
       launch_known_hosts_file:
-        description: The file that stores host keys, by instance id. By default, C(ssh) chooses the file.
+        description: >-
+          The file that stores host keys, by instance id. By default, C(ssh) chooses the file. The role removes the key
+          of a host that it has replaced.
         type: path
       launch_address:
         description: The address to connect to. V(auto) prefers the public address, then the private one, then IPv6.

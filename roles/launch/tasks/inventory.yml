@@ -7,13 +7,14 @@
     host_vars: "{{ __launch_host_vars }}"
     # Empty groups are written too, so that groups['etcd'] is defined for whoever reads the file.
     groups: "{{ __launch_settings.own_groups if __launch_adds_hosts and not __launch_was_refused else [] }}"
-    # The entries of these names describe an instance that no longer exists.
-    outdated: "{{ __launch_gone + (__launch_pending if launch_state == 'absent' else __launch_new) }}"
+    # The entries of these names describe an instance that no longer exists, or whose host key was forgotten.
+    outdated: "{{ __launch_gone + __launch_replaced + (__launch_pending if launch_state == 'absent' else __launch_new) }}"
     provider: "{{ launch_provider }}"
   vars:
-    __launch_instances: "{{ __launch_provision.instances | default([])
+    __launch_instances: "{{ (__launch_provision.instances | default([]) + __launch_provision.extra | default([]))
       | rejectattr('outcome', 'eq', 'skipped') | list }}"
     __launch_gone: "{{ __launch_instances | selectattr('status', 'eq', 'absent') | list }}"
+    __launch_replaced: "{{ __launch_instances | selectattr('actions', 'contains', 'replace') | list }}"
     __launch_pending: "{{ __launch_instances | selectattr('outcome', 'eq', 'pending') | list }}"
     __launch_new: "{{ __launch_instances | selectattr('id', 'in', __launch_new_ids) | list }}"
     __launch_new_ids: "{{ __launch_instances | map(attribute='resources') | flatten | selectattr('created')

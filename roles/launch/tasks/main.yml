@@ -19,7 +19,8 @@
   vars:
     __launch_mappings: "{{ ([launch_options or {}] + (launch_groups or [])) | select('mapping') | list }}"
     __launch_identity:
-      [names, name, instance_names, label, group, deployment, project, project_id, zone, region, region_name]
+      [names, name, instance_names, label, group, all, expired, all_deployments,
+       deployment, project, project_id, zone, region, region_name]
     __launch_chosen_python: "{{ (ansible_python_interpreter if inventory_hostname == 'localhost'
       else hostvars.localhost.ansible_python_interpreter) | default('', true) }}"
 
@@ -39,12 +40,22 @@
 
     - name: Wait
       ansible.builtin.import_tasks: wait.yml
+      vars:
+        __launch_call: "{{ __launch_provision }}"
+        __launch_checked: []
+
+    - name: Continue a roll, or delete the extras
+      ansible.builtin.include_tasks: roll.yml
+      when: __launch_provision.unconfirmed | default([]) | length > 0
 
     - name: Roll back
       ansible.builtin.include_tasks: rollback.yml
       when:
         - launch_on_failure != 'keep'
-        - __launch_wait.errors | default([]) | length > 0
+        - __launch_wait.errors | default([]) | length > 0 or __launch_failed_in_roll | length > 0
+      vars:
+        __launch_failed_in_roll: "{{ __launch_provision.instances | selectattr('error') | list
+          if __launch_provision.calls | default(1) > 1 else [] }}"
 
     - name: Update the inventory
       ansible.builtin.import_tasks: inventory.yml

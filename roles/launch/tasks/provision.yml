@@ -2,9 +2,10 @@
 - name: Bring the instances to the requested state
   when: __launch_mistakes | length == 0
   vars:
-    __launch_state_options: {state: "{{ launch_state }}", on_failure: "{{ launch_on_failure }}"}
-    # A login needs a running instance, whatever module_defaults says.
-    __launch_step_options: "{{ __launch_state_options | combine({'wait': true} if __launch_waits else {}) }}"
+    # A login needs a running instance, whatever module_defaults says. With confirmed_ready, the module returns after
+    # the first batch of a roll, and before it deletes extras. The option does not affect any other launch.
+    __launch_step_options: "{{ __launch_state_options
+      | combine({'wait': true, 'confirmed_ready': []} if __launch_waits else {'confirmed_ready': none}) }}"
   block:
     - name: Provision
       ansible.builtin.include_tasks: providers/{{ launch_provider }}.yml

@@ -1,14 +1,15 @@
 ---
-# The module has already rolled back its own failures. This is for new instances that never got ready.
+# A call of the module rolls back only what it created itself. This is for new instances that never got ready, and for
+# a roll that failed in a later call.
 - name: Choose what to roll back
   ansible.builtin.set_fact:
-    __launch_to_undo: "{{ __launch_choices[launch_on_failure] if __launch_hosts_at_fault and __launch_new_failed
-      else [] }}"
-    __launch_note: "{{ '' if __launch_hosts_at_fault else __launch_why_not }}"
+    __launch_to_undo: "{{ __launch_choices[launch_on_failure] if __launch_failed else [] }}"
+    __launch_note: "{{ '' if __launch_hosts_at_fault or __launch_failed else __launch_why_not }}"
   vars:
     __launch_choices:
-      rollback: "{{ __launch_new_failed }}"
+      rollback: "{{ __launch_failed }}"
       rollback_all: "{{ __launch_provision.instances }}"
+    __launch_failed: "{{ __launch_failed_in_roll + (__launch_new_failed if __launch_hosts_at_fault else []) }}"
     __launch_failed_names: "{{ __launch_wait.errors | rejectattr('step', 'eq', 'validate') | map(attribute='name')
       | list }}"
     __launch_new_failed: "{{ __launch_provision.instances | selectattr('outcome', 'eq', 'created')
@@ -24,7 +25,7 @@
   ansible.builtin.include_tasks: undo.yml
   vars:
     __launch_undo_instances: "{{ __launch_to_undo }}"
-  when: __launch_to_undo | length > 0
+  when: (__launch_to_undo | hardened.cloud.role_undo).instances | length > 0
 
 # The module deletes nothing if even one instance has deletion protection.
 - name: Try again without the instances that cannot be deleted

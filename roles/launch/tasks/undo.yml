@@ -6,6 +6,7 @@
       state: absent
       undo: "{{ __launch_undo_instances | hardened.cloud.role_undo }}"
       on_failure: keep
+      on_extra: ignore
       wait: true
 
 - name: Keep the result of the undo

@@ -44,6 +44,10 @@
         error:
           message: launch_options cannot hold {{ __launch_misplaced_options | join(', ') }}.
           hint: Use launch_names, launch_groups, launch_state and launch_on_failure for these.
+      - broken: "{{ 'confirmed_ready' in __launch_settings.option_names }}"
+        error:
+          message: launch_options cannot hold confirmed_ready.
+          hint: The role confirms each batch itself, once the batch has passed launch_wait_for.
       - broken: "{{ __launch_keeps_file and __launch_file_extension not in __launch_yaml_extensions }}"
         error:
           message: Ansible would not read launch_inventory_file as YAML.

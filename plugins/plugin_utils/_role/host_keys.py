@@ -1,0 +1,79 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Removes the stored keys of replaced hosts. A replacement has a new key, but may keep the id in its key alias."""
+
+from __future__ import annotations
+
+import base64
+import fcntl
+import hmac
+import os
+import subprocess
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+
+from ...module_utils._engine.model.errors import Record
+from ...module_utils._login.client import Client, login_arguments
+from ...module_utils._login.model import Target, TaskError
+
+SSH_SECONDS = 60
+
+
+def forget_host_keys(hosts: Sequence[Record], options: Record, playbook_dir: str) -> list[str]:
+    """Takes hosts and options in the form of wait_for_login, and returns a warning for each key that may remain."""
+    warnings = []
+    for host in hosts:
+        alias = host["host_key_alias"]
+        try:
+            for file in _known_hosts_files(Target(host["name"], host["address"] or alias, alias), options):
+                if (path := Path(playbook_dir, os.path.expanduser(file))).is_file():
+                    remove_key(path, alias)
+        except (OSError, ValueError, subprocess.SubprocessError, TaskError) as error:
+            cause = error.problem.message if isinstance(error, TaskError) else str(error)
+            warnings.append(f"The old host key of {host['name']} (alias {alias}) could not be removed: {cause}")
+    return warnings
+
+
+def remove_key(path: Path, alias: str) -> None:
+    """Not `ssh-keygen -R`, which replaces a symbolic link, leaves a backup, and gives up at one invalid line."""
+    name = alias.lower().encode()
+    if not any(_is_key_of(line, name) for line in path.read_bytes().splitlines()):
+        return
+    with path.open("r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        kept = [line for line in file if not _is_key_of(line, name)]
+        file.seek(0)
+        file.write(b"".join(kept))
+        file.truncate()
+
+
+def _is_key_of(line: bytes, name: bytes) -> bool:
+    hosts = next(iter(line.split()), b"")
+    if not hosts.startswith(b"|1|"):
+        return name in hosts.split(b",")
+    try:  # HashKnownHosts stores a salt, and the name's HMAC.
+        salt, digest = map(base64.b64decode, hosts[3:].split(b"|"))
+    except ValueError:
+        return False
+    return hmac.digest(salt, name, "sha1") == digest
+
+
+def _known_hosts_files(target: Target, options: Record) -> list[str]:
+    if file := options.get("known_hosts_file"):
+        return [os.path.expandvars(str(file))]
+    arguments = login_arguments(
+        user=str(options.get("user") or ""),
+        port=int(options.get("port") or 0) or None,
+        ssh_common_args=str(options.get("ssh_common_args") or ""),
+    )
+    command = Client(arguments).route_command(target)
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=SSH_SECONDS, check=False
+    )
+    if done.returncode:
+        raise TaskError("ssh rejects its settings.", "Correct ssh_common_args or your ssh_config.")
+    settings = (line.split(" ") for line in done.stdout.splitlines())
+    words = next((values for key, *values in settings if key == "userknownhostsfile"), [])
+    # ssh prints the paths without quotes, so any run of words may be one of them.
+    return [" ".join(words[start:end]) for start, end in combinations(range(len(words) + 1), 2)]
