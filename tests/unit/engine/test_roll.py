@@ -239,6 +239,17 @@ def test_a_replacement_may_detach_a_volume_that_the_same_run_has_attached(monkey
     assert (server.wipes, volume_of(server.id).volume_name) == (1, "data")
 
 
+@pytest.mark.parametrize("change", ["restart", "resize"])
+def test_a_task_that_may_not_replace_never_ends_a_replacement_that_is_half_done(change, monkeypatch):
+    fleet = Fleet.launch()
+    assert fleet.run(CHANGES["new image"], {("write", 2): "interrupted"}).failed
+    monkeypatch.setattr(Instances, "boot_disk", lambda handler, instance: "" if instance.wipes else "disk0")
+
+    result = fleet.run(CHANGES[change])
+
+    assert (result.causes, fleet.world.provider.writes) == ({("preflight", "conflict")}, [])
+
+
 def test_a_failed_resize_leaves_the_old_size_running_and_stops_the_roll():
     fleet = Fleet.launch()
     fleet.world.cloud.sold_out = {"large"}

@@ -89,6 +89,11 @@ class RollPlanner:
         if self.replaces and self.instance.protected:
             message = "The instance is protected against deletion, so it is not replaced."
             return ErrorDetail(Code.CONFLICT, message, "Turn the protection off first.")
+        is_half_replaced = self._active is not None and self.instance.boot_disk == ""
+        if is_half_replaced and not self.replaces and allows_roll(self.request, self.desired):
+            # Ending the roll would erase the record of what the instance has still to get back.
+            message = "An earlier task did not finish replacing the instance, and this task may not replace it."
+            return ErrorDetail(Code.CONFLICT, message, "Run that task again first.")
         if self._disruptions and self.instance.suspended and self.desired.goal not in (Goal.STARTED, Goal.RESTARTED):
             message = "The instance is suspended, so the cloud cannot resize or replace it."
             return ErrorDetail(Code.CONFLICT, message, "Use state: started.")
