@@ -13,7 +13,9 @@ description:
   - The module rejects invalid names before it sends any request, and bad references before it changes anything. If
     something fails later, the result says exactly what exists, and running the task again finishes the job.
   - On an existing instance, the module updates O(tags), O(labels), O(metadata) and O(deletion_protection), and adds a
-    missing public address or data disk. It reports any other difference as drift, and does not change it.
+    missing public address or data disk. Any other difference is drift, and O(on_drift) says what happens to it.
+  - A restart stops the instance and starts it again. A replacement swaps the boot disk, so the instance keeps its id
+    and its internal address. A restart, a resize or a replacement can change an ephemeral external address.
   - You can give a machine type, image, disk type, network or subnetwork by name, id, URL or C(projects/...) path.
 author: hardened.cloud contributors (!UNKNOWN)
 extends_documentation_fragment:
@@ -30,13 +32,20 @@ options:
       type: raw
       aliases: [name, instance_names]
     zone:
-      description: The zone, such as V(us-central1-a). Set it for the task or for each group, even to delete.
+      description:
+        - The zone, such as V(us-central1-a). Set it for the task or for each group, even to delete.
+        - With O(all) or O(expired) you can omit it, which means every zone.
       type: str
     machine_type:
-      description: The machine type, such as V(e2-small) or V(e2-custom-4-8192). It is needed only for a new instance.
+      description:
+        - The machine type, such as V(e2-small) or V(e2-custom-4-8192). It is needed only for a new instance.
+        - O(on_drift=update) changes it within a series, or between x86 series of the first two generations. Any other
+          change stays in drift, as does any change for an instance with a local SSD, a GPU machine type or bare metal.
       type: str
     image:
-      description: The image to boot from. A new instance needs this option or O(image_family).
+      description:
+        - The image to boot from. A new instance or a replacement needs this option or O(image_family).
+        - For a replacement, the image must match the old boot disk in its architecture and its support for UEFI.
       type: str
     image_family:
       description: Boot from the newest image of this family. A newer image in the family is not drift.
@@ -45,10 +54,16 @@ options:
       description: The project of the image or the family, such as V(debian-cloud). The default is O(project).
       type: str
     disk_size:
-      description: The boot disk's size in GB. The default is the image's size.
+      description:
+        - The boot disk's size in GB. The default is the image's size, or in a replacement the old disk's size if
+          that is larger.
+        - Only a replacement changes the size of an existing instance's boot disk.
       type: int
     disk_type:
-      description: The boot disk's type, such as V(pd-balanced). The default depends on the machine series.
+      description:
+        - The boot disk's type, such as V(pd-balanced). The default depends on the machine series. In a replacement it
+          is the old disk's type.
+        - Only a replacement changes the type of an existing instance's boot disk.
       type: str
     data_volumes:
       description: The persistent disks to create for each instance.
@@ -104,7 +119,8 @@ options:
       type: dict
     user_data:
       description:
-        - Text for cloud-init, stored under the metadata key C(user-data). It applies only to new instances.
+        - Text for cloud-init, stored under the metadata key C(user-data). It applies only to new instances and
+          to replacements.
         - Google's Debian, RHEL, Rocky Linux and CentOS images have no cloud-init. For those, put a script in
           O(metadata), under the key C(startup-script).
       type: str
@@ -162,6 +178,16 @@ options:
       group:
         description: The inventory group of these names, at most 32 characters. It is stored in each ownership mark.
         type: str
+      expires_in:
+        description: The group's own O(expires_in).
+        type: raw
+      max_unavailable:
+        description: The group's own O(max_unavailable).
+        type: raw
+      allow_empty:
+        description: Whether O(on_extra=delete) may delete all the group's instances if the group names none.
+        type: bool
+        default: false
 seealso:
   - module: hardened.cloud.gce_instance_info
 """

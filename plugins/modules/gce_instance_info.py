@@ -9,7 +9,7 @@ module: gce_instance_info
 short_description: Read Compute Engine instances, and find leftover addresses and disks
 version_added: 1.0.0
 description:
-  - Reads the instances in one zone, either by name or for a whole deployment.
+  - Reads instances by name in one zone, or a whole deployment in one zone or in every zone.
   - Also lists the static IPs and disks that were created for instances that no longer exist.
   - RV(instances[].details) shows the keys of an instance's metadata but hides their values, because any value may be a
     secret.
@@ -24,7 +24,10 @@ options:
     type: raw
     aliases: [name, instance_names]
   zone:
-    description: The zone to read, such as V(us-central1-a). It is needed with both O(names) and O(all).
+    description:
+      - The zone to read, such as V(us-central1-a). It is needed with O(names).
+      - With O(all) or O(all_deployments) you can omit it, which means every zone. The task then fails if any zone or
+        region cannot be read.
     type: str
 seealso:
   - module: hardened.cloud.gce_instance

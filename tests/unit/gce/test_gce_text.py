@@ -64,7 +64,7 @@ def test_a_malformed_path_is_rejected(text):
 def test_a_disks_mark_comes_back_whole(deployment, group, volume_name, instance, keep):
     mark = Mark(deployment, group, "0123456789ab", "0123456789abcdef", volume_name, keep, instance)
 
-    assert marks.of_attachment({"description": marks.description(mark), "labels": marks.keep_label(mark)}) == mark
+    assert marks.of_attachment({"description": marks.description(mark), "labels": marks.keep_label(keep)}) == mark
 
 
 @pytest.mark.parametrize(

@@ -4,18 +4,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from string import ascii_lowercase
 
 from ..._engine.model.desired import DesiredAttachment, DesiredInstance
-from ..._engine.model.marks import Mark
+from ..._engine.model.marks import Mark, owner_key
 from ..._engine.model.observed import Attachment, Instance, Kind, Resource
 from ..._engine.provider.interface import Scope, WriteResult
 from . import marks
 from .attachments import Attachments, built
-from .links import Row
+from .links import Row, last_segment
 from .resources import access_config_of, interface_of, without_none
 
+# As in us-central1-a, and in the AI zone us-central1-ai1a.
+_ZONE_SUFFIXES = [prefix + letter for prefix in ("", "ai1", "ai2", "ai3") for letter in ascii_lowercase]
 _STILL_RESERVED = (
     "The instance had this address before it was reserved, so the instance keeps it. "
     "The reservation is released when you delete the instance with state: absent."
@@ -28,11 +31,19 @@ class Addresses(Attachments):
     parameter = "address"
     level = "region"
 
+    def _to_attachments(self, zone: str, rows: Sequence[Row]) -> list[Attachment]:
+        self.instances.reserved_ips.update(row["address"] for row in rows if "address" in row)
+        return super()._to_attachments(zone, rows)
+
     def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
-        rows = self._marked(scope)
+        zone = scope.location
+        if zone is None:
+            return self._to_attachments_by_zone(self._everywhere(instances))
+        # The zones of a region share its addresses.
+        rows = [row for row in self._marked(zone, scope.names) if _marked_zone(row) in (zone, None)]
         marked_ips = {row.get("address") for row in rows}
         other_ips = {each.public_ip for each in built(instances) if each.public_ip} - marked_ips
-        return self._to_attachments(scope.location, rows + self.matching(scope.location, "address", other_ips))
+        return self._to_attachments(zone, rows + self.matching(zone, "address", other_ips))
 
     def create(
         self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
@@ -82,9 +93,25 @@ class Addresses(Attachments):
         interface, body = interface_of(instance.raw)["name"], access_config(address)
         return self.instances.write(instance, "addAccessConfig", key, networkInterface=interface, body=body)
 
+    def _everywhere(self, instances: Sequence[Instance]) -> Iterator[tuple[str, Row]]:
+        """Each address that has a mark or is an instance's public address, with the zone of its instance."""
+        zones_by_ip = {each.public_ip: each.location for each in instances if each.public_ip}
+        for row in self.client.rows_everywhere(self.collection):
+            if "region" in row and (zone := _marked_zone(row) or zones_by_ip.get(row.get("address", ""))):
+                yield zone, row
+
     def _delete_access_config(self, instance: Instance, key: str) -> WriteResult:
         interface, name = interface_of(instance.raw)["name"], access_config_of(instance.raw)["name"]
         return self.instances.write(instance, "deleteAccessConfig", key, networkInterface=interface, accessConfig=name)
+
+
+def _marked_zone(row: Row) -> str | None:
+    """A mark holds the zone only as part of a hash, so this tries each zone that the region could have."""
+    mark = marks.of_attachment(row)
+    if mark is None or mark.instance is None:
+        return None
+    zones = (f"{last_segment(row['region'])}-{suffix}" for suffix in _ZONE_SUFFIXES)
+    return next((zone for zone in zones if owner_key(zone, mark.instance) == mark.owner), None)
 
 
 def access_config(address: Attachment | None) -> Row:

@@ -8,20 +8,22 @@ If a new disk's name is taken, Compute Engine may attach the old disk instead. S
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ..._engine.model.desired import DesiredInstance
-from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail
-from ..._engine.model.marks import TEXT_PREFIX, owner_key
-from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Status
-from ..._engine.provider.interface import Scope
+from ..._engine.model.errors import CloudError, Code, ErrorDetail
+from ..._engine.model.marks import TEXT_PREFIX, Mark, owner_key
+from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Status
+from ..._engine.provider.interface import WriteResult
 from ..._names.derive import GCE_RESOURCE, derive_name
 from . import marks
+from .errors import busy
 from .filters import one_of
 from .links import Link, Row
-from .resources import InstanceApi, ResourceApi
+from .resources import InstanceApi, ResourceApi, creation_time
 
 Purpose = tuple[DesiredInstance, str | None]  # The instance, and the volume's name or None for the address.
 
@@ -42,6 +44,9 @@ class Attachments(ResourceApi):
     def get(self, location: str, resource_id: str) -> Attachment | None:
         row = self.find(location, resource_id)
         return next(iter(self._to_attachments(location, [row])), None) if row else None
+
+    def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
+        return self.set_labels(resource, marks.label_changes(mark), key)
 
     def name_for(self, desired: DesiredInstance, volume_name: str | None = None) -> str:
         self.choose_names([(desired, volume_name)])
@@ -69,10 +74,16 @@ class Attachments(ResourceApi):
         instance_path = f"/zones/{desired.location}/instances/{desired.name}"
         return all(user.endswith(instance_path) for user in row.get("users", ()))
 
-    def _marked(self, scope: Scope) -> list[Row]:
-        owners = {owner_key(scope.location, name) for name in scope.names or ()}
-        rows = self.filtered(scope.location, one_of("description", owners, _BEFORE_OWNER, ".*"))
+    def _marked(self, zone: str, names: Iterable[str] | None) -> list[Row]:
+        owners = {owner_key(zone, name) for name in names or ()}
+        rows = self.filtered(zone, one_of("description", owners, _BEFORE_OWNER, ".*"))
         return [row for row in rows if (mark := marks.of_attachment(row)) and (not owners or mark.owner in owners)]
+
+    def _to_attachments_by_zone(self, located: Iterable[tuple[str, Row]]) -> list[Attachment]:
+        by_zone = defaultdict(list)
+        for zone, row in located:
+            by_zone[zone].append(row)
+        return [each for zone, rows in by_zone.items() for each in self._to_attachments(zone, rows)]
 
     def _to_attachments(self, zone: str, rows: Sequence[Row]) -> list[Attachment]:
         """The API gives the names of the instances that use a resource, but the engine needs their ids."""
@@ -91,6 +102,7 @@ class Attachments(ResourceApi):
             name=row["name"],
             location=zone,
             mark=marks.of_attachment(row),
+            created_at=creation_time(row),
             busy=status in ("CREATING", "RESTORING", "RESERVING"),
             deleting=status == "DELETING",
             health_error=_HEALTH_ERRORS.get(status),
@@ -100,8 +112,7 @@ class Attachments(ResourceApi):
         )
 
     def _not_shown_yet(self, state: str) -> CloudError:
-        message = f"Compute Engine does not yet show the {self.kind.value} as {state}."
-        return CloudError(ErrorDetail(Code.PROVIDER, message), Effect.BUSY)
+        return busy(f"Compute Engine does not yet show the {self.kind.value} as {state}.")
 
 
 def built(instances: Iterable[Instance]) -> list[Instance]:

@@ -35,6 +35,7 @@ class Catalog:
         # To compare an instance with one of these, its own image or machine type must be looked up too.
         self.has_image_family = any(link.collection == FAMILIES for link in links)
         self.has_custom_machine_type = any(link.collection == "machineTypes" and is_custom(link.name) for link in links)
+        self.has_boot_disk_options = any(each.image or each.disk_type for each in templates)
         self.load(links)
 
     def load(self, links: Iterable[Link | None]) -> None:

@@ -8,7 +8,7 @@ import json
 import os
 import threading
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -16,8 +16,10 @@ from typing import Any
 from ..._engine.model.errors import CloudError, Effect
 from ..._engine.provider.interface import RateLimiter, RequestExecutor
 from .credentials import KIND_BY_OPTION, choose_credential, endpoint, load_credentials
-from .errors import UNEXPECTED_REPLY, has_status, of_exception, of_incomplete_list
+from .errors import UNEXPECTED_REPLY, has_status, of_exception, of_incomplete_aggregated_list, of_incomplete_list
 from .links import Row
+
+PageCheck = Callable[[Row], CloudError | None]  # Finds the error in a reply whose status is 200.
 
 
 class Client:
@@ -33,21 +35,28 @@ class Client:
         unused = [each for each in KIND_BY_OPTION if params.get(each) and each not in chosen]
         executor.warnings.update(f"{each} is not used, because auth_kind is {kind}." for each in unused)
         self._transport = _Transport(load_credentials(params), kind != "accesstoken", executor)
+        document = _discovery_document()
+        # An older SDK must ask for partial results. Without them, the error does not name the unreachable zone.
+        parameters = document["resources"]["instances"]["methods"]["aggregatedList"]["parameters"]
+        self._partial_results: Row = {"returnPartialSuccess": True} if "returnPartialSuccess" in parameters else {}
         # Without `http` the SDK would search for credentials itself, and finally ask the metadata server.
         self._service = build_from_document(
-            _discovery_document(), http=self._transport.http(), client_options={"api_endpoint": endpoint(params)}
+            document, http=self._transport.http(), client_options={"api_endpoint": endpoint(params)}
         )
         self._collections: dict[str, Any] = {}
         self._first_requests: dict[str, str] = {}
         self._lock = threading.Lock()
         self._reads = RateLimiter()
 
-    def read(self, method: str, *, optional: bool = False, **arguments: Any) -> Row:
+    def read(self, method: str, *, optional: bool = False, error_of: PageCheck | None = None, **arguments: Any) -> Row:
         """An optional read fails at once if it is rate limited, because its caller can do without it."""
 
         def send(timeout: float) -> Row:
             try:
-                return self._send(method, arguments, timeout)
+                reply = self._send(method, arguments, timeout)
+                if error_of and (incomplete := error_of(reply)):
+                    raise incomplete
+                return reply
             except CloudError as error:
                 if optional and error.effect is Effect.THROTTLED:
                     error.effect = Effect.REFUSED
@@ -70,7 +79,14 @@ class Client:
         return pages
 
     def rows(self, collection: str, **arguments: Any) -> list[Row]:
-        return [row for page in self.pages(f"{collection}.list", **arguments) for row in page.get("items", ())]
+        pages = self.pages(f"{collection}.list", error_of=partial(of_incomplete_list, collection), **arguments)
+        return [row for page in pages for row in page.get("items", ())]
+
+    def rows_everywhere(self, collection: str) -> list[Row]:
+        """The rows of every zone and region. It fails if one of them cannot be read."""
+        error_of = partial(of_incomplete_aggregated_list, collection)
+        pages = self.pages(f"{collection}.aggregatedList", error_of=error_of, **self._partial_results)
+        return [row for page in pages for scope in page.get("items", {}).values() for row in scope.get(collection, ())]
 
     def write(self, method: str, key: str, **arguments: Any) -> Row:
         """Returns the operation. Each write carries a requestId, so that it is safe to send again."""
@@ -90,8 +106,6 @@ class Client:
         # The SDK returns a reply that is not JSON as text, and an empty one would read as an empty list.
         if not isinstance(reply, dict) or "kind" not in reply:
             raise CloudError(UNEXPECTED_REPLY, Effect.OUTCOME_UNKNOWN)
-        if verb == "list" and (incomplete := of_incomplete_list(collection, reply)):
-            raise incomplete
         return reply
 
     def _collection(self, name: str) -> Any:

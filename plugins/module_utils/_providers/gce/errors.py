@@ -18,7 +18,8 @@ from ..._engine.model.errors import (
     effect_of_status,
     seconds_to_wait,
 )
-from .links import Row
+from ..._engine.model.formatting import some_of
+from .links import Row, last_segment
 
 # A reply says rateLimitExceeded where an operation says RATE_LIMIT_EXCEEDED, so case and underscores are ignored.
 # The first match counts. The HTTP status misleads: a rate limit is a 403, and a lack of capacity is a 503.
@@ -34,6 +35,8 @@ _CAUSES = (
 )
 UNEXPECTED_REPLY = ErrorDetail(Code.PROVIDER, "The reply did not come from Compute Engine.", "Check api_url.")
 _IN_USE = re.compile(r"already (?:exists|in[ -]use|being used)")
+# Some disk types can be resized only once in several hours, so waiting does not help.
+_DISK_RATE_LIMITED = re.compile(r"(?is)(?=.*disk).*rate[ -]limited")
 _FULL_SUBNETWORK = "The subnetwork has no free address. Free some, expand its range, or choose another subnetwork."
 # With these warnings, a list may lack rows although its status is 200.
 _INCOMPLETE = {
@@ -88,6 +91,27 @@ def of_incomplete_list(collection: str, page: Row) -> CloudError | None:
     return CloudError(ErrorDetail(Code.PROVIDER, message.strip(), "Try again later."), _INCOMPLETE[warning["code"]])
 
 
+def unread_locations(page: Row) -> set[str]:
+    """The zones and regions that a page of an aggregated list leaves out."""
+    warned = (
+        name for name, each in page.get("items", {}).items() if each.get("warning", {}).get("code") in _INCOMPLETE
+    )
+    return set(map(last_segment, (*page.get("unreachables", ()), *warned)))
+
+
+def of_incomplete_aggregated_list(collection: str, page: Row) -> CloudError | None:
+    if unread := unread_locations(page):
+        message = f"Compute Engine could not list the {collection} in {some_of(sorted(unread))}."
+        hint = "Try again later, or set zone to limit the task to one zone."
+        return CloudError(ErrorDetail(Code.PROVIDER, message, hint), Effect.BUSY)
+    return of_incomplete_list(collection, page)
+
+
+def busy(message: str) -> CloudError:
+    """The engine tries the write again after its next snapshot."""
+    return CloudError(ErrorDetail(Code.PROVIDER, message), Effect.BUSY)
+
+
 def with_conflict_hint(error: CloudError, hint: str | None) -> CloudError:
     if hint and error.detail.code is Code.CONFLICT:
         error.detail = replace(error.detail, hint=hint)
@@ -133,6 +157,8 @@ def _without_password(cause: object) -> str:
 
 def _classify(status: int, reasons: list[str], message: str) -> tuple[Code, Effect]:
     folded = " ".join(reasons).replace("_", "").lower()
+    if _DISK_RATE_LIMITED.search(message):
+        return Code.PROVIDER, Effect.REFUSED
     for pattern, code, effect in _CAUSES:
         if re.search(pattern, folded):
             return code, effect

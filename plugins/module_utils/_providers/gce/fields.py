@@ -43,14 +43,14 @@ class Fields:
             Field("metadata", Strategy.IN_PLACE, partial(_mapping, marks.metadata_of), self._set_metadata),
             Field("deletion_protection", Strategy.IN_PLACE, partial(_protection, False), self._set_protected),
             Field("deletion_protection", Strategy.LAST, partial(_protection, True), self._set_protected),
-            Field("machine_type", Strategy.NEEDS_STOP, self._machine_type),
+            Field("machine_type", Strategy.NEEDS_STOP, self._machine_type, self._resize),
             Field("spot", Strategy.REPORT, partial(_value, _is_spot)),
             Field("preemptible", Strategy.REPORT, _preemptible),
             Field("can_ip_forward", Strategy.REPORT, partial(_value, lambda row: row.get("canIpForward", False))),
             Field("shielded_instance_config", Strategy.REPORT, _shielded_vm),
             Field("service_accounts", Strategy.REPORT, _service_accounts),
-            Field("disk_size", Strategy.REPORT, _disk_size),
-            Field("disk_type", Strategy.REPORT, self._disk_type),
+            Field("disk_size", Strategy.REPLACE, _disk_size),
+            Field("disk_type", Strategy.REPLACE, self._disk_type),
             Field("image", Strategy.REPLACE, self._image),
             Field("image_family", Strategy.REPLACE, self._image_family),
             Field("data_volumes", Strategy.REPORT, self._volume_types),
@@ -71,17 +71,30 @@ class Fields:
         return self.instances.api.set_labels(instance, change.wanted, key)
 
     def _set_metadata(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
-        return self.instances.set_metadata(instance, desired.template.options["metadata"], key)
+        return self.instances.api.set_metadata(instance, desired.template.options["metadata"], key)
 
     def _set_protected(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
         return self.instances.api.write(instance, "setDeletionProtection", key, deletionProtection=change.wanted)
+
+    def _resize(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
+        return self.instances.resize(instance, desired.template.machine_type, key)
 
     def _machine_type(self, c: Comparison) -> list[Difference]:
         wanted, actual = c.template.machine_type, c.instance.raw["machineType"]
         links = [each for each in (wanted, Link.parse(actual)) if each]
         sizes = {machine_types.size_of(each.name, self.catalog.row(each)) for each in links}
         is_same_size = len(sizes) == 1 and any(machine_types.is_custom(each.name) for each in links)
-        return [] if is_same_size else self._reference(c, wanted, actual)
+        if wanted is None or is_same_size:
+            return []
+        may_resize = self.catalog.is_missing(wanted) or self._can_resize(c.instance, wanted, links)
+        return self._reference(c if may_resize else replace(c, strategy=Strategy.REPORT), wanted, actual)
+
+    def _can_resize(self, instance: Instance, wanted: Link, both_types: list[Link]) -> bool:
+        standard = [each for each in both_types if not machine_types.is_custom(each.name)]
+        is_same_series = len({machine_types.series_of(each.name) for each in both_types}) == 1
+        if is_same_series and len(standard) == 1 and not self.catalog.row(standard[0]):
+            return False  # The custom type may equal the standard type that could not be read.
+        return machine_types.can_change(instance.raw, self.catalog.name(wanted), self.catalog.row(wanted))
 
     def _disk_type(self, c: Comparison) -> list[Difference]:
         return self._reference(c, c.template.disk_type, self.volumes.boot_disk(c.instance).get("type"))
@@ -147,8 +160,9 @@ class Fields:
         return replace(link, project=own.project) if own and link.project == self.client.project else link
 
     def _warn_not_compared(self, c: Comparison) -> list[Difference]:
-        # An instance that is still building has no boot disk to read, and one that this run created has no drift.
-        if c.instance.status is not Status.BUILDING and not marks.is_from_run(c.instance, self.instances.run):
+        # There is no boot disk to read during a build or a replacement. An instance that this run created has no drift.
+        has_boot_disk = c.instance.status is not Status.BUILDING and boot_device_of(c.instance.raw)
+        if has_boot_disk and not marks.is_from_run(c.instance, self.instances.run):
             self.client.executor.warnings.add(
                 f"{c.option} could not be compared, because the resource that it refers to could not be read."
             )

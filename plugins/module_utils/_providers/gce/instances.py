@@ -4,12 +4,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError
-from ..._engine.model.marks import Mark
+from ..._engine.model.marks import Mark, RollStage
 from ..._engine.model.observed import Instance, Kind, Resource, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.fields import merged
@@ -17,11 +17,20 @@ from ..._engine.provider.interface import Scope, WriteResult
 from . import machine_types, marks
 from .addresses import access_config
 from .catalog import Catalog
-from .errors import has_status
-from .links import Link, Row
+from .errors import busy, has_status
+from .links import Link, Row, last_segment
 from .operations import Operations
 from .options import SHIELDED_VM_FIELDS
-from .resources import InstanceApi, data_devices_of, instance_of, without_none
+from .replacement import Replacement
+from .resources import (
+    InstanceApi,
+    boot_disk_name_of,
+    data_devices_of,
+    instance_of,
+    is_off,
+    metadata_items,
+    without_none,
+)
 from .template import Template
 from .volumes import Volumes
 
@@ -32,27 +41,30 @@ class Instances:
     volumes: Volumes
     catalog: Catalog
     operations: Operations
+    replacement: Replacement
     run: str | None = None  # Known once this run has sent a create.
+    _deleting: dict[str, set[str]] = field(default_factory=dict, init=False)  # Ids by zone, from the last list.
 
     def list(self, scope: Scope) -> Sequence[Instance]:
-        zone, self.run = scope.location, scope.run or self.run
-        try:
-            if scope.names is None:
-                rows = self.api.client.rows("instances", zone=zone)
-            else:
-                rows = self.api.matching(zone, "name", set(scope.names))
-        except CloudError as error:
-            raise (self.catalog.zone_error(zone) if has_status(error, 400, 403, 404) else None) or error from None
-        self.api.ids.update({(zone, row["name"]): row["id"] for row in rows})
-        instances = [instance_of(row, zone) for row in rows]
-        any_stopped = any(each.status is Status.STOPPED for each in instances)
-        deleting = self.operations.being_deleted(zone) if any_stopped else set()
-        if self.catalog.has_custom_machine_type:
-            self.catalog.load(Link.parse(row["machineType"]) for row in rows)
-        return [replace(each, deleting=each.id in deleting) for each in instances]
+        self.run = scope.run or self.run
+        instances = [instance_of(row, last_segment(row["zone"])) for row in self._rows(scope)]
+        self.api.ids.update({(each.location, each.name): each.id for each in instances})
+        self._deleting.pop(scope.location or "", None)
+        zones = {each.location for each in instances if each.status is Status.STOPPED}
+        self._deleting.update(
+            zip(zones, self.api.client.executor.map(self.operations.being_deleted, zones), strict=True)
+        )
+        return self._complete(instances)
 
     def get(self, location: str, resource_id: str) -> Instance | None:
-        return self.api.get(location, resource_id)
+        instance = self.api.get(location, resource_id)
+        if instance is None:
+            return None
+        if self.catalog.has_boot_disk_options and not marks.is_from_run(instance, self.run):
+            self.volumes.read_boot_disk(instance)
+        if instance.roll and instance.roll.stage is RollStage.BEGUN and not instance.busy:
+            instance = replace(instance, busy=self.operations.is_working_on(location, instance.id))
+        return self._complete([instance])[0]
 
     def create(
         self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
@@ -70,7 +82,7 @@ class Instances:
             machineType=self.catalog.path(template.machine_type),
             disks=self.volumes.initial_devices(desired, mark, included, key),
             networkInterfaces=[interface],
-            metadata={"items": _items(merged({marks.KEY: mark.text()}, template.initial_metadata))},
+            metadata={"items": metadata_items(merged({marks.KEY: mark.text()}, template.initial_metadata))},
             labels=merged({}, template.options.get("labels", {})) or None,
             tags={"items": template.tags} if template.tags else None,
             serviceAccounts=template.service_accounts or None,
@@ -82,6 +94,11 @@ class Instances:
 
     def delete(self, resource: Resource, key: str) -> WriteResult:
         """First turns off auto-delete on each data disk, so that the disks survive."""
+        roll = resource.mark and resource.mark.roll
+        if roll and roll.boot_disk and self.operations.is_working_on(resource.location, resource.id):
+            raise busy("Compute Engine is still replacing the boot disk.")  # It may be about to detach a disk.
+        if result := self.replacement.delete_detached_disk(resource, key):
+            return replace(result, again=True)
         for device in data_devices_of(resource.raw):
             if device.get("autoDelete"):
                 name = device["deviceName"]
@@ -90,24 +107,62 @@ class Instances:
         return self.api.write(resource, "delete", key)
 
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
-        return self.set_metadata(resource, {marks.KEY: mark.text()}, key)
-
-    def set_metadata(self, instance: Resource, changes: Mapping[str, str | None], key: str) -> WriteResult:
-        items = _items(merged(marks.metadata_of(instance.raw), changes))
-        body = {"items": items, "fingerprint": instance.raw["metadata"]["fingerprint"]}
-        return self.api.write(instance, "setMetadata", key, body=body)
+        return self.api.set_metadata(resource, {marks.KEY: mark.text()}, key)
 
     def set_power(self, instance: Instance, running: bool, key: str) -> WriteResult:
         if not running:
-            # An instance with a local SSD stops only if the request says what happens to the data.
-            return self.api.write(instance, "stop", key, discardLocalSsd=False)
-        return self.api.write(instance, "resume" if instance.raw["status"] == "SUSPENDED" else "start", key)
+            return self.api.stop(instance, key)
+        return self.api.write(instance, "resume" if instance.suspended else "start", key)
+
+    def restart(self, instance: Instance, key: str) -> WriteResult:
+        """The API has no clean reboot. Its `reset` cuts the power, which can damage file systems."""
+        return self.api.stop(instance, key)
+
+    def resize(self, instance: Instance, machine_type: Link, key: str) -> WriteResult:
+        row, path = self.api.read_again(instance).raw, self.catalog.path(machine_type)
+        if is_off(row):
+            return self.api.write(instance, "setMachineType", key, body={"machineType": path})
+        if row["status"] != "RUNNING":
+            raise busy(f"The instance cannot be resized while its status is {row['status']}.")
+        # An update checks for capacity before it stops the instance. It removes any field that the body leaves out.
+        body = {**row, "machineType": path}
+        return self.api.write(instance, "update", key, mostDisruptiveAllowedAction="RESTART", body=body)
+
+    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+        return self.replacement.next_write(desired, instance, key)
+
+    def boot_disk(self, instance: Instance) -> str:
+        return boot_disk_name_of(instance.raw)
 
     def details(self, instance: Instance) -> Row:
         """Any metadata value may be a script, a key or a password, whatever its key is."""
         row = instance.raw
         shown = {key: value if key == marks.KEY else "(hidden)" for key, value in marks.metadata_of(row).items()}
-        return {**row, "metadata": {**row.get("metadata", {}), "items": _items(shown)}}
+        return {**row, "metadata": {**row.get("metadata", {}), "items": metadata_items(shown)}}
+
+    def _rows(self, scope: Scope) -> Sequence[Row]:
+        zone = scope.location
+        if zone is None:
+            return self.api.client.rows_everywhere("instances")
+        try:
+            if scope.names is None:
+                return self.api.client.rows("instances", zone=zone)
+            return self.api.matching(zone, "name", set(scope.names))
+        except CloudError as error:
+            raise (self.catalog.zone_error(zone) if has_status(error, 400, 403, 404) else None) or error from None
+
+    def _complete(self, instances: Sequence[Instance]) -> Sequence[Instance]:
+        """Adds what the instances' own rows do not show."""
+        if self.catalog.has_custom_machine_type:
+            self.catalog.load(Link.parse(each.raw["machineType"]) for each in instances)
+        return [
+            replace(
+                each,
+                deleting=each.id in self._deleting.get(each.location, ()),
+                has_ephemeral_address=each.public_ip is not None and each.public_ip not in self.api.reserved_ips,
+            )
+            for each in instances
+        ]
 
     def _scheduling(self, template: Template) -> Row | None:
         if template.is_preemptible:
@@ -117,7 +172,3 @@ class Instances:
             return {**preemptible, **spot} if template.options.get("spot") else preemptible
         name, row = self.catalog.name(template.machine_type), self.catalog.row(template.machine_type)
         return {"onHostMaintenance": "TERMINATE"} if machine_types.cannot_migrate(name, row) else None
-
-
-def _items(metadata: Mapping[str, str]) -> list[Row]:
-    return [{"key": key, "value": value} for key, value in metadata.items()]

@@ -63,6 +63,15 @@ class Operations:
             )
         return {row["targetId"] for row in rows or () if "targetId" in row}
 
+    def is_working_on(self, zone: str, instance_id: str) -> bool:
+        """An instance's status does not show every operation, nor one that has not begun."""
+        rows = self._rows("zone", zone, f'(targetId = "{instance_id}") AND (status != "DONE")')
+        if rows is None:
+            self._client.executor.warnings.add(
+                "The operations could not be listed, so only an instance's status showed whether it was still changing."
+            )
+        return bool(rows)
+
     def _list(self, operations: Sequence[Operation]) -> dict[str, Row] | None:
         """None if each operation must be read by name. For a single one that costs no more, and is never stale."""
         first, names = operations[0], [each.name for each in operations]

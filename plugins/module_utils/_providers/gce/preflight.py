@@ -17,13 +17,14 @@ from ..._engine.provider.lookups import Lookup
 from .addresses import Addresses
 from .catalog import Catalog, is_obsolete
 from .client import Client
-from .errors import of_incomplete_list
+from .errors import of_incomplete_list, unread_locations
 from .filters import one_of
 from .links import Row, last_segment, path_of, region_of
 from .marks import metadata_of, of_instance
-from .quotas import quota_errors
+from .quotas import Quotas, uses_quota
+from .replacement import Replacement
 from .resources import data_devices_of
-from .template import MIN_DISK_GB, USER_DATA_KEY, Template
+from .template import MAX_DISK_GB, MIN_DISK_GB, USER_DATA_KEY, Template
 from .volumes import Volumes
 
 _GLOBAL_DNS_SETTINGS = ("GLOBAL_DEFAULT", "ZONAL_DEFAULT")  # With these, a name must be unique in the project.
@@ -36,11 +37,13 @@ class Preflight:
     catalog: Catalog
     addresses: Addresses
     volumes: Volumes
+    replacement: Replacement
     deployment: str
 
     def check(self, plans: Sequence[Plan], predict: bool) -> Iterator[InstanceError]:
         new = [plan for plan in plans if plan.needs(Action.CREATE, Kind.INSTANCE)]
         yield from (InstanceError(None, Stage.PREFLIGHT, each) for each in self._option_errors(plans, new) if each)
+        yield from self._change_errors(plans)
         for handler in (self.addresses, self.volumes):  # One list for all the names, instead of one for each create.
             creates = (step for plan in plans for step in plan.steps if step.does(Action.CREATE, handler.kind))
             handler.choose_names((step.desired, step.volume_name) for step in creates)
@@ -71,12 +74,25 @@ class Preflight:
                 message = f"The data volume {volume.volume_name!r} must be at least {MIN_DISK_GB} GB on a new instance."
                 yield invalid_option(message, "You can add a smaller volume after the instance is created.")
 
-    def _template_errors(self, template: Template, zone: str) -> Iterator[ErrorDetail]:
-        """The options that a new instance lacks, and references that exist but cannot be used together."""
-        if template.machine_type is None:
-            yield invalid_option("machine_type is needed to create an instance.")
-        if template.image is None:
-            yield invalid_option("image or image_family is needed to create an instance.")
+    def _change_errors(self, plans: Sequence[Plan]) -> Iterator[InstanceError]:
+        """The errors of the steps that resize, replace or grow what exists."""
+        steps = [step for plan in plans for step in plan.steps]
+        replaced = dict.fromkeys(step.desired.template for step in steps if step.action is Action.REPLACE)
+        links = [step.desired.template.machine_type for step in steps if step.action is Action.RESIZE]
+        links += (link for template in replaced for link in (template.image, template.disk_type) if link)
+        details = list(filter(None, map(self.catalog.error, dict.fromkeys(links))))
+        for template in replaced:
+            details += self._image_errors(template)
+            self._warn_of_ignored_user_data(template)
+        for step in steps:
+            if step.action is Action.GROW and step.desired_attachment and step.desired_attachment.size > MAX_DISK_GB:
+                details.append(invalid_option(f"The data volume {step.volume_name!r} cannot exceed {MAX_DISK_GB} GB."))
+            if step.action is Action.REPLACE and step.instance:
+                errors = self.replacement.errors(step.desired.template, step.instance)
+                yield from (InstanceError(step.desired.name, Stage.PREFLIGHT, each) for each in errors)
+        yield from (InstanceError(None, Stage.PREFLIGHT, each) for each in dict.fromkeys(details))
+
+    def _image_errors(self, template: Template) -> Iterator[ErrorDetail]:
         image = self.catalog.row(template.image)
         if is_obsolete(image):
             message = f"The image {image['name']!r} is obsolete, so it cannot be used for a new instance."
@@ -85,6 +101,14 @@ class Preflight:
         min_size = int(image.get("diskSizeGb", 0))
         if template.options.get("disk_size", min_size) < min_size:
             yield invalid_option(f"disk_size must be at least {min_size} GB for the image {image['name']!r}.")
+
+    def _template_errors(self, template: Template, zone: str) -> Iterator[ErrorDetail]:
+        """The options that a new instance lacks, and references that exist but cannot be used together."""
+        if template.machine_type is None:
+            yield invalid_option("machine_type is needed to create an instance.")
+        if template.image is None:
+            yield invalid_option("image or image_family is needed to create an instance.")
+        yield from self._image_errors(template)
         network, subnetwork = self.catalog.row(template.network), self.catalog.row(template.subnetwork)
         if network and subnetwork and path_of(subnetwork["network"]) != path_of(network["selfLink"]):
             message = f"The subnetwork {subnetwork['name']!r} is in the network {last_segment(subnetwork['network'])!r}"
@@ -116,10 +140,10 @@ class Preflight:
 
     def _check_quotas(self, plans: Sequence[Plan], predict: bool) -> tuple[Row, list[InstanceError]]:
         """Also returns the project, because the same read gives its DNS setting."""
-        if not (predict and any(plan.needs(Action.CREATE, kind) for plan in plans for kind in Kind)):
+        if not (predict and any(map(uses_quota, plans))):
             return {}, []
         project = self._project("kind,quotas,vmDnsSetting")
-        return project, list(quota_errors(self.client, self.catalog, project, plans))
+        return project, list(Quotas(self.client, self.catalog, self.volumes, self.replacement).errors(project, plans))
 
     def _elsewhere(self, by_name: Mapping[str, DesiredInstance]) -> list[Row]:
         """The instances that have these names in other zones."""
@@ -128,8 +152,7 @@ class Preflight:
         lookup = Lookup.of(lambda: self.client.pages("instances.aggregatedList", filter=one_of("name", by_name)))
         pages = lookup.value or []
         scopes = [each for page in pages for each in page.get("items", {}).items()]
-        unread = {last_segment(name) for page in pages for name in page.get("unreachables", ())}
-        unread |= {last_segment(name) for name, scope in scopes if of_incomplete_list("instances", scope)}
+        unread = {name for page in pages for name in unread_locations(page)}
         if lookup.error or unread or any(of_incomplete_list("instances", page) for page in pages):
             self.client.executor.warnings.add(
                 f"The instances in {some_of(sorted(unread)) or 'other zones'} could not be listed, "

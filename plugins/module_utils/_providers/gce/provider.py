@@ -9,6 +9,7 @@ from typing import Any
 
 from ..._engine.model.capabilities import Capabilities, Timing
 from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.errors import CloudError
 from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group, RequestExecutor, Session
 from ..._names.rules import GCE
@@ -21,6 +22,7 @@ from .instances import Instances
 from .operations import Operations
 from .options import TEMPLATE_OPTIONS
 from .preflight import Preflight
+from .replacement import Replacement
 from .resources import InstanceApi
 from .template import Template, read_template, read_zone
 from .volumes import Volumes
@@ -32,6 +34,8 @@ class Gce:
         id_pattern=r"[0-9]{1,20}",
         library="google-api-python-client",
         template_options=frozenset(TEMPLATE_OPTIONS),
+        location_option="zone",
+        account_options=frozenset({"project"}),
         text_mappings=frozenset({"labels", "metadata"}),
         exclusive_options=(frozenset({"image", "image_family"}),),
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.WITH},
@@ -49,17 +53,20 @@ class Gce:
         return read_template(group, (self._params.get("project") or "").strip(), add_error)
 
     def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
+        for detail in connection_errors(self._params):  # A task without a zone has not been through read_location.
+            raise CloudError(detail)
         client, deployment = Client(self._params, executor), self._params["deployment"]
         catalog = Catalog(client, {desired.template for desired in to_launch})
         instance_api, operations = InstanceApi(client), Operations(client)
         addresses = Addresses(client, instance_api, deployment)
         volumes = Volumes(client, instance_api, deployment, catalog)
-        instances = Instances(instance_api, volumes, catalog, operations)
+        replacement = Replacement(instance_api, volumes, catalog)
+        instances = Instances(instance_api, volumes, catalog, operations, replacement)
         return Session(
             instances=instances,
             addresses=addresses,
             volumes=volumes,
             fields=Fields(client, catalog, instances, addresses, volumes).table(),
-            check=Preflight(client, catalog, addresses, volumes, deployment).check,
+            check=Preflight(client, catalog, addresses, volumes, replacement, deployment).check,
             poll=operations.poll,
         )

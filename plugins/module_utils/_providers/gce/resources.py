@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from typing import Any, ClassVar
 
 from ..._engine.model.errors import CloudError, Code, ErrorDetail
@@ -16,7 +17,7 @@ from . import marks
 from .client import Client
 from .errors import has_status, with_conflict_hint
 from .filters import one_of
-from .links import Row, region_of
+from .links import Row, last_segment, region_of
 from .operations import Operation
 
 # An instance that is being deleted has one of these statuses too.
@@ -28,7 +29,7 @@ _STATUSES = {
     "REPAIRING": Status.ERROR,
 }
 _REPAIRING = ErrorDetail(Code.PROVIDER, "Compute Engine is repairing the instance.", "It often recovers by itself.")
-_WITH_RESOURCE_PARAMETER = ("instances.setDeletionProtection", "disks.setLabels")
+_WITH_RESOURCE_PARAMETER = ("instances.setDeletionProtection", "disks.setLabels", "addresses.setLabels")
 
 
 @dataclass
@@ -91,6 +92,7 @@ class InstanceApi(ResourceApi):
     collection = "instances"
     parameter = "instance"
     ids: dict[tuple[str, str], str] = field(default_factory=dict)  # By zone and name, as last seen.
+    reserved_ips: set[str] = field(default_factory=set)  # An instance's row does not say that its address is static.
 
     def get(self, zone: str, name_or_id: str) -> Instance | None:
         row = self.find(zone, name_or_id)
@@ -102,6 +104,15 @@ class InstanceApi(ResourceApi):
             return current
         raise CloudError(ErrorDetail(Code.NOT_FOUND, "The instance no longer exists."))
 
+    def set_metadata(self, instance: Resource, changes: Mapping[str, str | None], key: str) -> WriteResult:
+        items = metadata_items(merged(marks.metadata_of(instance.raw), changes))
+        body = {"items": items, "fingerprint": instance.raw["metadata"]["fingerprint"]}
+        return self.write(instance, "setMetadata", key, body=body)
+
+    def stop(self, instance: Instance, key: str) -> WriteResult:
+        # An instance with a local SSD stops only if the request says what happens to the data.
+        return self.write(instance, "stop", key, discardLocalSsd=False)
+
 
 def instance_of(row: Row, zone: str) -> Instance:
     status, interface = _STATUSES.get(row["status"], Status.UNKNOWN), interface_of(row)
@@ -110,6 +121,7 @@ def instance_of(row: Row, zone: str) -> Instance:
         name=row["name"],
         location=zone,
         mark=marks.of_instance(row),
+        created_at=creation_time(row),
         status=status,
         busy=status is Status.BUILDING or row["status"] in _STOPPING,
         health_error=_REPAIRING if status is Status.ERROR else None,
@@ -117,8 +129,26 @@ def instance_of(row: Row, zone: str) -> Instance:
         private_ip=interface.get("networkIP"),
         ipv6=next((each.get("externalIpv6") for each in interface.get("ipv6AccessConfigs", ())), None),
         protected=row.get("deletionProtection", False),
+        suspended=row["status"] == "SUSPENDED",
         raw=row,
     )
+
+
+def creation_time(row: Row) -> str:
+    """The API gives Pacific time, which does not sort by age when daylight saving time ends."""
+    try:
+        time = datetime.fromisoformat(row.get("creationTimestamp", "").replace("Z", "+00:00"))
+    except ValueError:
+        return ""
+    return time.astimezone(timezone.utc).isoformat(timespec="milliseconds")
+
+
+def is_off(instance: Row) -> bool:
+    return instance["status"] in ("STOPPED", "TERMINATED")
+
+
+def metadata_items(metadata: Mapping[str, str]) -> list[Row]:
+    return [{"key": key, "value": value} for key, value in metadata.items()]
 
 
 def interface_of(instance: Row) -> Row:
@@ -131,6 +161,10 @@ def access_config_of(instance: Row) -> Row:
 
 def boot_device_of(instance: Row) -> Row:
     return next((each for each in instance.get("disks", ()) if each.get("boot")), {})
+
+
+def boot_disk_name_of(instance: Row) -> str:
+    return last_segment(boot_device_of(instance).get("source", ""))
 
 
 def data_devices_of(instance: Row) -> list[Row]:

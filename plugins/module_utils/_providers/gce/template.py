@@ -17,7 +17,7 @@ from ..._engine.provider.interface import AddError, Group
 from ..._engine.provider.words import read_words
 from ..._names.rules import GCE
 from .links import FAMILIES, PROJECT, Link, Row, last_segment, region_of
-from .marks import KEY
+from .marks import is_our_key
 from .options import SHIELDED_VM_FIELDS
 from .scopes import scope_urls
 
@@ -26,6 +26,7 @@ MAX_TAGS = MAX_LABELS = 64
 MAX_METADATA_VALUE_BYTES = 256 * 1024
 MAX_METADATA_BYTES = 512 * 1024
 MIN_DISK_GB = 10  # For a disk that is created with its instance.
+MAX_DISK_GB = 64 * 1024
 BOOT_DEVICE = "persistent-disk-0"
 _LETTERS = ("Ll", "Lo")  # The Unicode categories of lowercase letters, and of letters without case.
 _METADATA_KEY = re.compile(r"[A-Za-z0-9_-]{1,128}")
@@ -233,7 +234,7 @@ def _disk_errors(boot_size: int | None, volumes: Sequence[DesiredAttachment]) ->
 
 def _reserved(option: str, mapping: Mapping[str, object]) -> Iterator[ErrorDetail]:
     for key in mapping:
-        if key == KEY or key.startswith(f"{KEY}-"):
+        if is_our_key(key):
             yield invalid_option(f"The key {key[:80]!r} in {option} is reserved by hardened.cloud.", "Use another key.")
 
 
