@@ -63,7 +63,7 @@ class Attachments(ResourceApi):
             self.choose_names((names[name] for name in taken), attempt + 1)
 
     def _derive_name(self, desired: DesiredInstance, volume_name: str | None, attempt: int) -> str:
-        salt = f"{self.deployment} {desired.location} {self.kind.value} {attempt}"
+        salt = f"{desired.deployment or self.deployment} {desired.location} {self.kind.value} {attempt}"
         return derive_name(GCE_RESOURCE, desired.name, volume_name or "ip", salt=salt)
 
     def _was_created_for(self, row: Row, desired: DesiredInstance, volume_name: str | None) -> bool:
