@@ -45,8 +45,48 @@ class Admission:
             group = find(self.state.server_groups, hints["group"], "Instance group {} could not be found.", 400)
             if 0 <= self.state.quotas["compute"]["server_group_members"] <= len(group["members"]):
                 raise ApiError(403, "Quota exceeded, too many servers in group")
-        self._check_quota(flavor)
+        self._check_quota({"cores": flavor["vcpus"], "instances": 1, "ram": flavor["ram"]})
         return Order(given, hints, flavor, nics, list(dict.fromkeys(groups)), mappings)
+
+    def admit_resize(self, server: Row, flavor_id: str, is_volume_backed: bool) -> Row:
+        """Returns the new flavor."""
+        old, flavor = server["flavor"], find(self.state.flavors, flavor_id, "Flavor {} could not be found.", 400)
+        if old["disk"] and not flavor["disk"] and not is_volume_backed:
+            reason = "Resize to zero disk flavor is not allowed."
+            raise ApiError(400, f"Server disk was unable to be resized because: {reason}")
+        if flavor["id"] == old["id"]:
+            raise ApiError(400, "When resizing, instances must change flavor!")
+        self.check_growth(old, flavor)
+        if flavor["ram"] < server["min_ram"]:
+            raise ApiError(400, "Flavor's memory is too small for requested image.")
+        if flavor["disk"] < server["min_disk"] and not is_volume_backed:
+            raise ApiError(
+                400,
+                "Flavor's disk is smaller than the minimum size specified in image metadata. Flavor disk is "
+                f"{flavor['disk'] * 2**30} bytes, minimum size is {server['min_disk'] * 2**30} bytes.",
+            )
+        return flavor
+
+    def admit_rebuild(self, server: Row, given: Row, root: Row | None, reimages: bool) -> Row:
+        """Returns the new image."""
+        if given.get("key_name") and given["key_name"] not in self.state.keypairs:
+            raise ApiError(400, "Invalid key_name provided.")
+        image = find(self.state.images, given["imageRef"], "Cannot find image for rebuild", 400)
+        if root and not reimages and root.get("volume_image_metadata", {}).get("image_id") != image["id"]:
+            reason = "Unable to rebuild with a different image for a volume-backed server."
+            raise ApiError(400, f"Image {image['id']} is unacceptable: {reason}")
+        self.check_metadata(given.get("metadata", {}))
+        self._check_image(image["id"], server["flavor"], root["size"] if root else server["flavor"]["disk"])
+        for volume in (self.state.volumes[key] for key in server["volumes"]):
+            if volume["status"] != "in-use":
+                message = f"volume '{volume['id']}' status must be 'in-use'. Currently in '{volume['status']}'"
+                raise ApiError(400, f"Invalid volume: {message}")
+        return image
+
+    def check_growth(self, old: Row, new: Row) -> None:
+        """Only what the new flavor adds has to fit into the quota."""
+        added = {"cores": new["vcpus"] - old["vcpus"], "ram": new["ram"] - old["ram"]}
+        self._check_quota({name: more for name, more in added.items() if more > 0})
 
     def check_metadata(self, metadata: Row) -> None:
         allowed = self.state.quotas["compute"]["metadata_items"]
@@ -71,8 +111,7 @@ class Admission:
             )
         return found[0]
 
-    def _check_quota(self, flavor: Row) -> None:
-        needs = {"cores": flavor["vcpus"], "instances": 1, "ram": flavor["ram"]}
+    def _check_quota(self, needs: dict[str, int]) -> None:
         if overs := [name for name, more in needs.items() if self.state.exceeds("compute", name, more)]:
             asked, used, allowed = (
                 ", ".join(str(figures[name]) for name in overs)

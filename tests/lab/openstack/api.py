@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import uuid
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,6 +66,10 @@ class Call:
     @property
     def by_operator(self) -> bool:
         return OPERATOR_HEADER in self.request.headers
+
+    @cached_property
+    def request_id(self) -> str:
+        return f"req-{uuid.uuid4()}"
 
     @cached_property
     def query(self) -> dict[str, list[str]]:

@@ -9,6 +9,7 @@ from jsonschema import Draft4Validator
 
 from ..history import Row
 from ..wire import Request, Response
+from .actions import Action
 from .api import ApiError, Call, closed, find, microversion, route
 from .quotas import ServiceWithQuotas
 from .state import State
@@ -35,6 +36,9 @@ _CREATE = Draft4Validator(closed({"volume": _VOLUME | {"additionalProperties": T
 _CREATE_STRICTLY = Draft4Validator(closed({"volume": _VOLUME, **_HINTS}, "volume"))
 _UPDATE = Draft4Validator(closed({"volume": closed(_EDITABLE)}, "volume"))
 _SET_METADATA = Draft4Validator(closed({"metadata": _METADATA}, "metadata"))
+_EXTEND = Draft4Validator(
+    closed({"os-extend": closed({"new_size": _VOLUME["properties"]["size"]}, "new_size")}, "os-extend")
+)
 _FILTERS = {"name", "status", "metadata", "bootable", "availability_zone", "size", "all_tenants"}
 
 
@@ -149,6 +153,28 @@ class Cinder(ServiceWithQuotas):
         given, old = call.valid_body(_SET_METADATA)["metadata"], self._volume(volume_id)["metadata"]
         self.storage.change(volume_id, metadata=old | given if call.request.method == "POST" else given)
         return self.metadata(call, volume_id)
+
+    @route("POST", "/v3/volumes/{}/action")
+    def extend(self, call: Call, volume_id: str) -> Response:
+        if "os-extend" not in call.body:
+            self.violation(call, "the simulator has no volume action but os-extend")
+        size, volume = int(call.valid_body(_EXTEND)["os-extend"]["new_size"]), self._volume(volume_id)
+        online = volume["status"] == "in-use" and call.version >= (3, 42)
+        if online and self.state.knobs.online_extend_forbidden:
+            call.require_admin("volume:extend_attached_volume")
+        if size <= volume["size"]:
+            message = f"New size for extend must be greater than current size. (current: {volume['size']}, "
+            raise ApiError(400, f"Invalid input received: {message}extended: {size}).")
+        if not online and volume["status"] != "available":
+            message = f"status must be '{{'status': 'available'}}' to extend, currently {volume['status']}."
+            raise ApiError(400, f"Invalid volume: Volume {volume_id} {message}")
+
+        def tell_nova() -> None:
+            for attachment in volume["attachments"]:
+                Action(self.state, call, attachment["server_id"], "extend_volume", "compute_extend_volume").finish()
+
+        self.storage.extend(volume, size, tell_nova)
+        return Response(202)
 
     @route("DELETE", "/v3/volumes/{}")
     def delete(self, call: Call, volume_id: str) -> Response:

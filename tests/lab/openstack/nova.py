@@ -9,6 +9,7 @@ from ..wire import Response
 from . import nova_schemas, nova_views
 from .admission import Admission
 from .api import ApiError, Call, find, is_true, route
+from .maintenance import Maintenance, root_volume_id
 from .networking import Networking
 from .nova_catalog import NovaCatalog
 from .servers import Servers
@@ -17,6 +18,8 @@ from .storage import Storage
 
 _SERVER = "/v2.1/servers/{}"
 _SETTLED = ("active", "stopped", "paused", "suspended")
+_HARD_REBOOT_OVERRIDES = ("rebooting", "rebooting_hard", "resuming", "unpausing", "pausing", "suspending")
+_REBUILT_FIELDS = {"name", "description", "hostname", "metadata", "key_name", "user_data", "accessIPv4", "accessIPv6"}
 # For each action: its name in an error, the states that it starts from, its task state, and the state that it ends in.
 _TRANSITIONS = {
     "os-start": ("start", ("stopped",), "powering-on", "active"),
@@ -37,6 +40,7 @@ class Nova(NovaCatalog):
         self.networking = networking
         self.admission = Admission(state, networking, storage)
         self.servers = Servers(state, networking, storage)
+        self.maintenance = Maintenance(self.servers)
 
     @route("GET", "/v2.1/servers(/detail|)")
     def index(self, call: Call, detail: str) -> Response:
@@ -72,7 +76,7 @@ class Nova(NovaCatalog):
         given = call.valid_body(nova_schemas.create_server(call.version))["server"]
         if call.version < (2, 19):
             given["description"] = given["name"]
-        server = self.servers.create(call.user, self.admission.admit(call))
+        server = self.servers.create(call, self.admission.admit(call))
         links = self.links(call, f"/servers/{server['id']}")
         accepted = {
             "id": server["id"],
@@ -106,7 +110,7 @@ class Nova(NovaCatalog):
     def delete(self, call: Call, server_id: str) -> Response:
         server = self._unlocked(call, server_id)
         if self.state.knobs.soft_delete and server["launched_at"]:
-            self.servers.transition(server_id, "soft-deleting", "soft-delete")
+            self.servers.transition(call, server_id, "delete", "soft-deleting", "soft-delete")
         else:
             self.servers.delete(server)
         return Response(204)
@@ -120,14 +124,23 @@ class Nova(NovaCatalog):
         if action in _TRANSITIONS:
             verb, states, task_state, vm_state = _TRANSITIONS[action]
             self._ready(call, server_id, verb, states)
-            self.servers.transition(server_id, task_state, vm_state)
+            self.servers.transition(call, server_id, verb, task_state, vm_state)
+        elif action == "reboot":
+            self._reboot(call, server_id)
+        elif action == "rebuild":
+            return self._rebuild(call, server_id)
         elif action == "resize":
+            flavor_id = str(call.valid_body(nova_schemas.RESIZE)["resize"]["flavorRef"])
             self._ready(call, server_id, "resize", ("active", "stopped"))
-            flavor = find(self.state.flavors, argument["flavorRef"], "Invalid flavorRef provided.", 400)
-            self.state.usage.update(cores=flavor["vcpus"] - server["flavor"]["vcpus"])
-            self.state.usage.update(ram=flavor["ram"] - server["flavor"]["ram"])
-            self.servers.change(server_id, flavor=flavor, resized_from=server["vm_state"])
-            self.servers.transition(server_id, "resize_finish", "resized")
+            flavor = self.admission.admit_resize(server, flavor_id, bool(root_volume_id(server)))
+            self.maintenance.resize(call, server, flavor)
+        elif action == "confirmResize":
+            self.maintenance.confirm_resize(call, self._resized(call, server_id, action))
+            return Response(204)
+        elif action == "revertResize":
+            self._resized(call, server_id, action)
+            self.admission.check_growth(server["flavor"], server["resized_from"]["flavor"])
+            self.maintenance.revert_resize(call, server)
         elif action == "forceDelete":
             self.servers.delete(self._unlocked(call, server_id))
         elif action in {"lock", "unlock"}:
@@ -141,6 +154,20 @@ class Nova(NovaCatalog):
             self.violation(call, f"the simulator has no action {action!r}")
             raise ApiError(400, f"There is no such action: {action}")
         return Response(202)
+
+    @route("GET", _SERVER + "/os-instance-actions")
+    def actions(self, call: Call, server_id: str) -> Response:
+        self.filters(call, ())
+        actions = [_action(call, row) for row in reversed(self._actions(call, server_id))]
+        return Response.of(200, {"instanceActions": actions})
+
+    @route("GET", _SERVER + "/os-instance-actions/{}")
+    def action(self, call: Call, server_id: str, request_id: str) -> Response:
+        row = find(
+            {row["request_id"]: row for row in self._actions(call, server_id)}, request_id, "Action {} not found"
+        )
+        events = {"events": row["events"]} if call.user.is_admin or call.version >= (2, 51) else {}
+        return Response.of(200, {"instanceAction": _action(call, row) | events})
 
     @route("GET", _SERVER + "/metadata")
     def metadata(self, call: Call, server_id: str) -> Response:
@@ -267,11 +294,45 @@ class Nova(NovaCatalog):
             raise ApiError(409, f"Instance {server_id} is locked")
         return server
 
-    def _ready(self, call: Call, server_id: str, verb: str, states: tuple[str, ...]) -> Row:
+    def _actions(self, call: Call, server_id: str) -> list[Row]:
+        if call.version < (2, 21) or server_id not in self.state.deleted_servers:
+            self._server(server_id)
+        return self.state.actions[server_id]
+
+    def _reboot(self, call: Call, server_id: str) -> None:
+        hard = call.valid_body(nova_schemas.REBOOT)["reboot"]["type"].upper() == "HARD"
+        if hard:
+            self._ready(call, server_id, "reboot", (*_SETTLED, "error"), _HARD_REBOOT_OVERRIDES)
+        else:
+            self._ready(call, server_id, "reboot", ("active",))
+        self.maintenance.reboot(call, server_id, hard)
+
+    def _rebuild(self, call: Call, server_id: str) -> Response:
+        given = call.valid_body(nova_schemas.rebuild_server(call.version))["rebuild"]
+        server = self._ready(call, server_id, "rebuild", ("active", "stopped", "error"))
+        root, reimages = self.state.volumes.get(root_volume_id(server) or ""), call.version >= (2, 93)
+        image = self.admission.admit_rebuild(server, given, root, reimages)
+        if root and not reimages:
+            self.violation(call, "below 2.93, a rebuild leaves the root volume as it was")
+        self.maintenance.rebuild(call, server, image, {name: given[name] for name in given.keys() & _REBUILT_FIELDS})
+        server = self._server(server_id)
+        view = nova_views.rebuilt(server, call.version, self._detail(call, server))
+        view["adminPass"] = given.get("adminPass") or secrets.token_urlsafe(9)
+        return Response.of(202, {"server": view}, {"Location": view["links"][0]["href"]})
+
+    def _resized(self, call: Call, server_id: str, verb: str) -> Row:
+        server = self._ready(call, server_id, verb, ("resized",))
+        if server["is_confirming"]:
+            raise ApiError(400, "Instance has not been resized.")
+        return server
+
+    def _ready(
+        self, call: Call, server_id: str, verb: str, states: tuple[str, ...], tasks: tuple[str, ...] = ()
+    ) -> Row:
         server = self._unlocked(call, server_id)
         if server["vm_state"] not in states:
             raise _conflict(server, verb, "vm_state")
-        if server["task_state"]:
+        if server["task_state"] not in (None, *tasks):
             raise _conflict(server, verb, "task_state")
         if not server["launched_at"]:
             raise ApiError(409, f"Instance {server_id} is not ready")
@@ -337,6 +398,11 @@ class Nova(NovaCatalog):
     def _detail(self, call: Call, server: Row) -> Row:
         groups = [group["name"] for group in self._security_groups(server)]
         return nova_views.detail(server, call.version, self.links(call, f"/servers/{server['id']}"), groups)
+
+
+def _action(call: Call, row: Row) -> Row:
+    hidden = {"events"} if call.version >= (2, 58) else {"events", "updated_at"}
+    return {name: value for name, value in row.items() if name not in hidden}
 
 
 def _conflict(server: Row, verb: str, attribute: str) -> ApiError:

@@ -136,6 +136,20 @@ def update_server(version: Version) -> Validator:
 
 
 @functools.cache
+def rebuild_server(version: Version) -> Validator:
+    rebuild = {
+        **_editable(version),
+        "imageRef": _UUID,
+        "adminPass": {"type": "string"},
+        "metadata": _METADATA,
+        "preserve_ephemeral": _BOOLEAN,
+        **_since(version, 54, key_name={**_NAME, "type": ["string", "null"]}),
+        **_since(version, 57, user_data={**_USER_DATA, "type": ["string", "null"]}),
+    }
+    return _validator(closed({"rebuild": closed(rebuild, "imageRef")}, "rebuild"))
+
+
+@functools.cache
 def attach_volume(version: Version) -> Validator:
     attachment = {
         "volumeId": _UUID,
@@ -146,6 +160,13 @@ def attach_volume(version: Version) -> Validator:
     return _validator(closed({"volumeAttachment": closed(attachment, "volumeId")}, "volumeAttachment"))
 
 
+_RESIZE = {
+    "flavorRef": {"type": ["string", "integer"], "minLength": 1},
+    "OS-DCF:diskConfig": {"enum": ["AUTO", "MANUAL"]},
+}
+RESIZE = _validator(closed({"resize": closed(_RESIZE, "flavorRef")}, "resize"))
+_REBOOT = {"type": {"enum": ["HARD", "Hard", "hard", "SOFT", "Soft", "soft"]}}
+REBOOT = _validator(closed({"reboot": closed(_REBOOT, "type")}, "reboot"))
 SET_METADATA = _validator(closed({"metadata": _METADATA}, "metadata"))
 SET_METADATA_ITEM = _validator(closed({"meta": {**_METADATA, "minProperties": 1, "maxProperties": 1}}, "meta"))
 SET_TAGS = _validator(closed({"tags": _TAGS}, "tags"))

@@ -18,6 +18,15 @@ _STATUSES = {
     "rescued": "RESCUE",
     "resized": "VERIFY_RESIZE",
 }
+_RESIZING = dict.fromkeys(("resize_prep", "resize_migrating", "resize_finish"), "RESIZE")
+_REBUILDING = dict.fromkeys(("rebuilding", "rebuild_spawning"), "REBUILD")
+# For each vm_state, the task states that show in the status.
+_TASK_STATUSES = {
+    "active": {**_RESIZING, **_REBUILDING, "rebooting": "REBOOT", "rebooting_hard": "HARD_REBOOT"},
+    "stopped": {**_RESIZING, **_REBUILDING},
+    "error": _REBUILDING,
+    "resized": {"resize_reverting": "REVERT_RESIZE"},
+}
 _POWER_STATES = {"active": 1, "rescued": 1, "stopped": 4}
 _FILTERS_SINCE = {
     1: ("name", "status", "image", "flavor", "ip", "reservation_id", "changes-since", "all_tenants"),
@@ -35,7 +44,8 @@ PARAMETERS = {
 
 
 def status_of(server: Row) -> str:
-    return _STATUSES.get(server["vm_state"], server["vm_state"].upper())
+    busy = _TASK_STATUSES.get(server["vm_state"], {}).get(server["task_state"])
+    return busy or _STATUSES.get(server["vm_state"], server["vm_state"].upper())
 
 
 def detail(server: Row, version: Version, links: list[Row], security_groups: list[str]) -> Row:
@@ -66,12 +76,12 @@ def detail(server: Row, version: Version, links: list[Row], security_groups: lis
         "OS-EXT-AZ:availability_zone": server["availability_zone"],
         "OS-EXT-STS:vm_state": server["vm_state"],
         "OS-EXT-STS:task_state": server["task_state"],
-        "OS-EXT-STS:power_state": _POWER_STATES.get(server["resized_from"] or server["vm_state"], 0),
+        "OS-EXT-STS:power_state": _POWER_STATES.get((server["resized_from"] or server)["vm_state"], 0),
         "OS-SRV-USG:launched_at": server["launched_at"],
         "OS-SRV-USG:terminated_at": None,
         "os-extended-volumes:volumes_attached": volumes,
     }
-    if status in {"ACTIVE", "BUILD"}:
+    if status in {"ACTIVE", "BUILD", "REBUILD", "RESIZE", "VERIFY_RESIZE"}:
         view["progress"] = 0
     if status == "ERROR" and server["fault"]:
         view["fault"] = server["fault"]
@@ -90,6 +100,14 @@ def detail(server: Row, version: Version, links: list[Row], security_groups: lis
         if version >= (2, minor):
             view[name] = value
     return view
+
+
+def rebuilt(server: Row, version: Version, view: Row) -> Row:
+    """The reply to a rebuild. It has the user data, and before 2.75 it lacks the extended attributes."""
+    if version < (2, 75):
+        extended = ("OS-EXT-", "OS-SRV-", "os-extended-", "config_drive", "security_groups", "key_name")
+        view = {name: value for name, value in view.items() if not name.startswith(extended)}
+    return view | {name: server[name] for minor, name in ((54, "key_name"), (57, "user_data")) if version >= (2, minor)}
 
 
 def known_filters(version: Version) -> set[str]:

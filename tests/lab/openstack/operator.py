@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import cached_property
 
-from ..cloud import Held, Kind
+from ..cloud import Disruption, Held, Kind
 from ..history import Row
 from .client import Client, OpenStack, checked, wait_until
-from .state import REGION
+from .disruptions import RELEVANT_ACTIONS, boot_disk, disruptions_of
+from .state import IMAGES, REGION, Knobs
 
-_STATUSES = {"ACTIVE": "running", "BUILD": "building", "ERROR": "error"}
+_UNDER_WAY = ("BUILD", "REBUILD", "RESIZE", "VERIFY_RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT")
+_STATUSES = {"ACTIVE": "running", "ERROR": "error", **dict.fromkeys(_UNDER_WAY, "building")}
 _PLACES = {
     "instance": ("compute", "/servers"),
     "address": ("network", "/floatingips"),
@@ -29,6 +31,8 @@ _QUOTA_OF = {
 class OpenStackOperator(Client):
     def __init__(self, cloud: OpenStack) -> None:
         super().__init__(cloud)
+        self._image_names: dict[str, str] = {}
+        self._boot_disks: dict[tuple[str, str], str] = {}  # By a server's id and `launched_at`.
 
     def holdings(self) -> list[Held]:
         servers = self.listing("compute", "/servers/detail")
@@ -43,8 +47,34 @@ class OpenStackOperator(Client):
             for server in servers
             for volume in server["os-extended-volumes:volumes_attached"]
         }
-        volumes = [_volume(row, *mappings.get(row["id"], ())) for row in self.listing("volume", "/volumes/detail")]
-        return [*(_instance(server, ips[server["id"]]) for server in servers), *addresses, *volumes, *held_ports]
+        rows = self.listing("volume", "/volumes/detail")
+        volumes = [_volume(row, *mappings.get(row["id"], ())) for row in rows]
+        images = {row["id"]: row.get("volume_image_metadata", {}).get("image_name", "") for row in rows}
+        instances = [self._instance(server, ips[server["id"]], images) for server in servers]
+        return [*instances, *addresses, *volumes, *held_ports]
+
+    def disruptions(self) -> list[Disruption]:
+        """The times are Nova's timestamps, in seconds since 1970."""
+        found = []
+        for server in self.listing("compute", "/servers"):
+            path = f"/servers/{server['id']}/os-instance-actions"
+            actions = [
+                self.must("compute", "GET", f"{path}/{action['request_id']}", admin=True)["instanceAction"]
+                for action in reversed(self.listing("compute", path, admin=True))
+                if action["action"] in RELEVANT_ACTIONS
+            ]
+            found += disruptions_of(server["name"], actions)
+        return sorted(found, key=lambda disruption: disruption.began)
+
+    def stop(self, instance: Held) -> None:
+        self.must("compute", "POST", f"/servers/{instance.id}/action", {"os-stop": None})
+        wait_until(lambda: self._server(instance.id)["status"] == "SHUTOFF", f"server {instance.name} to stop")
+
+    def sell_out(self, size: str) -> None:
+        self._knobs.sold_out_flavors.add(size)
+
+    def fail_rebuilds(self, name: str) -> None:
+        self._knobs.failing_rebuilds.add(name)
 
     def create_instance(self, name: str) -> Held:
         server_id = self.make("compute", "/servers", "server", {"name": name, **self.smallest_server})["id"]
@@ -52,7 +82,7 @@ class OpenStackOperator(Client):
         server = self._server(server_id)
         if server["status"] != "ACTIVE":
             raise RuntimeError(f"Server {name} did not boot: {server.get('fault')}")
-        return _instance(server, [ip["addr"] for ips in server["addresses"].values() for ip in ips])
+        return self._instance(server, [ip["addr"] for ips in server["addresses"].values() for ip in ips], {})
 
     def create_volume(self, name: str) -> Held:
         volume_id = self.make("volume", "/volumes", "volume", {"name": name, "size": 1})["id"]
@@ -152,6 +182,50 @@ class OpenStackOperator(Client):
             "networks": [{"uuid": networks.get("private") or networks["isolated"]}],
         }
 
+    @property
+    def _knobs(self) -> Knobs:
+        if not isinstance(self.cloud, Knobs):
+            raise TypeError("Only the simulator can be told to fail. On the real cloud, no host fits `too-big`.")
+        return self.cloud
+
+    def _instance(self, server: Row, ips: list[str], volume_images: dict[str, str]) -> Held:
+        if server["image"]:
+            image = self._image_name(server["image"]["id"])
+        else:
+            volumes = server["os-extended-volumes:volumes_attached"]
+            image = next(filter(None, (volume_images.get(volume["id"]) for volume in volumes)), "")
+        return Held(
+            "instance",
+            server["id"],
+            server["name"],
+            REGION,
+            _STATUSES.get(server["status"], "stopped"),
+            ips=tuple(ips),
+            size=server["flavor"]["original_name"],
+            image=image,
+            boot_disk=self._boot_disk(server),
+            raw=server,
+        )
+
+    def _image_name(self, image_id: str) -> str:
+        """Empty for an image that was deleted before the operator saw it."""
+        if image_id not in self._image_names:
+            response = self.request("image", "GET", f"/images/{image_id}")
+            name = "" if response.status == 404 else checked(response, "reading an image").json()["name"]
+            self._image_names[image_id] = name or ""
+        return self._image_names[image_id]
+
+    def _boot_disk(self, server: Row) -> str:
+        """A rebuild moves `launched_at` at its end. So does a resize, and only the actions tell the two apart."""
+        server_id, launched_at = key = server["id"], server["OS-SRV-USG:launched_at"]
+        if launched_at and key not in self._boot_disks:
+            rebuilds = sum(
+                action["action"] == "rebuild" and not action["message"] and action["start_time"] < launched_at
+                for action in self.listing("compute", f"/servers/{server_id}/os-instance-actions", admin=True)
+            )
+            self._boot_disks[key] = boot_disk(server_id, rebuilds)
+        return self._boot_disks.get(key, boot_disk(server_id, 0))
+
     def _ports(self) -> list[Row]:
         return [port for port in self.listing("network", "/ports") if not port["device_owner"].startswith("network:")]
 
@@ -189,8 +263,9 @@ class OpenStackOperator(Client):
     def _reset_images(self) -> None:
         images = self.listing("image", "/images")
         self._sweep("image", "/images", [image for image in images if image["owner"] == self.project_id])
-        if not any((image["name"], image["visibility"]) == ("cirros", "public") for image in images):
-            self.create_image("cirros", public=True)
+        for name in IMAGES:
+            if not any((image["name"], image["visibility"]) == (name, "public") for image in images):
+                self.create_image(name, public=True)
         self.__dict__.pop("smallest_server", None)
 
     def _reset_routes(self) -> None:
@@ -206,18 +281,23 @@ class OpenStackOperator(Client):
             self.route("private")
 
 
-def _instance(server: Row, ips: list[str]) -> Held:
-    status = _STATUSES.get(server["status"], "stopped")
-    return Held("instance", server["id"], server["name"], REGION, status, ips=tuple(ips), raw=server)
-
-
 def _address(address: Row, port: Row | None) -> Held:
     ip, server_id = address["floating_ip_address"], (port or {}).get("device_id") or None
     return Held("address", address["id"], ip, REGION, address["status"], server_id, ips=(ip,), raw=address)
 
 
 def _volume(volume: Row, server_id: str | None = None, dies: bool = False) -> Held:
-    return Held("volume", volume["id"], volume["name"] or "", REGION, volume["status"], server_id, dies, raw=volume)
+    return Held(
+        "volume",
+        volume["id"],
+        volume["name"] or "",
+        REGION,
+        volume["status"],
+        server_id,
+        dies,
+        size=str(volume["size"]),
+        raw=volume,
+    )
 
 
 def _port(port: Row) -> Held:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .operator import OpenStackOperator
+from .state import IMAGES
 from .storage import DEFAULT_TYPE
 
 _PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
@@ -12,7 +13,8 @@ _NETWORKS = (("public", "127.120.0.0/19"), ("private", "127.121.0.0/19"), ("isol
 
 def seed(operator: OpenStackOperator) -> None:
     make = operator.make
-    operator.create_image("cirros", public=True)
+    for name in IMAGES:
+        operator.create_image(name, public=True)
     for name, ram, vcpus in _FLAVORS:
         make("compute", "/flavors", "flavor", {"name": name, "ram": ram, "vcpus": vcpus, "disk": 10}, admin=True)
     make("compute", "/os-keypairs", "keypair", {"name": "my lab key", "public_key": _PUBLIC_KEY})

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..history import Row
+from .actions import Action
 from .admission import Order, is_root
-from .api import ApiError, User, is_true
+from .api import ApiError, Call, User, is_true
 from .networking import Networking
 from .state import State
 from .storage import Storage
@@ -27,7 +28,8 @@ class Servers:
     def change(self, server_id: str, /, **fields: Any) -> Row:
         return self.state.servers.change(server_id, **fields, updated=self.state.timestamp())
 
-    def create(self, user: User, order: Order) -> Row:
+    def create(self, call: Call, order: Order) -> Row:
+        user = call.user
         given, server_id, now = order.given, self.state.new_id(), self.state.timestamp()
         name = given["name"].strip()
         server = {
@@ -44,6 +46,7 @@ class Servers:
             "metadata": given.get("metadata", {}),
             "tags": sorted(set(given.get("tags", ()))),
             "key_name": given.get("key_name"),
+            "user_data": given.get("user_data"),
             "config_drive": "True" if is_true(given.get("config_drive")) else "",
             "availability_zone": given.get("availability_zone", ""),
             "pinned_availability_zone": given.get("availability_zone"),
@@ -55,6 +58,9 @@ class Servers:
             "vm_state": "building",
             "task_state": "scheduling",
             "scheduled": False,
+            "is_confirming": False,
+            "rebuilds": 0,
+            **self.image_facts(self._boot_image(order), order.flavor),
             "locked": False,
             "addresses": {},
             "ports": {},  # For each id, whether Nova made it.
@@ -70,16 +76,31 @@ class Servers:
                 self._reserve(server_id, mapping["uuid"], mapping)
 
         boot = self.state.settings.boot_seconds
-        self._build_step(server_id, boot * 0.1, lambda: self._schedule(server_id, order))
-        self._build_step(server_id, boot * 0.3, lambda: self._plug(server_id, user, order))
-        self._build_step(server_id, boot * 0.5, lambda: self._map_volumes(server_id, user, order))
-        self._build_step(server_id, boot, lambda: self._spawn(server_id))
+        action = Action(self.state, call, server_id, "create", "compute__do_build_and_run_instance")
+        self._build_step(server_id, action, boot * 0.1, lambda: self._schedule(server_id, order))
+        self._build_step(server_id, action, boot * 0.3, lambda: self._plug(server_id, user, order))
+        self._build_step(server_id, action, boot * 0.5, lambda: self._map_volumes(server_id, user, order))
+        self._build_step(server_id, action, boot, lambda: self._spawn(server_id, action))
         return server
 
-    def transition(self, server_id: str, task_state: str, vm_state: str) -> None:
+    def has_host_for(self, flavor: Row) -> bool:
+        return flavor["ram"] <= _HOST_RAM and flavor["name"] not in self.state.knobs.sold_out_flavors
+
+    def image_facts(self, image: Row, flavor: Row) -> Row:
+        """What a server keeps of its image, which may be deleted later. Nova raises `min_disk` to the flavor's disk."""
+        return {
+            "has_ssh": image.get("name") != "no-ssh",
+            "min_ram": image.get("min_ram", 0),
+            "min_disk": max(image.get("min_disk", 0), flavor["disk"]),
+        }
+
+    def transition(self, call: Call, server_id: str, verb: str, task_state: str, vm_state: str) -> None:
+        action = Action(self.state, call, server_id, verb, f"compute_{verb}_instance")
+
         def finish() -> None:
             if self.state.servers.get(server_id, {}).get("task_state") == task_state:
                 self.change(server_id, task_state=None, vm_state=vm_state)
+            action.finish()
 
         self.change(server_id, task_state=task_state)
         self.state.soon(finish)
@@ -125,6 +146,13 @@ class Servers:
         self.storage.change(volume_id, status="detaching")
         self.state.soon(finish)
 
+    def _boot_image(self, order: Order) -> Row:
+        root = next(filter(is_root, order.mappings), {})
+        source = root.get("uuid") or order.given.get("imageRef", "")
+        if volume := self.state.volumes.get(source):
+            source = volume.get("volume_image_metadata", {}).get("image_id", "")
+        return self.state.images.get(source, {})
+
     def _mapping(self, server_id: str, volume_id: str) -> Row | None:
         mapping: Row | None = self.state.servers.get(server_id, {}).get("volumes", {}).get(volume_id)
         return mapping
@@ -146,7 +174,7 @@ class Servers:
         self.change(server_id, volumes={**volumes, volume_id: mapping})
         self.storage.change(volume_id, status="reserved")
 
-    def _build_step(self, server_id: str, seconds: float, step: Callable[[], None]) -> None:
+    def _build_step(self, server_id: str, action: Action, seconds: float, step: Callable[[], None]) -> None:
         def run() -> None:
             server = self.state.servers.get(server_id)
             if not server or server["vm_state"] != "building" or server["task_state"] == "deleting":
@@ -155,6 +183,7 @@ class Servers:
                 step()
             except ApiError as error:
                 self._fail(server_id, error.message)
+                action.fail()
 
         self.state.timeline.after(seconds, run)
 
@@ -166,7 +195,7 @@ class Servers:
         self.change(server_id, vm_state="error", task_state=None, fault=fault)
 
     def _schedule(self, server_id: str, order: Order) -> None:
-        if order.flavor["ram"] > _HOST_RAM:
+        if not self.has_host_for(order.flavor):
             raise ApiError(500, "No valid host was found. ")
         zone = order.given.get("availability_zone") or self.state.knobs.availability_zones[0]
         self.change(server_id, task_state="networking", scheduled=True, availability_zone=zone)
@@ -236,7 +265,7 @@ class Servers:
                 self._reserve(server_id, volume["id"], mapping)
         self.change(server_id, task_state="spawning")
 
-    def _spawn(self, server_id: str) -> None:
+    def _spawn(self, server_id: str, action: Action) -> None:
         server = self.state.servers[server_id]
         if server["name"] in self.state.knobs.failing_servers:
             raise _aborted(server_id, "The hypervisor could not start the guest.")
@@ -246,6 +275,7 @@ class Servers:
             self.networking.revise("port", port["id"], status="ACTIVE")
         self.networking.refresh_addresses(server_id)
         self.change(server_id, vm_state="active", task_state=None, launched_at=self.state.timestamp(precise=True))
+        action.finish()
 
     def _set_membership(self, server: Row, joins: bool) -> None:
         if group := self.state.server_groups.get(server["server_group"]):

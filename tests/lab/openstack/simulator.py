@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import json
 import threading
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from ..cloud import Host, Settings, Trouble
 from ..wire import Request, Response
 from .api import ApiError, Call, Service
 from .cinder import Cinder
+from .disruptions import boot_disk
 from .glance import Glance
 from .keystone import UNAUTHORIZED, USERS, Keystone
 from .networking import Networking
@@ -89,9 +89,15 @@ class OpenStackSimulator(Knobs):
         with self._lock:
             self._state.timeline.advance()
             return [
-                Host(server["id"], server["name"], tuple(self._networking.addresses_of(server)))
+                Host(
+                    server["id"],
+                    server["name"],
+                    tuple(self._networking.addresses_of(server)),
+                    boot_disk(server["id"], server["rebuilds"]),
+                    server["has_ssh"],
+                )
                 for server in self._state.servers.rows()
-                if server["vm_state"] == "active"
+                if server["vm_state"] == "active" and server["task_state"] in {None, "resize_prep"}
             ]
 
     @contextlib.contextmanager
@@ -120,4 +126,4 @@ class OpenStackSimulator(Knobs):
 
 
 def _stamped(response: Response, service: Service, call: Call) -> Response:
-    return dataclasses.replace(response, headers=response.headers | service.headers(call, f"req-{uuid.uuid4()}"))
+    return dataclasses.replace(response, headers=response.headers | service.headers(call, call.request_id))

@@ -5,18 +5,19 @@ from __future__ import annotations
 import itertools
 import time
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 from ..cloud import Settings
-from ..history import Table, Timeline
+from ..history import Row, Table, Timeline
 
 OPERATOR_HEADER = "x-lab-operator"
 PROJECT_ID = "5f0d1c8e7a6b4c3d9e2f1a0b8c7d6e5f"
 ADMIN_PROJECT_ID = "a1b2c3d4e5f64a7b8c9d0e1f2a3b4c5d"
 REGION = "RegionOne"
+IMAGES = ("cirros", "cirros-next", "no-ssh")
 NEWEST_MICROVERSION = "2.104"
 
 DEFAULT_QUOTAS = {
@@ -62,6 +63,10 @@ class Knobs:
     no_address_descriptions: bool = False  # As at Open Telekom Cloud: a floating IP's description is dropped.
     servers_in_down_cell: set[str] = field(default_factory=set)  # Ids.
     failing_servers: set[str] = field(default_factory=set)  # Names that end in ERROR without ever booting.
+    failing_rebuilds: set[str] = field(default_factory=set)  # Names whose next rebuild ends in ERROR.
+    sold_out_flavors: set[str] = field(default_factory=set)  # Names for which the scheduler finds no host.
+    online_extend_forbidden: bool = False  # 403 for growing a volume that is in use.
+    online_extend_unsupported: bool = False  # 202 instead, and the volume keeps its size.
     failing_volumes: set[str] = field(default_factory=set)  # Regular expressions, searched for in a new volume's name.
 
 
@@ -76,6 +81,8 @@ class State:
         self.usage: Counter[str] = Counter()  # Kept as we go, so that a create costs the same in a full project.
         self.serials: dict[str, int] = {}
         self._serial = itertools.count()
+        self._last_moment = datetime.fromtimestamp(0, timezone.utc)
+        self.actions: defaultdict[str, list[Row]] = defaultdict(list)  # For each server's id, oldest first.
 
         self.servers = Table(self.timeline)
         self.deleted_servers = Table(self.timeline)
@@ -94,7 +101,9 @@ class State:
 
     def timestamp(self, precise: bool = False) -> str:
         """In simulated time, because a client may count on these being no coarser than a second."""
-        moment = datetime.fromtimestamp(self._epoch + self.settings.now(), timezone.utc)
+        moment = datetime.fromtimestamp(self._epoch + self.timeline.now(), timezone.utc)
+        if precise:  # No two are equal, so that they keep their order when the clock stands still.
+            moment = self._last_moment = max(moment, self._last_moment + timedelta(microseconds=1))
         return moment.strftime("%Y-%m-%dT%H:%M:%S.%f" if precise else "%Y-%m-%dT%H:%M:%SZ")
 
     def new_id(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 from ..history import Row
@@ -22,7 +23,7 @@ class Storage:
 
     def create(self, user: User, given: Row) -> Row:
         size = int(given["size"])
-        self._check_quota(size)
+        self._check_quota(size, size, volumes=1)
         kind = self.type_named(given.get("volume_type") or DEFAULT_TYPE)
         if not kind:
             raise ApiError(404, f"Volume type with name {given['volume_type']} could not be found.")
@@ -70,6 +71,24 @@ class Storage:
         }
         self.change(volume_id, status="in-use", attachments=[attachment])
 
+    def extend(self, volume: Row, size: int, then: Callable[[], None]) -> None:
+        """`then` runs if the volume did grow. The quota counts the new size from the start."""
+        volume_id, more = volume["id"], size - volume["size"]
+        fails = volume["status"] == "in-use" and self.state.knobs.online_extend_unsupported
+
+        def finish() -> None:
+            self.move(volume_id, "extending", volume["status"])
+            if fails or volume_id not in self.state.volumes:
+                self.state.usage.subtract(gigabytes=more)
+            else:
+                self.change(volume_id, size=size)
+                then()
+
+        self._check_quota(size, more, volumes=0)
+        self.state.usage.update(gigabytes=more)
+        self.change(volume_id, status="extending")
+        self.state.soon(finish)
+
     def release(self, volume_id: str) -> None:
         self.change(volume_id, status="available", attachments=[])
 
@@ -80,20 +99,20 @@ class Storage:
         self.change(volume_id, status="deleting")
         self.state.soon(finish)
 
-    def _check_quota(self, size: int) -> None:
+    def _check_quota(self, size: int, gigabytes: int, volumes: int) -> None:
         limits = self.state.quotas["volume"]
         if 0 <= limits["per_volume_gigabytes"] < size:
             message = (
                 f"VolumeSizeExceedsLimit: Requested volume size {size}G is larger than maximum allowed limit "
                 f"{limits['per_volume_gigabytes']}G."
             )
-        elif self.state.exceeds("volume", "gigabytes", size):
+        elif self.state.exceeds("volume", "gigabytes", gigabytes):
             message = (
                 "VolumeSizeExceedsAvailableQuota: Requested volume or snapshot exceeds allowed gigabytes quota. "
-                f"Requested {size}G, quota is {limits['gigabytes']}G and {self.state.usage['gigabytes']}G has been "
-                "consumed."
+                f"Requested {gigabytes}G, quota is {limits['gigabytes']}G and {self.state.usage['gigabytes']}G has "
+                "been consumed."
             )
-        elif self.state.exceeds("volume", "volumes"):
+        elif volumes and self.state.exceeds("volume", "volumes"):
             message = (
                 f"VolumeLimitExceeded: Maximum number of volumes allowed ({limits['volumes']}) exceeded for quota "
                 "'volumes'."

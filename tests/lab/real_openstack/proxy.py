@@ -26,6 +26,19 @@ _ADDRESSES = """
     UNION ALL
     SELECT device_id, floating_ip_address FROM ports JOIN floatingips ON fixed_port_id = ports.id
 """
+# A server that is on its way down, or not yet back, has a task state.
+_RUNNING_SERVERS = """
+    SELECT uuid, display_name,
+        (SELECT COUNT(*) FROM instance_actions WHERE instance_uuid = instances.uuid AND action = 'rebuild'
+            AND message IS NULL),
+        (SELECT value FROM instance_system_metadata WHERE instance_uuid = instances.uuid AND deleted = 0
+            AND key = 'image_base_image_ref'),
+        (SELECT volume_id FROM block_device_mapping WHERE instance_uuid = instances.uuid AND deleted = 0
+            AND boot_index = 0)
+    FROM instances WHERE deleted = 0 AND vm_state = 'active' AND COALESCE(task_state, 'resize_prep') = 'resize_prep'
+"""
+_IMAGES_WITHOUT_SSH = "SELECT id FROM images WHERE name = 'no-ssh'"
+_IMAGES_OF_VOLUMES = "SELECT volume_id, value FROM volume_glance_metadata WHERE deleted = 0 AND key = 'image_id'"
 
 
 class RealOpenStack:
@@ -134,11 +147,21 @@ class RealOpenStack:
 
     def hosts(self) -> list[Host]:
         """Those of every project. Read from the databases, because this is asked often and the APIs are slow."""
+        from ..openstack.disruptions import boot_disk  # Not at the top, for the same reason as in `trouble`.
+
         with self._layout.database("nova") as nova:
-            query = "SELECT uuid, display_name FROM instances WHERE deleted = 0 AND vm_state = 'active'"
-            servers = nova.execute(query).fetchall()
+            servers = nova.execute(_RUNNING_SERVERS).fetchall()
+        with self._layout.database("glance") as glance:
+            without_ssh = {image_id for (image_id,) in glance.execute(_IMAGES_WITHOUT_SSH)}
+        with self._layout.database("cinder") as cinder:
+            image_of = dict(cinder.execute(_IMAGES_OF_VOLUMES).fetchall())
         addresses = defaultdict(list)
         with self._layout.database("neutron") as neutron:
             for server_id, address in neutron.execute(_ADDRESSES):
                 addresses[server_id].append(address)
-        return [Host(server_id, name, tuple(addresses[server_id])) for server_id, name in servers]
+        return [
+            Host(
+                key, name, tuple(addresses[key]), boot_disk(key, rebuilds), image_of.get(root, image) not in without_ssh
+            )
+            for key, name, rebuilds, image, root in servers
+        ]

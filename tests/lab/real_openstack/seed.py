@@ -13,6 +13,7 @@ from .client import send
 from .layout import ADMIN, NO_EXTERNAL_NETWORK, PASSWORD, PROJECTS, Layout
 
 PUBLIC_RANGE = "127.100.0.0/22"
+IMAGES = ("cirros", "cirros-next", "no-ssh")
 FLAVORS = {"Medium": (2, 4096), "performance1-1": (1, 1024), "too-big": (1, 99999999)}  # CPUs, and MB of RAM.
 
 
@@ -60,9 +61,10 @@ def seed(layout: Layout) -> None:
     admin.grant("service", admin.token["project"]["id"], admin.token["user"]["id"])  # The services call as admin.
     for name, (vcpus, ram) in FLAVORS.items():
         admin.create("nova", "/v2.1/flavors", "flavor", name=name, vcpus=vcpus, ram=ram, disk=10)
-    image = {"name": "cirros", "disk_format": "raw", "container_format": "bare", "visibility": "public"}
-    image_id = admin.call("glance", "POST", "/v2/images", image).json()["id"]
-    admin.call("glance", "PUT", f"/v2/images/{image_id}/file", bytes(4096))
+    for name in IMAGES:
+        image = {"name": name, "disk_format": "raw", "container_format": "bare", "visibility": "public"}
+        image_id = admin.call("glance", "POST", "/v2/images", image).json()["id"]
+        admin.call("glance", "PUT", f"/v2/images/{image_id}/file", bytes(4096))
 
     # `router:external` would show the network to every project. An RBAC entry makes it external for one.
     physical = {"provider:network_type": "flat", "provider:physical_network": "public"}

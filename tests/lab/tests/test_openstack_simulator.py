@@ -95,10 +95,10 @@ def test_tokens_and_application_credentials_log_in(cloud, connect):
     sdk = connect()
     made = sdk.identity.create_application_credential(sdk.current_user_id, "ci")
     by_token = connect("v3token", token=sdk.auth_token, project_id=sdk.current_project_id)
-    assert names(by_token.image.images()) == ["cirros"]
+    assert names(by_token.image.images()) == ["cirros", "cirros-next", "no-ssh"]
 
     proof = {"application_credential_id": made.id, "application_credential_secret": made.secret}
-    assert names(connect("v3applicationcredential", **proof).image.images()) == ["cirros"]
+    assert names(connect("v3applicationcredential", **proof).image.images()) == ["cirros", "cirros-next", "no-ssh"]
     with pytest.raises((Unauthorized, openstack.exceptions.SDKException), match="requires authentication"):
         connect("v3applicationcredential", **{**proof, "application_credential_secret": "no"}).authorize()
 
@@ -234,6 +234,6 @@ def test_reset_undoes_what_a_test_did(user, operator):
     operator.reset()
 
     assert operator.holdings() == []
-    assert names(user.listing("image", "/images")) == ["cirros"]
+    assert names(user.listing("image", "/images")) == ["cirros", "cirros-next", "no-ssh"]
     assert [port["fixed_ips"][0]["ip_address"] for port in user.listing("network", "/ports")] == ["127.121.0.1"]
     assert [operator.create_instance(name).status for name in "ab"] == ["running", "running"]
