@@ -222,7 +222,7 @@ class Servers:
             never_booted=status is Status.ERROR and LAUNCHED_AT in server and not server[LAUNCHED_AT],
             protected=bool(server.get("locked")),
             refuses_mark=status is Status.ERROR,
-            suspended=status is Status.STOPPED and server["status"] != "SHUTOFF",
+            suspended=server["status"] in START_ACTIONS,
         )
 
     def _networks_named(self, name: str) -> Sequence[Row]:
