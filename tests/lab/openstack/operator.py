@@ -304,4 +304,4 @@ def _port(port: Row) -> Held:
     """No API tells who made a port. Nova's have neither name nor description, so give one to those of a test."""
     server_id, ips = port["device_id"] or None, tuple(fixed["ip_address"] for fixed in port["fixed_ips"])
     dies = bool(server_id) and not port["name"] and not port["description"]
-    return Held("port", port["id"], port["name"], REGION, port["status"], server_id, dies, ips, port)
+    return Held("port", port["id"], port["name"], REGION, port["status"], server_id, dies, ips, raw=port)
