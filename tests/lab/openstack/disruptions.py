@@ -30,8 +30,11 @@ def disruptions_of(name: str, actions: list[Row]) -> list[Disruption]:
     current, is_on, is_broken = None, True, False
     for action in actions:
         kind, failed = action["action"], action["message"] == "Error"
+        began = _seconds(action["start_time"])
+        if not current and found and began < found[-1].ended:  # As when a hard reboot overrides a soft one.
+            current = replace(found.pop(), ended=math.inf)
         if not current and (kind in {"resize", "rebuild"} or (is_on and kind in {*_STOPS, "reboot"})):
-            current = Disruption(name, _seconds(action["start_time"]), math.inf, is_on, 0)
+            current = Disruption(name, began, math.inf, is_on, 0)
         ended = _end_of(action)
         if kind in _STOPS and not failed:
             is_on, is_broken = False, False

@@ -335,7 +335,8 @@ class Nova(NovaCatalog):
         if server["task_state"] not in (None, *tasks):
             raise _conflict(server, verb, "task_state")
         if not server["launched_at"]:
-            raise ApiError(409, f"Instance {server_id} is not ready")
+            reason = f"in an invalid state for '{verb}'" if verb in {"reboot", "rebuild"} else "not ready"
+            raise ApiError(409, f"Instance {server_id} is {reason}")
         return server
 
     def _store_metadata(self, call: Call, server_id: str, metadata: Row) -> None:

@@ -107,6 +107,10 @@ def rebuilt(server: Row, version: Version, view: Row) -> Row:
     if version < (2, 75):
         extended = ("OS-EXT-", "OS-SRV-", "os-extended-", "config_drive", "security_groups", "key_name")
         view = {name: value for name, value in view.items() if not name.startswith(extended)}
+        view["addresses"] = {
+            network: [{"version": ip["version"], "addr": ip["addr"]} for ip in ips]
+            for network, ips in view["addresses"].items()
+        }
     return view | {name: server[name] for minor, name in ((54, "key_name"), (57, "user_data")) if version >= (2, minor)}
 
 

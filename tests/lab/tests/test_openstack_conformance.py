@@ -6,6 +6,7 @@ fields out, but may not invent one or change its type.
 
 from __future__ import annotations
 
+import math
 import re
 from urllib.parse import quote
 
@@ -74,6 +75,22 @@ class Probe:
 
         wait_until(lambda: read()["status"] == status and not read().get("OS-EXT-STS:task_state"), status)
         return read()
+
+    def act(self, label, path, action, argument=None, **options):
+        return self.ask(label, "compute", "POST", f"{path}/action", {action: argument}, **options)
+
+    def note_instance(self, label):
+        """What the operator and the lab's SSH server see of the one instance."""
+        [held] = [each for each in self.operator.holdings() if each.kind == "instance"]
+        hosts = [(h.boot_disk == held.boot_disk, h.has_ssh) for h in self.user.cloud.hosts() if h.id == held.id]
+        self.note(label, [held.status, held.size, held.image, held.boot_disk.removeprefix(held.id), hosts])
+
+    def note_history(self, path):
+        wait_until(lambda: all(each.ended < math.inf for each in self.operator.disruptions()), "the last event")
+        self.note("disruptions", [(each.was_running, each.wipes) for each in self.operator.disruptions()])
+        actions = self.ask("actions", "compute", "GET", f"{path}/os-instance-actions")["instanceActions"]
+        self.note("history", [(each["action"], each["message"]) for each in actions])
+        self.ask("last action", "compute", "GET", f"{path}/os-instance-actions/{actions[0]['request_id']}")
 
 
 def catalog(probe):
@@ -262,6 +279,105 @@ def volumes(probe):
     probe.ask("delete", "volume", "DELETE", path)
 
 
+def resize(probe):
+    small, medium, too_big = (
+        {"flavorRef": probe.id_of("compute", "/flavors", name)} for name in ("performance1-1", "Medium", "too-big")
+    )
+    path = f"/servers/{probe.operator.create_instance('x').id}"
+    probe.act("same flavor", path, "resize", small)
+    probe.act("unknown flavor", path, "resize", {"flavorRef": "no"})
+    probe.act("nothing to confirm", path, "confirmResize")
+    probe.act("no valid host", path, "resize", too_big)
+    probe.note("has a fault", "fault" in probe.reach("compute", path, "ACTIVE"))
+    probe.note_instance("after no valid host")
+
+    probe.act("resize", path, "resize", medium)
+    probe.note("fields", sorted(probe.reach("compute", path, "VERIFY_RESIZE")))
+    probe.note_instance("unconfirmed")
+    probe.note("cores", probe.user.must("compute", "GET", "/limits")["limits"]["absolute"]["totalCoresUsed"])
+    probe.act("stop unconfirmed", path, "os-stop")
+    probe.act("resize unconfirmed", path, "resize", small)
+    probe.act("revert", path, "revertResize")
+    probe.reach("compute", path, "ACTIVE")
+    probe.note_instance("reverted")
+    probe.operator.set_quota("compute", cores=1)
+    probe.act("quota", path, "resize", medium)
+    probe.operator.set_quota("compute", cores=2)
+
+    probe.act("stop", path, "os-stop")
+    launched_at = probe.reach("compute", path, "SHUTOFF")["OS-SRV-USG:launched_at"]
+    probe.act("resize stopped", path, "resize", medium)
+    server = probe.reach("compute", path, "VERIFY_RESIZE")
+    probe.note("stopped", [server["OS-EXT-STS:power_state"], server["OS-SRV-USG:launched_at"] > launched_at])
+    probe.act("confirm", path, "confirmResize")
+    probe.reach("compute", path, "SHUTOFF")
+    probe.note_instance("confirmed")
+    probe.act("soft reboot when stopped", path, "reboot", {"type": "SOFT"})
+    probe.act("hard reboot when stopped", path, "reboot", {"type": "HARD"})
+    probe.reach("compute", path, "ACTIVE")
+    probe.note_history(path)
+
+
+def rebuild_and_reboot(probe):
+    new, no_ssh = ({"imageRef": probe.id_of("image", "/images", name)} for name in ("cirros-next", "no-ssh"))
+    path = probe.create("create", metadata={"k": "v"}, tags=["t"])
+    addresses = probe.reach("compute", path, "ACTIVE")["addresses"]
+    probe.act("unknown image", path, "rebuild", {"imageRef": NOTHING})
+    probe.act("unknown key", path, "rebuild", {**new, "key_name": "no"})
+    probe.act("key too early", path, "rebuild", {**new, "key_name": "my lab key"}, version="2.53", wording=False)
+    probe.act("user data too early", path, "rebuild", {**new, "user_data": "YQ=="}, version="2.56", wording=False)
+    for version, fields in {
+        "2.67": {**no_ssh, "key_name": "my lab key", "user_data": "YQ=="},
+        "2.93": {**new, "metadata": {"l": "w"}},
+    }.items():
+        reply = probe.act(f"rebuild at {version}", path, "rebuild", fields, version=version)["server"]
+        probe.note(f"reply at {version}", [reply["image"]["id"] == fields["imageRef"], reply["user_data"]])
+        server = probe.reach("compute", path, "ACTIVE")
+        kept = [server["metadata"], server["tags"], server["key_name"], server["addresses"] == addresses]
+        probe.note(f"kept at {version}", kept)
+        probe.note_instance(f"rebuilt at {version}")
+    probe.act("unknown reboot", path, "reboot", {"type": "GENTLE"}, wording=False)
+    probe.act("soft reboot", path, "reboot", {"type": "SOFT"})
+    probe.reach("compute", path, "ACTIVE")
+    probe.act("stop", path, "os-stop")
+    probe.reach("compute", path, "SHUTOFF")
+    probe.act("rebuild stopped", path, "rebuild", new)
+    probe.reach("compute", path, "SHUTOFF")
+    probe.note_instance("rebuilt stopped")
+    probe.act("start", path, "os-start")
+    probe.reach("compute", path, "ACTIVE")
+    probe.note_history(path)
+
+    unplaced = probe.create("create unplaced", flavorRef=probe.id_of("compute", "/flavors", "too-big"))
+    probe.reach("compute", unplaced, "ERROR")
+    probe.act("rebuild unplaced", unplaced, "rebuild", new)
+    probe.act("reboot unplaced", unplaced, "reboot", {"type": "HARD"})
+
+
+def extend_and_reimage(probe):
+    def extend(label, path, size, version=None):
+        probe.ask(label, "volume", "POST", f"{path}/action", {"os-extend": {"new_size": size}}, version=version)
+
+    root = {"boot_index": 0, "source_type": "image", "destination_type": "volume", "volume_size": 1}
+    root |= {"uuid": probe.operator.smallest_server["imageRef"], "delete_on_termination": True}
+    server = probe.create("boot from volume", imageRef="", block_device_mapping_v2=[root])
+    [boot] = probe.reach("compute", server, "ACTIVE")["os-extended-volumes:volumes_attached"]
+    image = {"imageRef": probe.id_of("image", "/images", "no-ssh")}
+    probe.act("reimage too early", server, "rebuild", image, version="2.92")
+    probe.act("reimage", server, "rebuild", image, version="2.93")
+    probe.note("image", probe.reach("compute", server, "ACTIVE")["image"])
+    probe.note_instance("reimaged")
+
+    free, used = f"/volumes/{probe.operator.create_volume('free').id}", f"/volumes/{boot['id']}"
+    extend("same size", free, 1)
+    extend("free", free, 2)
+    extend("in use too early", used, 3, "3.41")
+    extend("in use", used, 3, "3.42")
+    probe.note("sizes", [probe.reach("volume", *each)["size"] for each in ((free, "available"), (used, "in-use"))])
+    probe.operator.set_quota("volume", gigabytes=6)
+    extend("quota", free, 4)
+
+
 def transcript(script, cloud):
     probe = Probe(cloud)
     probe.operator.reset()
@@ -273,7 +389,20 @@ def transcript(script, cloud):
     return probe
 
 
-@pytest.mark.parametrize("script", [catalog, refused_creates, life_of_a_server, no_valid_host, floating_ips, volumes])
+@pytest.mark.parametrize(
+    "script",
+    [
+        catalog,
+        refused_creates,
+        life_of_a_server,
+        no_valid_host,
+        floating_ips,
+        volumes,
+        resize,
+        rebuild_and_reboot,
+        extend_and_reimage,
+    ],
+)
 def test_the_simulator_answers_as_the_real_cloud_does(script):
     simulated = transcript(script, OpenStackSimulator(Settings()))
     with RealOpenStack.lease() as cloud:
