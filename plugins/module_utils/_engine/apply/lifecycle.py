@@ -182,7 +182,7 @@ def _timeout_error(run: InstanceRun, plan: Plan) -> InstanceError:
     detail = ErrorDetail(
         Code.TIMEOUT,
         f"{message} The cloud last said: {last.message}" if last else message,
-        "If the cloud is only slow, raise the timeout option.",
+        "If the cloud is only slow, raise the module's timeout option.",
         last.request_id if last else None,
     )
     return InstanceError(run.desired.name, Stage.ROLLBACK if run.phase is Phase.ROLLING_BACK else wait.stage, detail)

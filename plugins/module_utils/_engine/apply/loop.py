@@ -23,6 +23,7 @@ from .journal import Write
 from .lifecycle import DRAIN_SECONDS, abort, fail
 from .scheduler import Scheduler
 
+UNREACHABLE = "The cloud could no longer be read, so the task cannot tell whether its changes took effect."
 UNREACHABLE_SECONDS = 120  # How long to wait for a cloud that has stopped answering.
 MAX_REST_SECONDS = 10
 MAX_REFUSED_SNAPSHOTS = 3
@@ -137,10 +138,10 @@ class Loop:
         is_lost = self._refused_snapshots >= MAX_REFUSED_SNAPSHOTS or seconds > limit
         if not is_lost and seconds < DRAIN_SECONDS:
             return
-        cause = self._read_error.detail if self._read_error else ErrorDetail(Code.TIMEOUT, "It does not answer.")
+        cause = self._read_error.detail if self._read_error else ErrorDetail(Code.TIMEOUT, "The cloud does not answer.")
         aborted = [run for run in self._active if is_lost or run.is_overdue(now, DRAIN_SECONDS)]
         for run in aborted:
-            abort(run, replace(cause, message=f"The cloud could no longer be read. {cause.message}"))
+            abort(run, replace(cause, message=f"{UNREACHABLE} The last error was: {cause.message}"))
         if not is_lost:
             self._scheduler.spread_failure(now)
         if aborted:

@@ -125,11 +125,14 @@ def seconds_to_wait(retry_after_header: str | None) -> float | None:
 
 def error_record(error: InstanceError) -> Record:
     detail = error.detail
+    # In another location, the task would create a second instance.
+    must_stay = detail.code is Code.CAPACITY and error.stage in (Stage.POWER, Stage.RESIZE, Stage.REPLACE)
+    hint = "Try again later, or choose another size with on_drift: update." if must_stay else detail.hint
     return {
         "name": error.name,
         "step": error.stage.value,
         "code": detail.code.value,
         "message": detail.message,
-        "hint": detail.hint or HINTS.get(detail.code),
+        "hint": hint or HINTS.get(detail.code),
         "request_id": detail.request_id,
     }

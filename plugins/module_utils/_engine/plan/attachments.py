@@ -133,7 +133,9 @@ class AttachmentPlanner:
             )
             return ErrorDetail(Code.AMBIGUOUS, message, "Attach the right one by hand.")
         if existing.health_error and not existing.deleting:
-            hint = f"Delete the broken {existing.kind.value}. The next run creates a new one."
+            hint = (
+                f"If the {existing.kind.value} {existing.id} still exists, delete it. The next run creates a new one."
+            )
             return replace(existing.health_error, hint=existing.health_error.hint or hint)
         return None
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..model.desired import Goal
-from ..model.errors import Record
+from ..model.errors import Code, Record
 from ..model.formatting import format_errors, some_of
 from ..model.observed import Kind
 from ..model.request import Request
@@ -60,6 +60,8 @@ def describe(result: Record, mode: Mode, *, is_teardown: bool) -> list[str]:
 def _headline(result: Record, mode: Mode) -> str:
     if mode is Mode.REFUSED:
         return "The task stopped before it changed anything."
+    if _is_interrupted(result):
+        return "The task was interrupted."
     failed, total = [each["name"] for each in result["instances"] if each["error"]], len(result["names"])
     if len(failed) > 1:
         return f"{len(failed)} of {total} instances failed."
@@ -76,10 +78,14 @@ def _outcomes(result: Record, mode: Mode, is_teardown: bool) -> Iterator[str]:
         locations = sorted({each["location"] for each in unchanged if each["location"]})
         headings["unchanged"] = f"Not found in {some_of(locations)}" if locations else "Not found"
     drifted = {each["name"]: each["drift"] for each in result["instances"] if each["drift"]}
+    older = [each["name"] for each in result["instances"] if each["outcome"] == "partial" and _existed_before(each)]
+    listed_apart = {"unchanged": drifted.keys(), "partial": set() if is_teardown else set(older)}
     for outcome, names in result["summary"].items():
-        names = [name for name in names if outcome != "unchanged" or name not in drifted]
+        names = [name for name in names if name not in listed_apart.get(outcome, ())]
         if names and not (mode is Mode.REFUSED and outcome == "skipped"):
             yield f"{headings[outcome]}: {some_of(names)}."
+    if listed_apart["partial"]:
+        yield f"Existed before this run, and still do not match the task: {some_of(older)}."
     if extras := [each["name"] for each in result["extra"] if each["outcome"] != "deleted"]:
         yield f"Not named in the task, and not deleted (see extra): {some_of(extras)}."
     if drifted:
@@ -87,8 +93,20 @@ def _outcomes(result: Record, mode: Mode, is_teardown: bool) -> Iterator[str]:
         yield f"These options differ from the task, and were not changed (see drift): {some_of(differences)}."
 
 
+def _existed_before(instance: Record) -> bool:
+    return any(each["kind"] == "instance" and not each["created"] for each in instance["resources"])
+
+
+def _is_interrupted(result: Record) -> bool:
+    return all(error["code"] == Code.INTERRUPTED for error in result["errors"])
+
+
 def _billed(result: Record, is_teardown: bool) -> Iterator[str]:
-    resources = [(each, instance["outcome"]) for instance in result["instances"] for each in instance["resources"]]
+    resources = [
+        ({**each, "instance": instance["name"]}, instance["outcome"])
+        for instance in result["instances"]
+        for each in instance["resources"]
+    ]
     if is_teardown:
         yield from _listing("Not deleted, and possibly still billed (see leftovers)", result["leftovers"])
     elif result["errors"]:
@@ -104,7 +122,7 @@ def _billed(result: Record, is_teardown: bool) -> Iterator[str]:
 
 
 def _listing(heading: str, resources: Sequence[Record]) -> Iterator[str]:
-    items = [f"{each['kind']} {each['id'] or '(id unknown)'}" for each in resources]
+    items = [f"{each['kind']} {each['id'] or '(id unknown)'} of {some_of([each['instance']])}" for each in resources]
     if len(items) > MAX_IDS_SHOWN:
         counts = Counter(Kind(each["kind"]) for each in resources)
         items = [f"{count} {kind.value if count == 1 else kind.plural}" for kind, count in counts.items()]
@@ -113,9 +131,9 @@ def _listing(heading: str, resources: Sequence[Record]) -> Iterator[str]:
 
 
 def _advice(result: Record) -> str:
-    advice = "Fix the error and run the task again."
+    advice = "Run the task again to finish." if _is_interrupted(result) else "Fix the error and run the task again."
     incomplete = [instance for instance in result["instances"] if instance["outcome"] == "partial"]
     # Never suggest deleting what existed before, only because a change to it failed.
     if incomplete and all(each["created"] for instance in incomplete for each in instance["resources"]):
-        return f"{advice} It continues where it stopped. Or delete what is incomplete with state: absent."
+        return f"{advice} To give up instead, delete the incomplete instances with state: absent."
     return advice

@@ -14,7 +14,7 @@ from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, inval
 
 NO_ROUTE_HINT = "Attach the network's subnet to a router whose gateway is on the external network."
 CONFIRM_RESIZE_HINT = "Confirm or revert the server's resize first."
-START_FIRST_HINT = "Set state: started, so that the task starts the server first."
+START_FIRST_HINT = "Set state: started, so that the task starts the server first. The server then stays running."
 UNRESCUE_HINT = "End the rescue first, with: openstack server unrescue ID"
 HINTS_BY_PATTERN = {
     r"in vm_state (shelved|suspended|paused)": START_FIRST_HINT,

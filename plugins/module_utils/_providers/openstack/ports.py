@@ -44,7 +44,8 @@ def check_port_is_attached(client: Client, port_id: str, server_id: str) -> None
             f"The port {port['name'] or port_id!r} is not attached to the server. "
             "Nova takes a port away from a server when a second create asks for it at the same time."
         )
-        raise CloudError(ErrorDetail(Code.CONFLICT, message, "Delete the server, and launch it again."))
+        hint = "A rerun alone cannot fix this. Delete the server with state: absent, which keeps the port, and rerun."
+        raise CloudError(ErrorDetail(Code.CONFLICT, message, hint))
 
 
 def addresses_of(port: Row) -> list[str]:
