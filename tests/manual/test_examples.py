@@ -83,9 +83,9 @@ def test_the_examples_of_a_fleets_life_do_what_they_say(lab):
     assert lab(changes).status == 0
 
     fleet = {name: (each.size, each.image) for name, each in linode.instances().items() if name != "runner-4711"}
-    assert fleet == dict.fromkeys(("cp1", "w1", "w2"), ("g6-standard-1", "linode/debian13"))
+    assert fleet == dict.fromkeys(("cp1", "wk1", "wk2"), ("g6-standard-1", "linode/debian13"))
     assert sorted(each.size for each in linode.held("volume")) == ["10", "10", "20", "20", "20"]
-    assert sorted(each.name for each in linode.operator.disruptions() if each.wipes) == ["cp1", "w1", "w2", "w2"]
+    assert sorted(each.name for each in linode.operator.disruptions() if each.wipes) == ["cp1", "wk1", "wk2", "wk2"]
 
     assert lab([removal]).status == 0
 

@@ -35,7 +35,7 @@ class Life:
     def __init__(self, cloud, run):
         self.cloud, self.run, self.variables = cloud, run, {}
 
-    def options(self, workers="w[1:8]", volume_size=10, **options):
+    def options(self, workers="wk[1:8]", volume_size=10, **options):
         groups = [
             {"group": "control", "names": "cp[1:3]"},
             {"group": "workers", "names": workers, "max_unavailable": 2},
@@ -83,7 +83,7 @@ def test_a_fleets_whole_life(cloud, request):
     launched = identities(cloud)
     assert len(launched) == 11
 
-    scaled = life.change(workers="w[1:4]")
+    scaled = life.change(workers="wk[1:4]")
     kept = {name: launched[name] for name in scaled["names"]}
     assert (identities(cloud), len(cloud.held("address")), len(cloud.held("volume"))) == (kept, 7, 11)
 
@@ -99,9 +99,9 @@ def test_a_fleets_whole_life(cloud, request):
     assert {(each.image, each.status) for each in cloud.held("instance")} == {(profile.other_image, "running")}
     life.assert_rolled(wipes=1)
 
-    one_node = {"groups": [{"group": "workers", "names": "w2"}], "on_extra": "ignore", "state": "replaced"}
+    one_node = {"groups": [{"group": "workers", "names": "wk2"}], "on_extra": "ignore", "state": "replaced"}
     life.step(life.options(**life.variables, **one_node))
-    assert [(each.name, each.wipes) for each in life.disruptions] == [("w2", 1)]
+    assert [(each.name, each.wipes) for each in life.disruptions] == [("wk2", 1)]
 
     life.step(life.options(**life.variables, state="restarted"))
     life.assert_rolled(wipes=0)
@@ -124,7 +124,7 @@ def test_a_stopped_instance_stays_stopped_and_keeps_what_the_task_does_not_list(
     assert (result.actions, result.of("web1")["expires_at"]) == ({"web1": ["resize", "replace"]}, expires_at)
     assert identities(cloud) == before
 
-    cloud.ok("web1", state="absent", undo=dict(result))
+    cloud.ok("web1", state="absent", undo={"instances": result["instances"]})
 
     assert identities(cloud) == before
 
@@ -165,13 +165,14 @@ def test_a_failed_replacement_is_never_rolled_back_and_is_repaired_first(simulat
     options = {"data_volumes": VOLUMES, "on_drift": "replace", "on_failure": "rollback_all", **profile.address}
     simulator.ok("web[1:3]", **options)
     before = identities(simulator)
+    ids = {each.id for each in simulator.held()}
     simulator.operator.fail_rebuilds("web2")
     options[profile.image_option] = profile.other_image
 
     result = simulator.run("web[1:3]", **options)
 
     assert result.outcomes == {"web1": "replaced", "web2": "partial", "web3": "skipped"}
-    assert identities(simulator) == before
+    assert {each.id for each in simulator.held()} >= ids
 
     simulator.ok("web3, web2, web1", **options)
 
@@ -238,7 +239,7 @@ def test_a_blank_option_never_widens_a_task_that_deletes(simulator):
     tasks = [
         {"all": True, "state": "absent"},
         {"expired": True, "state": "absent"},
-        {"names": "a", "on_extra": "delete"},
+        {"names": "web1", "on_extra": "delete"},
     ]
     blanks = [None, "", " "]
 

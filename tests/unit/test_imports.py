@@ -67,7 +67,7 @@ def test_providers_and_login_see_only_the_model_and_the_provider_interface(packa
 
 def test_the_planners_import_nothing_that_does_io():
     own = (f"{ENGINE}.model", f"{ENGINE}.plan")
-    model_libraries = {"collections", "hashlib", "re", "secrets", "traceback", "urllib.parse"}
+    model_libraries = {"collections", "hashlib", "math", "re", "secrets", "traceback", "urllib.parse"}
 
     assert {each for _name, each in imported_by(f"{ENGINE}.plan") if not is_in(each, *own)} <= PURE_LIBRARIES
     outside = {each for _name, each in imported_by(f"{ENGINE}.model") if not is_in(each, f"{ENGINE}.model")}
