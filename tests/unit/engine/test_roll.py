@@ -8,9 +8,11 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import Code
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind, Status
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.interface import WriteResult
 
+from .memory_cloud import refusal
 from .memory_provider import TRANSIENT, Instances
 from .worlds import VOLUMES, Setting, World
 
@@ -248,6 +250,20 @@ def test_a_task_that_may_not_replace_never_ends_a_replacement_that_is_half_done(
     result = fleet.run(CHANGES[change])
 
     assert (result.causes, fleet.world.provider.writes) == ({("preflight", "conflict")}, [])
+
+
+def test_a_disk_that_a_failed_replacement_leaves_behind_is_reported(monkeypatch):
+    world, left = World(Setting(pasts={})), []
+    assert not world.run({"names": ["w1"]}).failed
+
+    def fail_after_creating_a_disk(handler, desired, instance, key):
+        left.append(world.cloud.add_attachment(Kind.VOLUME, 10, replace(instance.mark, run=None, roll=None)))
+        raise refusal(Code.PROVIDER, "The disk cannot be attached.")
+
+    monkeypatch.setattr(Instances, "replace", fail_after_creating_a_disk)
+    result = world.run({"names": ["w1"], "state": "replaced"})
+
+    assert [each["id"] for each in result["leftovers"] if each["kind"] == "volume"] == left != []
 
 
 def test_a_failed_resize_leaves_the_old_size_running_and_stops_the_roll():

@@ -119,8 +119,9 @@ class InstanceRun:
         deleted &= self._listed
         required = ATTACHMENT_KINDS if self.desired.is_absent else {each.kind for each in self.desired.attachments}
         kinds = required | {kind for kind, _id in seen} - {Kind.INSTANCE}
-        # A create that fails halfway can leave a resource that nobody asked for, such as a boot disk.
-        if self.observed is None or any(w.is_create and (w.refusals or w.unknown_outcomes) for w in self.journal):
+        # A create or a replacement that fails halfway can leave a resource that nobody asked for, such as a boot disk.
+        failed = {write.step.action for write in self.journal if write.refusals or write.unknown_outcomes}
+        if self.observed is None or failed & {Action.CREATE, Action.REPLACE}:
             kinds = ATTACHMENT_KINDS
         create = self.journal.instance_create
         instance = self.instance if by_id or self.is_in_roll else None
