@@ -166,8 +166,8 @@ def _attach_boot_disk(world: World, instance: Row, disk: Row, entry: Row) -> Wor
         world.knobs.failing_boot_attachments.remove(instance["name"])
 
     def finish() -> None:
-        if fails:
-            raise errors.internal()
+        if fails:  # A client would simply repeat the request after an internal error.
+            raise errors.ApiError(400, "badRequest", "The disk cannot be attached.", "UNSUPPORTED_OPERATION")
         attached = world.fresh(instance).get("disks", [])
         check_unused(world.fresh(disk), "disk")
         downtime.boots_from(disk)

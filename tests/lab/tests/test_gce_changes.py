@@ -161,7 +161,7 @@ def test_a_failed_rebuild_leaves_no_boot_disk_until_the_next_try(gce):
     gce.operator.stop(held(gce))
     gce.operator.fail_rebuilds("web")
     detach_boot_disk(gce)
-    assert gce.do("instances.attachDisk", **boot_disk("new")) == "INTERNAL_ERROR"
+    assert gce.do("instances.attachDisk", **boot_disk("new")) == "UNSUPPORTED_OPERATION"
     assert (held(gce).status, held(gce).boot_disk) == ("stopped", "")
     assert gce.do("instances.attachDisk", **boot_disk("new")) == "DONE"
     assert held(gce).image == "debian-13"
