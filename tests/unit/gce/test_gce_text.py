@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from dataclasses import replace
 from urllib.parse import quote_plus
 
 import pytest
@@ -14,11 +15,14 @@ from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import Code, Effect
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.fields import merged
 from ansible_collections.hardened.cloud.plugins.module_utils._providers.gce import credentials, errors, filters, marks
 from ansible_collections.hardened.cloud.plugins.module_utils._providers.gce.links import Link
+from ansible_collections.hardened.cloud.plugins.module_utils._providers.gce.resources import creation_time
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 NAMES = st.from_regex(r"[a-z][-a-z0-9]{0,62}", fullmatch=True)
+EXPIRIES = st.none() | st.integers(10**9, 10**10 - 1)
 LABELS = st.from_regex(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,31}", fullmatch=True)
 
 
@@ -60,11 +64,30 @@ def test_a_malformed_path_is_rejected(text):
 
 
 @quick
-@given(LABELS, LABELS, NAMES, NAMES, st.booleans())
-def test_a_disks_mark_comes_back_whole(deployment, group, volume_name, instance, keep):
-    mark = Mark(deployment, group, "0123456789ab", "0123456789abcdef", volume_name, keep, instance)
+@given(LABELS, LABELS, NAMES, NAMES, st.booleans(), EXPIRIES)
+def test_a_disks_mark_comes_back_whole(deployment, group, volume_name, instance, keep, expires):
+    mark = Mark(deployment, group, "0123456789ab", "0123456789abcdef", volume_name, keep, instance, expires)
+    disk = {"description": marks.description(mark)}
 
-    assert marks.of_attachment({"description": marks.description(mark), "labels": marks.keep_label(keep)}) == mark
+    assert marks.of_attachment({**disk, "labels": merged({}, marks.label_changes(mark))}) == mark
+    assert marks.of_attachment(disk) == replace(mark, keep=True, expires=None)
+
+
+@quick
+@given(EXPIRIES, EXPIRIES)
+def test_a_label_overrides_the_expiry_in_an_addresss_description(first, second):
+    description = marks.description(Mark("d" * 63, "g" * 32, instance="n" * 63, expires=first), promoted="yes")
+    created = marks.of_attachment({"description": description})
+    changed = replace(created, expires=second)
+
+    assert (created.expires, created.instance) == (first, "n" * 63)
+    assert marks.of_attachment({"description": description, "labels": marks.label_changes(changed)}) == changed
+
+
+def test_creation_times_sort_by_age_when_the_clocks_go_back():
+    earlier, later = "2026-11-01T01:50:00.000-07:00", "2026-11-01T01:10:00.000-08:00"
+
+    assert creation_time({"creationTimestamp": earlier}) < creation_time({"creationTimestamp": later})
 
 
 @pytest.mark.parametrize(

@@ -159,6 +159,8 @@ def _classify(status: int, reasons: list[str], message: str) -> tuple[Code, Effe
     folded = " ".join(reasons).replace("_", "").lower()
     if _DISK_RATE_LIMITED.search(message):
         return Code.PROVIDER, Effect.REFUSED
+    if "does not have enough resources available" in message:  # The reason of a stock-out in a reply is undocumented.
+        return Code.CAPACITY, Effect.REFUSED
     for pattern, code, effect in _CAUSES:
         if re.search(pattern, folded):
             return code, effect
