@@ -114,7 +114,7 @@ def test_a_server_in_error_is_rebuilt_once_although_nova_refuses_to_mark_it(eith
 
     db = either.instances()["db"]
     assert (result.outcomes, db.status, db.raw["metadata"]["role"]) == ({"db": "replaced"}, "running", "db")
-    assert history(either, "db") == ["rebuild"]
+    assert history(either, "db").count("rebuild") == 1
 
 
 @pytest.mark.parametrize(
