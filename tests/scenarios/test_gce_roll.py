@@ -93,7 +93,7 @@ def test_a_replacement_that_is_killed_after_every_write_wipes_once(gce):
     gce.ok("web", data_volumes=[VOLUME])
     options = {"state": "replaced", "user_data": "new"}
     marks = ("/setMetadata",) * 2
-    for write in (*marks, "POST .*/disks$", "/setLabels", "/stop", "/detach", "DELETE", "/setMetadata", "/attach"):
+    for write in (*marks, "/setLabels", "POST .*/disks$", "/stop", "/detach", "DELETE", "/setMetadata", "/attach"):
         kill_after(gce, write, "web", **options)
 
     result = gce.ok("web", **options)

@@ -2,7 +2,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Replaces an instance's boot disk, and keeps the instance.
 
-The writes are: create the new disk, label the old disk, stop, detach the old disk, delete it, set the user data, and
+The writes are: label the old disk, create the new disk, stop, detach the old disk, delete it, set the user data, and
 attach the new disk. Each write is chosen from fresh reads, so any later run can continue. The instance's mark holds
 the old disk's name, and the new disk's name is derived from it.
 """
@@ -43,7 +43,8 @@ class Replacement:
         if not (mark and old_name) or (device and not is_old_attached):
             raise CloudError(ErrorDetail(Code.CONFLICT, "The boot disk is not the one that was to be replaced."))
         result = (
-            self._prepare_new_disk(desired, instance, mark, old, new, key)
+            self._label_old_disk(instance, old, key)
+            or self._prepare_new_disk(desired, instance, mark, old, new, key)
             or self._remove_old_disk(instance, old, new, key)
             or self._set_user_data(desired.template, instance, key)
         )
@@ -101,6 +102,15 @@ class Replacement:
         found = {row["name"]: row for row in self.volumes.find_all(instance.location, names)}
         return old_name, found.get(names[0], {}), found.get(names[1], {})
 
+    def _label_old_disk(self, instance: Instance, old: Row, key: str) -> WriteResult | None:
+        """Detaching a disk clears its auto-delete flag, so a label records first whether the disk may be deleted."""
+        device = boot_device_of(instance.raw)
+        is_disposable = device.get("autoDelete") if device else marks.is_labelled_disposable(old)
+        label = marks.keep_label(not is_disposable or bool(_other_users(old, instance)))
+        if not old or old["status"] == "DELETING" or label.items() <= old.get("labels", {}).items():
+            return None
+        return self.volumes.set_labels(_resource(old, instance), label, key)
+
     def _prepare_new_disk(
         self, desired: DesiredInstance, instance: Instance, mark: Mark, old: Row, new: Row, key: str
     ) -> WriteResult | None:
@@ -126,16 +136,11 @@ class Replacement:
         if detail := next(_incompatibilities(old, new), None):  # Preflight may have been unable to read the image.
             raise CloudError(detail)
         device = boot_device_of(instance.raw)
-        # Detaching a disk clears its auto-delete flag, so a label records first whether the disk may be deleted.
-        is_disposable = device.get("autoDelete") if device else marks.is_labelled_disposable(old)
-        keep = not is_disposable or bool(_other_users(old, instance))
-        if not marks.keep_label(keep).items() <= old.get("labels", {}).items():
-            return self.volumes.set_labels(_resource(old, instance), marks.keep_label(keep), key)
         if device and not is_off(instance.raw):
             return self.instances.stop(instance, key)
         if device:
             return self.instances.write(instance, "detachDisk", key, deviceName=device["deviceName"])
-        if keep:
+        if not marks.is_labelled_disposable(old):
             self._warn_of_kept_disk(old["name"])
             return None
         return self._delete(old, instance, key)
