@@ -84,6 +84,23 @@ def test_the_groups_come_back_from_the_cloud_alone(simulator):
     assert not [secret for secret in ("open-sesame", *tokens) if secret in cached]
 
 
+def test_without_a_location_every_one_is_listed_but_a_blank_one_is_an_error_even_with_a_cache(gce):
+    gce.ok("near", deployment="shop")
+    far = gce.ok("far", deployment="other", zone="us-central1-b", expires_in="2h").of("far")
+    config = {"plugin": "hardened.cloud.instances", "provider": "gce", **CACHED}
+
+    found = listing(gce, yaml.safe_dump({**config, "options": {"all_deployments": True}}))
+
+    places = {name: (host["hardened_deployment"], host["hardened_location"]) for name, host in found.hosts.items()}
+    assert places == {"near": ("shop", "us-central1-a"), "far": ("other", "us-central1-b")}, found
+    for key in ("created_at", "expires_at"):
+        assert re.fullmatch(r"[0-9-]{10}T[0-9:]{8}Z", far[key])
+        assert found.hosts["far"][f"hardened_{key}"] == far[key]
+    assert found.hosts["near"]["hardened_expires_at"] is None
+    blank = listing(gce, yaml.safe_dump({**config, "options": {"all_deployments": True, "zone": ""}}))
+    assert (blank.status, blank.hosts) == (1, {})
+
+
 def test_names_select_hosts_marked_or_not_and_no_names_select_none(gce):
     gce.ok("web1, web2")
     gce.operator.create_instance("unmarked")

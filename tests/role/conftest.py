@@ -123,6 +123,12 @@ def nova(tmp_path):
         yield opened
 
 
+@pytest.fixture(params=["openstack", REAL])
+def openstack_stage(request, tmp_path):
+    with staged(request.param, tmp_path) as opened:
+        yield opened
+
+
 @pytest.fixture
 def gce_stage(tmp_path):
     with staged("gce", tmp_path) as opened:
