@@ -65,7 +65,7 @@ def test_an_image_without_ssh_costs_one_batch_and_a_good_image_repairs_that_batc
         "launch": ["created"] * 4,
         "broken": ["unchanged", "replaced", "replaced", "skipped"],
         "still broken": ["unchanged", "unchanged", "unchanged", "skipped"],
-        "back": ["unchanged", "replaced", "replaced", seen["back"].result.outcomes["w3"]],
+        "back": ["unchanged", "replaced", "replaced", "updated"],  # The mark of w3 no longer says that it is queued.
         "broken again": ["unchanged", "replaced", "replaced", "skipped"],
         "forward": ["replaced"] * 4,
     }
@@ -77,7 +77,7 @@ def test_an_image_without_ssh_costs_one_batch_and_a_good_image_repairs_that_batc
         usable = [name for name in names if name not in failed]
         assert sorted(each.groups[label.replace(" ", "_")]) == sorted(listed) == each.result["reachable"] == usable
     assert "Replaced: w1, w2.\nUnchanged: c1.\nSkipped: w3." in seen["broken"].rescued
-    assert not seen["still broken"].result["changed"]
+    assert not any(seen["still broken"].result.actions.values())
     assert seen["forward"].result.actions == {key: ["replace"] for key in names}
     assert seen["forward"].result["msg"].startswith("Replaced: c1, w1, w2, w3.\n")
 
