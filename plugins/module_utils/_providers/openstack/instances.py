@@ -179,7 +179,9 @@ class Servers:
     def _has_other_image(self, server: Row) -> bool:
         desired = self.to_launch.get(server["name"])
         wanted = desired.template.get("image") if desired else None
-        return bool(wanted and server["image"] and server["image"]["id"] not in self._catalog.ids(IMAGES, wanted))
+        if not (wanted and server["image"] and self._catalog.rows(IMAGES, wanted)):
+            return False
+        return server["image"]["id"] not in self._catalog.ids(IMAGES, wanted)
 
     def _needs_ports(self, server: Row) -> bool:
         if server["status"] == "BUILD" or not self._client.has(NETWORK):
