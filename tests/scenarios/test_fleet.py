@@ -235,7 +235,11 @@ def test_all_covers_every_location_and_spares_renamed_instances_and_other_deploy
 
 
 def test_a_blank_option_never_widens_a_task_that_deletes(simulator):
-    places = {"gce": ["zone", "project"], "linode": ["region"], "openstack": ["cloud", "region_name"]}
+    places = {
+        "gce": ["zone", "project"],
+        "linode": ["region", "api_token"],
+        "openstack": ["auth", "cloud", "region_name"],
+    }
     tasks = [
         {"all": True, "state": "absent"},
         {"expired": True, "state": "absent"},

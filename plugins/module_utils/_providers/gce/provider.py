@@ -35,7 +35,7 @@ class Gce:
         library="google-api-python-client",
         template_options=frozenset(TEMPLATE_OPTIONS),
         location_option="zone",
-        account_options=frozenset({"project"}),
+        account_options=frozenset({"project", "access_token", "service_account_contents", "service_account_file"}),
         text_mappings=frozenset({"labels", "metadata"}),
         exclusive_options=(frozenset({"image", "image_family"}),),
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.WITH},

@@ -36,7 +36,7 @@ class Linode:
         library="linode-api4",
         template_options=frozenset(TEMPLATE_OPTIONS),
         location_option="region",
-        account_options=frozenset({"api_url"}),
+        account_options=frozenset({"api_token", "api_url"}),
         word_options=frozenset({"tags", "authorized_users"}),
         text_mappings=frozenset({"stackscript_data"}),
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.BESIDE},
