@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.input.quantities import read_amount, read_duration
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Timing
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind, Status
 
 from .worlds import PASTS, VOLUMES, Setting, World
@@ -288,3 +289,16 @@ def test_any_value_is_read_or_refused_with_one_message(value):
     assert len(duration_errors) == (seconds is None)
     assert amount.value >= (0 if amount.is_percentage else 1)
     assert len(amount_errors) <= 1
+
+
+@pytest.mark.parametrize("timing", [Timing.BEFORE, Timing.WITH])
+def test_a_kept_volume_loses_its_expiry_even_if_the_launch_does_not_wait(timing):
+    world, task = World(Setting(pasts={}, volume_timing=timing)), {"names": "db", "data_volumes": [VOLUMES[0]]}
+    world.run({**task, "expires_in": 1})
+    world.run({**task, "state": "absent"})
+    world.run({**task, "wait": False})
+    world.run({**task, "state": "absent"})
+
+    world.run({"expired": True, "all_deployments": True, "state": "absent", "purge_volumes": True})
+
+    assert attachments_of(world, "db") == ["data"]

@@ -32,6 +32,7 @@ class Lifecycle:
     def plan(self, run: InstanceRun, observed: ObservedState) -> Plan:
         journal = run.journal
         creates = (write.step for write in journal if journal.may_have_duplicate(write, observed.at))
+        deleted = (write.step.target for write in journal if write.step.does(Action.DELETE, Kind.INSTANCE))
         return InstancePlanner(
             request=run.request,
             desired=run.desired,
@@ -40,6 +41,7 @@ class Lifecycle:
             compare=self.session.compare,
             gets_public_address=self.session.gets_public_address,
             has_sent_create=journal.instance_create is not None,
+            deleted_mark=next((each.mark for each in deleted if each), None),
             may_have_duplicate=frozenset((step.kind, step.volume_name) for step in creates),
             progress=run.roll_progress(self.roll_ids, observed.at),
         ).plan()

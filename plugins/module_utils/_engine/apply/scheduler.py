@@ -14,7 +14,7 @@ from ..model.request import OnFailure, Request
 from .instance_run import InstanceRun, Phase
 from .journal import Write, WriteStatus
 from .lifecycle import Lifecycle, stop
-from .turns import is_down, is_next_to_roll, is_unconfirmed, next_turns
+from .turns import is_back_up, is_down, is_next_to_roll, is_unconfirmed, next_turns
 
 
 @dataclass
@@ -101,14 +101,14 @@ class Scheduler:
             for run in filter(is_next_to_roll, self._named):
                 run.skipped = True
                 stop(run, now, roll_back=False)
-        elif any(map(is_unconfirmed, self._named)):
+        elif any(map(is_unconfirmed, self._named)) and not any(map(is_back_up, self._named)):
             # Only the instances that this task confirms are still working on their marks.
             if any(is_unconfirmed(run) and run.phase is Phase.DONE for run in self._named):
                 for run in (run for run in self._named if run.waits_for_turn):
                     run.pending = True
                     run.finish()
         else:
-            for run in next_turns(self._named, in_batches=self.request.confirmed_ready is not None):
+            for run in next_turns(self._named, self.request.in_batches):
                 run.has_turn = True
                 run.start_clock(now, self.request.timeout)
 

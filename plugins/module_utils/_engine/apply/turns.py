@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..model.marks import RollStage
+from ..model.observed import Status
 from ..model.plan import TURN, RollTask
 from ..plan.roll import active_roll, allows_roll
 from .instance_run import InstanceRun, Phase
@@ -20,8 +21,14 @@ def is_unconfirmed(run: InstanceRun) -> bool:
 
 
 def is_down(run: InstanceRun) -> bool:
-    """Whether the run is in the middle of its instance's restart, resize or replacement."""
-    return _rolls(run) and (run.has_turn or active_roll(run.instance) is not None)
+    """Whether the run is in the middle of a restart, resize or replacement, or repairs an instance that is down."""
+    has_begun = active_roll(run.instance) is not None or bool(run.instance and run.instance.refuses_mark)
+    return _rolls(run) and (run.has_turn or (has_begun and not _needs_turn(run)))
+
+
+def is_back_up(run: InstanceRun) -> bool:
+    """Whether an unfinished roll took the instance down, and it runs again but must go down once more."""
+    return _rolls(run) and active_roll(run.instance) is not None and not is_down(run)
 
 
 def is_next_to_roll(run: InstanceRun) -> bool:
@@ -37,13 +44,21 @@ def next_turns(runs: Sequence[InstanceRun], in_batches: bool) -> list[InstanceRu
     down = [run for run in rolling if is_down(run)]
     # A rerun must find every instance queued, and what an earlier run left down is repaired first.
     is_queueing = any(step.roll_task is RollTask.QUEUE for run in rolling if run.plan for step in run.plan.steps)
-    if not rolling or is_queueing or any(in_batches or not run.has_turn for run in down):
+    # These may be unusable although they run, so they come next, and wait for no confirmation.
+    back_up = [run for run in rolling if is_back_up(run)]
+    if not rolling or is_queueing or any((in_batches and not back_up) or not run.has_turn for run in down):
         return []
-    groups = list(dict.fromkeys(run.desired.group for run in runs))
-    group = min((run.desired.group for run in rolling), key=groups.index)
+    groups = {run.desired.group for run in down or back_up or rolling}
+    group = next(run.desired.group for run in runs if run.desired.group in groups)
     members = [run for run in runs if run.desired.group == group]
     limit = max(1, min(run.desired.max_unavailable.rounded_down(len(members)) for run in members))
-    return [run for run in members if run.waits_for_turn][: max(0, limit - len(down))]
+    waiting = [run for run in back_up or rolling if run.desired.group == group and run.waits_for_turn]
+    waiting.sort(key=lambda run: not (run.instance and run.instance.status is Status.ERROR))  # Broken ones first.
+    return waiting[: max(0, limit - len(down))]
+
+
+def _needs_turn(run: InstanceRun) -> bool:
+    return run.plan is not None and any(TURN in step.after for step in run.plan.steps)
 
 
 def _rolls(run: InstanceRun) -> bool:

@@ -68,6 +68,7 @@ class Parser:
             selection=selection,
             extras=self._extras(params, entries) if params["on_extra"] != OnExtra.IGNORE and entries else None,
             confirmed_ready=None if confirmed is None else frozenset(self.names(confirmed)),
+            in_batches=confirmed is not None,
             undo=self._undo(params["undo"]) if is_teardown and params.get("undo") is not None else None,
             timeout=params["timeout"],
             **{flag: params[flag] for flag in FLAGS},

@@ -39,6 +39,10 @@ class Roll:
     was_running: bool = True
     boot_disk: str | None = None  # For a replacement: Instance.boot_disk as it was before.
 
+    @property
+    def is_active(self) -> bool:
+        return self.stage in (RollStage.BEGUN, RollStage.UNCONFIRMED)
+
     def text(self) -> str:
         return ".".join((self.id, self.reason.value, self.stage.value, "on" if self.was_running else "off"))
 

@@ -75,6 +75,7 @@ class Request:
     selection: Selection | None = None
     extras: Extras | None = None
     confirmed_ready: frozenset[str] | None = None  # None if a roll needs no confirmation between its batches.
+    in_batches: bool = False  # The task gives `confirmed_ready`. Check mode clears that, but not this.
     adopt: bool = False
     update_existing: bool = True
     recreate_failed: bool = False

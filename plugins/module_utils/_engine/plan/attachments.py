@@ -65,14 +65,16 @@ class AttachmentPlanner:
     def attach(self, after: Sequence[Step | Wait]) -> Step:
         return self._step(Action.ATTACH, after)
 
+    def postpone_expiry(self) -> list[Step]:
+        """Comes before the instance takes the resource, because the task may end before any later step."""
+        old = self.existing.mark.expires if self.existing and self.existing.mark else None
+        is_too_early = old is not None and (self.expires is None or self.expires > old)
+        return self._update_mark(self.waits()) if is_too_early and not self.is_attached else []
+
     def updates(self, after: Sequence[Step | Wait] = ()) -> list[Step]:
         existing = self.existing
-        if not (existing and existing.mark and self.request.owns_for(self.desired, existing)):
-            return []
-        keep = self.wanted.keep if self.request.update_existing else existing.mark.keep
-        mark = replace(existing.mark, keep=keep, expires=self.expires)
-        steps = [] if mark == existing.mark else [self._step(Action.MARK, after, mark=mark)]
-        if self._grows():
+        steps = [] if self.postpone_expiry() else self._update_mark(after)
+        if existing and self._grows():
             steps.append(self._step(Action.GROW, (*after, *self.waits()), difference=self._size_difference(existing)))
         return steps
 
@@ -138,6 +140,14 @@ class AttachmentPlanner:
             )
             return replace(existing.health_error, hint=existing.health_error.hint or hint)
         return None
+
+    def _update_mark(self, after: Sequence[Step | Wait]) -> list[Step]:
+        existing = self.existing
+        if not (existing and existing.mark and self.request.owns_for(self.desired, existing)):
+            return []
+        keep = self.wanted.keep if self.request.update_existing else existing.mark.keep
+        mark = replace(existing.mark, keep=keep, expires=self.expires)
+        return [] if mark == existing.mark else [self._step(Action.MARK, after, mark=mark)]
 
     def _is_attached(self, attachment: Attachment) -> bool:
         return self.instance is not None and self.instance.id in attachment.attached_to

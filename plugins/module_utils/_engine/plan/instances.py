@@ -11,14 +11,14 @@ from typing import Any
 from ..model.capabilities import Timing
 from ..model.desired import DesiredInstance, Goal
 from ..model.errors import Code, ErrorDetail, InstanceError, Stage
-from ..model.marks import Roll, RollStage
+from ..model.marks import Mark, Roll, RollStage
 from ..model.observed import Instance, Kind, ObservedState, Status
 from ..model.plan import TURN, Action, Difference, IncludedAttachment, Plan, Step, Strategy, Wait
 from ..model.request import Request
 from .attachments import AttachmentPlanner
 from .duplicates import oldest, plan_duplicates
 from .ownership import check_deployment, check_writable
-from .roll import REASONS, RollPlanner, RollProgress
+from .roll import REASONS, RollPlanner, RollProgress, with_asked_power
 from .teardown import plan_absent, removal
 
 
@@ -31,6 +31,7 @@ class InstancePlanner:
     compare: Callable[[DesiredInstance, Instance, ObservedState], Iterable[Difference]]
     gets_public_address: Callable[[DesiredInstance], bool]
     has_sent_create: bool  # This run has already asked the cloud to create the instance.
+    deleted_mark: Mark | None  # Of the instance that this run has deleted in order to create it again.
     # The kind and volume name of each of this run's creates that may have a duplicate that no list shows yet.
     may_have_duplicate: frozenset[tuple[Kind, str | None]]
     progress: RollProgress
@@ -83,7 +84,8 @@ class InstancePlanner:
 
     def _plan_new(self, failed: Instance | None) -> Plan:
         # An instance that is created again keeps its expiry.
-        expires = failed.mark.expires if failed and failed.mark else self.desired.expires
+        old_mark = failed.mark if failed else self.deleted_mark
+        expires = old_mark.expires if old_mark else self.desired.expires
         attachments = self._attachments(None, expires)
         if error := _first_error(attachments):
             return Plan(self.desired, failed, error=error)
@@ -91,6 +93,7 @@ class InstancePlanner:
         waits = [*deleted, *(wait for each in attachments for wait in each.waits())]
         first = removal(self.desired, failed, Stage.CREATE) if failed else []
         first += [each.create(deleted) for each in attachments if not each.existing and self._is(each, Timing.BEFORE)]
+        first += [step for each in attachments for step in each.postpone_expiry()]
         included = tuple(
             IncludedAttachment(each.wanted, each.new_mark, each.existing)
             for each in attachments
@@ -99,6 +102,8 @@ class InstancePlanner:
         reason = REASONS.get(self.desired.goal)
         roll = Roll(self.progress.ids[0], reason, RollStage.DONE) if reason else None
         mark = replace(self.request.mark_for(self.desired), expires=expires, roll=roll)
+        if old_mark and self.desired.goal is Goal.REPLACED:
+            mark = replace(mark, group=mark.group or old_mark.group)
         create = self._step(Action.CREATE, Stage.CREATE, None, after=(*first, *waits), mark=mark, included=included)
         steps = [*first, create]
         for each in attachments:
@@ -126,8 +131,7 @@ class InstancePlanner:
             elif each.is_attached:
                 changes += [*each.delete_duplicates(), *each.updates()]
             else:
-                changes.append(each.attach(each.waits()))
-                changes += each.updates()
+                changes += [*each.postpone_expiry(), each.attach(each.waits()), *each.updates()]
         updates, drift = self._updates(
             instance, attachments, [each for each in roll.differences if each not in roll.applied]
         )
@@ -183,11 +187,13 @@ class InstancePlanner:
         if instance.mark is None and self.request.adopt:
             # Without a run, no rollback deletes it. An instance that exists never gains an expiry.
             mark = replace(self.request.mark_for(self.desired), run=None, expires=None)
-        elif instance.mark and self.request.update_existing and self.desired.group not in (None, instance.mark.group):
-            mark = replace(instance.mark, group=self.desired.group)
+        elif instance.mark:
+            mark = with_asked_power(self.request, self.desired, instance.mark)
+            if self.request.update_existing and self.desired.group is not None:
+                mark = replace(mark, group=self.desired.group)
         else:
             return []
-        return [self._step(Action.MARK, Stage.UPDATE, instance, mark=mark)]
+        return [] if mark == instance.mark else [self._step(Action.MARK, Stage.UPDATE, instance, mark=mark)]
 
     def _updates(
         self, instance: Instance, attachments: Sequence[AttachmentPlanner], differences: Iterable[Difference]

@@ -48,7 +48,15 @@ def allows_roll(request: Request, desired: DesiredInstance) -> bool:
 def active_roll(instance: Instance | None) -> Roll | None:
     """The instance's roll, if the instance counts as down."""
     roll = instance.roll if instance else None
-    return roll if roll and roll.stage in (RollStage.BEGUN, RollStage.UNCONFIRMED) else None
+    return roll if roll and roll.is_active else None
+
+
+def with_asked_power(request: Request, desired: DesiredInstance, mark: Mark) -> Mark:
+    """The task that later finishes a roll must not reverse this task's start or stop."""
+    roll = mark.roll
+    if not (roll and roll.is_active and desired.goal in (Goal.STARTED, Goal.STOPPED)) or allows_roll(request, desired):
+        return mark
+    return replace(mark, roll=replace(roll, was_running=desired.goal is Goal.STARTED))
 
 
 @dataclass(frozen=True)
@@ -67,9 +75,9 @@ class RollPlanner:
     @cached_property
     def replaces(self) -> bool:
         may_replace = self.desired.goal is Goal.REPLACED or self.request.on_drift is OnDrift.REPLACE
-        if not (may_replace and self._may_roll):
+        if not (may_replace and self._may_roll and self.desired.template):
             return False
-        if self.progress.was_unmarked and self.request.adopt and self.desired.goal is not Goal.REPLACED:
+        if self._is_being_adopted and self.desired.goal is not Goal.REPLACED:
             return False
         is_broken = self.instance.status is Status.ERROR and Action.REPLACE not in self.progress.finished
         is_half_done = bool(self._active and self._active.boot_disk) and (is_broken or self.instance.boot_disk == "")
@@ -85,6 +93,11 @@ class RollPlanner:
     def error(self) -> ErrorDetail | None:
         if self.replaces and self.progress.was_unmarked:
             message = f"The instance (id {self.instance.id}) was not created by hardened.cloud, so it is not replaced."
+            return ErrorDetail(Code.CONFLICT, message, "Adopt the instance in a task of its own first.")
+        is_due_next = self.request.on_drift is OnDrift.REPLACE and self._cured_by_replacement
+        if self._is_being_adopted and self.request.in_batches and self._disruptions and is_due_next:
+            # The task for the next batch could not tell that this roll has adopted the instance.
+            message = "A later batch of this roll would replace the instance that the task adopts."
             return ErrorDetail(Code.CONFLICT, message, "Adopt the instance in a task of its own first.")
         if self.replaces and self.instance.protected:
             message = "The instance is protected against deletion, so it is not replaced."
@@ -109,17 +122,17 @@ class RollPlanner:
             is_ours = self._active or (roll and roll.stage is RollStage.QUEUED and roll.reason is self._reason)
             return self._last_steps(roll) if roll and is_ours and allows_roll(self.request, self.desired) else []
         begun = self._begun_roll()
-        # An instance that is already down needs no turn.
-        turn = () if self._active or self.progress.has_turn else (TURN,)
+        steps = [*self._disruptions, *self._last_steps(begun)]
         if self.instance.refuses_mark and self.replaces:
-            replacement, *others = self._disruptions
-            return [replace(replacement, mark=self._mark_with(begun), after=turn), *others, *self._last_steps(begun)]
-        steps = []
+            # It goes first, because it is down already, and no mark can tell a later task that it still waits.
+            return [replace(steps[0], mark=self._mark_with(begun)), *steps[1:]]
+        if roll != begun and not self._has_sent_disruption:
+            steps.insert(0, self._mark(RollTask.BEGIN, begun))
+        if self._needs_turn:
+            steps[0] = replace(steps[0], after=(TURN,))
         if self._must_queue:
-            steps.append(self._mark(RollTask.QUEUE, Roll(begun.id, self._reason, RollStage.QUEUED)))
-        if roll != begun and not any(action.is_disruptive for action in self.progress.sent):
-            steps.append(self._mark(RollTask.BEGIN, begun, after=turn))
-        return [*steps, *self._disruptions, *self._last_steps(begun)]
+            steps.insert(0, self._mark(RollTask.QUEUE, Roll(begun.id, self._reason, RollStage.QUEUED)))
+        return steps
 
     @cached_property
     def _disruptions(self) -> list[Step]:
@@ -129,7 +142,7 @@ class RollPlanner:
             is_broken = self.instance.status is Status.ERROR or self.instance.boot_disk == ""
             replacement = self._step(Action.REPLACE, Stage.REPLACE, cures=tuple(self._cured_by_replacement))
             steps.insert(0 if is_broken else len(steps), replacement)
-        has_booted = any(each.is_disruptive for each in self.progress.finished)
+        has_booted = any(each.is_disruptive or each is Action.START for each in self.progress.finished)
         is_up = self.instance.status is not Status.STOPPED
         if not steps and is_up and not has_booted and self._is_due(RollReason.RESTARTED):
             steps.append(self._step(Action.RESTART, Stage.POWER))
@@ -158,6 +171,20 @@ class RollPlanner:
         roll = self.instance.roll
         is_in_roll = roll is not None and roll.stage is not RollStage.DONE
         return not self.request.created(self.instance) and (is_in_roll or not self.request.confirmed_ready)
+
+    @property
+    def _is_being_adopted(self) -> bool:
+        return self.progress.was_unmarked and self.request.adopt
+
+    @property
+    def _has_sent_disruption(self) -> bool:
+        return any(action.is_disruptive for action in self.progress.sent)
+
+    @property
+    def _needs_turn(self) -> bool:
+        """An instance that an unfinished roll left down needs no turn, unless it has come back up since."""
+        is_up = self.instance.status is Status.RUNNING and not self.instance.busy and self.instance.boot_disk != ""
+        return not (self.progress.has_turn or self._has_sent_disruption) and (is_up or not self._active)
 
     @property
     def _must_queue(self) -> bool:
@@ -206,16 +233,17 @@ class RollPlanner:
         return steps
 
     def _ended_roll(self, roll: Roll, was_down: bool) -> Roll | None:
-        confirmed = self.request.confirmed_ready
-        if confirmed is not None:
-            has_just_ended = (
-                any(each.is_disruptive for each in self.progress.sent) or self.desired.name not in confirmed
-            )
-            is_up = self.instance.status is not Status.STOPPED
-            if was_down or (roll.stage is RollStage.UNCONFIRMED and has_just_ended and is_up):
-                return replace(roll, stage=RollStage.UNCONFIRMED, boot_disk=None)
         # Another kind of task may have found the roll before it had done its work.
         is_complete = roll.reason is self._reason or roll.stage is RollStage.UNCONFIRMED or self._has_new_boot_disk
+        if roll.reason is RollReason.REPLACED and not is_complete:
+            # Without this record the roll could look finished, and its rerun would wipe the other instances again.
+            return Roll(roll.id, roll.reason, RollStage.QUEUED)
+        confirmed = self.request.confirmed_ready
+        if confirmed is not None:
+            is_unchecked = self._has_sent_disruption or self.desired.name not in confirmed
+            is_up = self.instance.status is not Status.STOPPED
+            if was_down or (roll.stage is RollStage.UNCONFIRMED and is_unchecked and is_up):
+                return replace(roll, stage=RollStage.UNCONFIRMED, boot_disk=None)
         if roll.reason is RollReason.DRIFT or not is_complete:
             return None
         return Roll(roll.id, roll.reason, RollStage.DONE)

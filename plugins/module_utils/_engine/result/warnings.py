@@ -12,6 +12,7 @@ from ..model.formatting import shorten, some_of
 from ..model.marks import RollStage
 from ..model.plan import Action
 from ..model.request import OnExtra, Request
+from ..plan.roll import REASONS, allows_roll
 from .instances import InstanceResult
 from .outcomes import SUCCESSES, Outcome
 
@@ -19,12 +20,12 @@ from .outcomes import SUCCESSES, Outcome
 def warnings_of(request: Request, result: Record, results: Sequence[InstanceResult]) -> Iterator[str]:
     yield from _drift_warnings(result["instances"])
     yield from _resource_warnings(results)
-    for text, names in (*_roll_warnings(results), *_extra_warnings(request, result)):
+    for text, names in (*_roll_warnings(request, results), *_extra_warnings(request, result)):
         if names:
             yield f"{text}: {some_of(names)}"
 
 
-def _roll_warnings(results: Sequence[InstanceResult]) -> Iterator[tuple[str, list[str]]]:
+def _roll_warnings(request: Request, results: Sequence[InstanceResult]) -> Iterator[tuple[str, list[str]]]:
     yield (
         "The task has no user_data, so these replaced instances may lose the user data that they were created with",
         [each.name for each in results if Action.REPLACE in each.disruptions and not each.desired.has_user_data],
@@ -33,10 +34,22 @@ def _roll_warnings(results: Sequence[InstanceResult]) -> Iterator[tuple[str, lis
         "These instances have no static address, so their public address may change when they restart",
         [each.name for each in results if each.disruptions and each.instance and each.instance.has_ephemeral_address],
     )
-    rolls = [(each, each.instance.roll) for each in results if each.instance and each.outcome is Outcome.UNCHANGED]
+    unfinished, skipped = [], []
+    for each in results:
+        roll = each.instance.roll if each.instance else None
+        if roll is None or each.desired.is_absent or each.outcome not in SUCCESSES:
+            continue
+        if roll.stage is RollStage.BEGUN and not allows_roll(request, each.desired):
+            unfinished.append(each.name)
+        if roll.stage is RollStage.DONE and each.outcome is Outcome.UNCHANGED and each.desired.goal in REASONS:
+            skipped.append(each.name)
     yield (
         "An earlier task did not finish restarting, resizing or replacing these instances. Run that task again",
-        [each.name for each, roll in rolls if roll and roll.stage is RollStage.BEGUN],
+        unfinished,
+    )
+    yield (
+        "An unfinished earlier task has already restarted or replaced these instances, so this task skips them",
+        [] if request.confirmed_ready else skipped,
     )
 
 
