@@ -10,7 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import runner
+from . import commits, runner
 from .chart import chart
 from .model import FULL, SMOKE, Store, Trial
 from .plan import Step, schedule, timetable
@@ -37,6 +37,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only", **part, help="just these rows; may be repeated")
     parser.add_argument("--resume", action="store_true", help="keep the trials that are stored and succeeded")
     parser.add_argument("--ours", action="store_true", help="run no peer or script, and keep their stored figures")
+    parser.add_argument("--against", metavar="COMMIT", help="for the commit- rows; by default, the last release")
     parser.add_argument("--minutes", type=float, default=math.inf, help="start no trial that would end later")
     parser.add_argument("--smoke", action="store_true", help="2 names, a 1 s boot and one run; leaves docs/ alone")
     parser.add_argument("--directory", type=Path, default=ROOT / "build/bench", help="where raw figures are kept")
@@ -44,7 +45,11 @@ def parse_options() -> argparse.Namespace:
     instead.add_argument("--plan", action="store_true", help="print the expected schedule")
     instead.add_argument("--report", action="store_true", help="print and write what is stored")
     instead.add_argument("--profile", **part, help="run our side once under py-spy, with a request timeline")
-    return parser.parse_args()
+    options = parser.parse_args()
+    options.other_commit = commits.resolve(options.against or commits.last_release())
+    if options.against and not options.other_commit:
+        parser.error(f"{options.against} is not a commit of this repository")
+    return options
 
 
 def print_plan(steps: list[Step]) -> None:
@@ -63,6 +68,11 @@ def open_store(directory: Path, *, afresh: bool) -> Store:
     return Store(directory)
 
 
+def is_current(store: Store, trial: Trial, other_commit: str) -> bool:
+    figures = store.load(trial)
+    return bool(figures and not figures.problem and figures.setting.get(commits.SETTING, other_commit) == other_commit)
+
+
 def main() -> int:
     options = parse_options()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # Workers inherit it, and tidy up.
@@ -75,16 +85,22 @@ def main() -> int:
 
     keeps = options.only or options.resume or options.ours or options.plan or options.report
     store = open_store(options.directory.resolve() / scale.name, afresh=not keeps)
-    works = {work for row in rows for work in row.works if not options.ours or work.who in ("module", "role", "ping")}
+    works = {
+        work
+        for row in rows
+        for work in row.works
+        if not options.ours or work.who in ("module", "role", "commit", "ping")
+    }
     trials = {trial for work in works for trial in scale.trials(work)}
-    steps = schedule(scale, {trial for trial in trials if not (options.resume and store.has(trial))})
+    kept = {trial for trial in trials if options.resume and is_current(store, trial, options.other_commit)}
+    steps = schedule(scale, trials - kept)
     if options.plan:
         print_plan(steps)
         return 0
     if not options.report:
         expected = runner.clock(timetable(steps)[1]).strip()
         print(f"{len(steps)} trials, expected to take {expected}. The load is {os.getloadavg()[0]:.1f}.", flush=True)
-        runner.run(steps, Conditions(scale, store, setting()), options.minutes * 60)
+        runner.run(steps, Conditions(scale, store, setting(), options.other_commit), options.minutes * 60)
 
     report = Report(scale, store)
     if not options.report and not options.smoke and options.minutes == math.inf:

@@ -14,11 +14,12 @@ from peers.tasks import peer_task
 from support.playbooks import on_localhost
 from support.sites import CloudFixture
 
-from .model import Work
+from .model import MAX_UNAVAILABLE, Work
 
 _SCRIPTS = Path(__file__).parent / "scripts"
 _PUBLIC_ADDRESS = {"gce": {"public_ip": True}, "linode": {}, "openstack": {"auto_ip": True}}
 _BAD_NAME = "x" * 300
+NEXT_IMAGE = {"gce": "debian-13", "linode": "linode/debian13", "openstack": "cirros-next"}
 
 
 def command(work: Work, names: list[str], cloud: CloudFixture) -> list[str]:
@@ -52,7 +53,19 @@ def _tasks(work: Work, names: list[str], cloud: CloudFixture) -> list[dict[str, 
         }
         return [{"ansible.builtin.include_role": {"name": "hardened.cloud.launch"}, "vars": variables}]
     options = cloud.options([_BAD_NAME] if work.action == "refusal" else names, state=state, **address)
-    return [{f"hardened.cloud.{cloud.profile.module}": options}]
+    return [{f"hardened.cloud.{cloud.profile.module}": each} for each in _options_of_each_task(work, options)]
+
+
+def _options_of_each_task(work: Work, options: dict[str, Any]) -> list[dict[str, Any]]:
+    if work.action == "teardown-all":
+        return [{"all": True, "deployment": "default", "state": "absent"}]
+    if not work.replaces:
+        return [options]
+    image = {"image_family" if work.provider == "gce" else "image": NEXT_IMAGE[work.provider]}
+    options = {**options, **image, "on_drift": "replace"}
+    if work.action == "roll":
+        return [{**options, "max_unavailable": MAX_UNAVAILABLE}]
+    return [{**options, "names": [name]} for name in options["names"]]
 
 
 def _all_at_once(loop: dict[str, Any], count: int) -> list[dict[str, Any]]:

@@ -13,9 +13,12 @@ from lab.linode.knobs import Knobs
 
 SIMULATED = ("gce", "linode", "openstack")
 REAL = "real-openstack"
+MAX_UNAVAILABLE = 5
 
-Who = Literal["module", "role", "loop", "async", "script", "ping"]  # A loop and async are the peer's.
-Action = Literal["launch", "rerun", "teardown", "refusal"]
+# A loop and async are the peer's. A commit is our module as another commit has it.
+Who = Literal["module", "role", "commit", "loop", "async", "script", "ping"]
+# A roll replaces all names in one task. Replacements have a task for each name.
+Action = Literal["launch", "rerun", "teardown", "teardown-all", "refusal", "roll", "replacements"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,14 @@ class Work:
     def key(self) -> str:
         among = f"-among-{self.others}" if self.others else ""
         return f"{self.cloud}-{self.who}-{self.action}-{self.names}{among}"
+
+    @property
+    def is_by_module(self) -> bool:
+        return self.who in ("module", "commit")
+
+    @property
+    def replaces(self) -> bool:
+        return self.action in ("roll", "replacements")
 
     @property
     def runs_once(self) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
-from .model import FULL, REAL, SIMULATED, Scale, Trial, Work
+from .model import FULL, MAX_UNAVAILABLE, REAL, SIMULATED, Action, Scale, Trial, Work
 from .rows import ROWS
 
 # Background: mostly asleep for minutes, and never waited for. Staggered: busy at its start, then waits for a boot.
@@ -50,6 +51,8 @@ def timetable(steps: list[Step]) -> tuple[list[float], float]:
 
 
 def _pace(work: Work) -> Pace:
+    if work.replaces:
+        return "staggered"
     if work.action != "launch" or work.cloud == REAL or work.who == "async":
         return "alone"
     return "background" if work.runs_once else "staggered"
@@ -58,16 +61,18 @@ def _pace(work: Work) -> Pace:
 def _place(trial: Trial) -> tuple[float, ...]:
     work, pace = trial.work, _pace(trial.work)
     cloud = (*SIMULATED, REAL).index(work.cloud)
-    action = ("launch", "rerun", "teardown", "refusal").index(work.action)
+    action = get_args(Action).index(work.action)
     if pace == "background":
         return (0, -work.names)
     if work.names == 1000:  # These overlap only each other: their targets are not about elapsed time.
         return (2.5, trial.run, cloud)
+    if work.replaces:  # These are busy in the middle too, so they overlap only each other. The rows alternate sides.
+        return (4.5, trial.run, cloud, (work.action == "roll") == (trial.run % 2 == 0))
     if pace == "staggered":  # The longest first. The role's logins come last, when no other trial is starting.
         return (1, work.who == "role", -FULL.floor(work), work.who == "role" and work.names, trial.run, cloud)
     if work.cloud == REAL:  # Who goes first alternates.
         return (4, trial.run, work.who == "async", (work.who == "module") == (trial.run % 2 == 0))
-    if work.who in ("module", "ping") and work.action != "launch":
+    if work.who in ("module", "commit", "ping") and work.action != "launch":
         return (2, cloud, action, trial.run)
     return (3 if trial.run == 1 else 5, trial.run, cloud, action)
 
@@ -78,7 +83,9 @@ def _ground(trial: Trial) -> str:
         return REAL
     if work.action == "refusal" or work.names == 3:  # These change nothing, so their runs share a cloud.
         return f"{work.cloud}-{work.action}-{work.others}"
-    side = work.who if work.who in ("module", "role") else "peer"
+    if work.replaces or work.action == "teardown-all":
+        return trial.key
+    side = work.who if work.who in ("module", "role", "commit") else "peer"
     return f"{work.cloud}-{side}-{work.names}-{trial.run}"
 
 
@@ -93,6 +100,9 @@ def _step(trial: Trial, scale: Scale) -> Step:
 def _expected_seconds(work: Work, count: int, scale: Scale) -> float:
     if work.cloud == REAL:
         return 10 + count * _REAL_SECONDS * (1.5 if work.who == "async" else 1)
+    if work.replaces:
+        turns = math.ceil(count / MAX_UNAVAILABLE) if work.action == "roll" else count
+        return 2 + turns * (scale.boot_seconds + 5)
     boot = scale.floor(work) + 2 if work.action == "launch" else 0
     if work.who == "async":
         return 3 + boot + count * _PEER_SECONDS[work.cloud]
@@ -100,4 +110,4 @@ def _expected_seconds(work: Work, count: int, scale: Scale) -> float:
         return count * (boot + _PEER_SECONDS[work.cloud])
     if work.action == "refusal":
         return 1
-    return 2 + boot + count * (0.012 if work.who == "module" else 0.06) + (4 if work.action == "teardown" else 0)
+    return 2 + boot + count * (0.012 if work.is_by_module else 0.06) + (4 if "teardown" in work.action else 0)

@@ -27,6 +27,7 @@ CLOUD_TITLES = {
 WHO_TITLES = {
     "module": "our module",
     "role": "our role",
+    "commit": "other commit",
     "loop": "peer, loop",
     "async": "peer, async",
     "script": "SDK script",

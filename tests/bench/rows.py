@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .model import REAL, SIMULATED, Figures, Work
+from .model import MAX_UNAVAILABLE, REAL, SIMULATED, Figures, Work
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,33 @@ def _simulated(cloud: str) -> list[Row]:
             Work(cloud, "module", "rerun", 3, others=5000),
             Work(cloud, "module", "rerun", 3),
             (at_most(1.5),),
+        ),
+        Row(
+            "roll",
+            f"A roll of 20 with `max_unavailable: {MAX_UNAVAILABLE}`, against four single replacements",
+            "at most 1.15 times",
+            Work(cloud, "module", "roll", 20),
+            Work(cloud, "module", "replacements", 4),
+            (at_most(1.15),),
+        ),
+        Row(
+            "deployment",
+            "Teardown of 50 with `all` and no location, against a teardown by name",
+            "at most 1.2 times",
+            Work(cloud, "module", "teardown-all", 50),
+            Work(cloud, "module", "teardown", 50),
+            (at_most(1.2),),
+        ),
+        *(
+            Row(
+                f"commit-{action}",
+                f"{action.capitalize()} of 50, against another commit",
+                "",
+                Work(cloud, "module", action, 50),
+                Work(cloud, "commit", action, 50),
+                (at_most(math.inf), at_most(math.inf, "requests", "the requests")),
+            )
+            for action in ("launch", "rerun")
         ),
     ]
 

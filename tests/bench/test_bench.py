@@ -8,8 +8,8 @@ import pytest
 from bench.model import FULL, SMOKE, Figures, Store, Trial, Work
 from bench.report import Report, write_section
 from bench.rows import ROWS
-from bench.trials import wrong_holdings
-from lab.cloud import Held
+from bench.trials import wrong_holdings, wrong_roll
+from lab.cloud import Disruption, Held
 
 RUNNING = Held("instance", "1", "a", "here", "running", ips=("127.1.0.1", "127.2.0.1"))
 
@@ -41,6 +41,21 @@ def test_a_row_is_measured_stored_and_not_repeated_on_resume(tmp_path):
 def test_unfinished_work_does_not_count(held):
     assert wrong_holdings([RUNNING], ["a"], 0, "openstack") is None
     assert wrong_holdings(held, ["a"], 0, "openstack")
+
+
+@pytest.mark.parametrize(
+    ("image", "second", "counts"),
+    [
+        ("new", Disruption("b", 2, 3, True, 1), True),
+        ("old", Disruption("b", 2, 3, True, 1), False),
+        ("new", Disruption("b", 1, 3, True, 1), False),
+        ("new", Disruption("b", 2, 3, True, 2), False),
+    ],
+)
+def test_a_roll_counts_only_if_it_wiped_each_instance_once_and_in_turn(image, second, counts):
+    held = [Held("instance", name, name, "here", "running", image=image) for name in "ab"]
+
+    assert (wrong_roll(held, [Disruption("a", 0, 2, True, 1), second], "new", 1) is None) == counts
 
 
 @pytest.mark.parametrize(

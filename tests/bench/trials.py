@@ -12,15 +12,16 @@ from pathlib import Path
 
 from peers.install import admit
 
-from lab.cloud import Held
+from lab.cloud import Disruption, Held
 from lab.gateway import Exchange
 from lab.real_openstack import Deployment
 from lab.ssh import SshServer
 from support import sites
 
-from .commands import command
+from . import commits
+from .commands import NEXT_IMAGE, command
 from .measure import measure
-from .model import REAL, Figures, Scale, Store, Trial, Work
+from .model import MAX_UNAVAILABLE, REAL, Figures, Scale, Store, Trial, Work
 
 _IDENTIFIER = re.compile(r"(?<=/)(operation-[^/]+|bench-\d+|[0-9a-f-]{32,36}|\d+)(?=/|$)")
 _PLACE = re.compile(r"/compute/v1/projects/[^/]+(/(zones|regions)/[^/]+(?=/))?")
@@ -31,6 +32,7 @@ class Conditions:
     scale: Scale
     store: Store
     setting: Mapping[str, str]
+    other_commit: str = ""
 
 
 class Ground:
@@ -50,6 +52,10 @@ class Ground:
         self._open(work)
         for number in range(min(work.others, self._scale.most_others)):
             self._cloud.operator.create_instance(f"other-{number}")
+        if work.who == "commit":
+            root, environment = self._directory / "commit", self._cloud.environment
+            commits.extract(conditions.other_commit, root)
+            environment["ANSIBLE_COLLECTIONS_PATH"] = f"{root}:{environment['ANSIBLE_COLLECTIONS_PATH']}"
         if work.who == "role":
             self._ssh = stack.enter_context(SshServer(self._cloud.backend.hosts, self._cloud.directory))
             self._cloud.environment.update(self._ssh.environment())
@@ -78,20 +84,21 @@ class Ground:
         names = self._scale.names(work)
         if work.cloud == REAL:
             self._open(work)
-        elif work.action in ("rerun", "teardown") and not self._named(names):
-            if work.cloud == "linode" and work.who != "module":
+        elif work.action not in ("launch", "refusal") and not self._named(names):
+            if work.cloud == "linode" and not work.is_by_module:
                 for name in names:
                     self._cloud.operator.create_instance(name)
                 return
-            launch = replace(work, action="launch", who="module" if work.who == "module" else "async")
-            with self._no_boot_time():
+            launch = replace(work, action="launch", who=work.who if work.is_by_module else "async")
+            with self._no_waits():
                 problem = self._attempt(launch, self._directory / "set-up.log", limit=600).problem
             if problem:
                 raise RuntimeError(f"The launch before it failed: {problem}")
 
     def run(self, trial: Trial, limit: float, wrapper: Sequence[str] = ()) -> Figures:
         figures = self._attempt(trial.work, self._conditions.store.path(trial, "log"), limit, wrapper)
-        return replace(figures, setting=self._conditions.setting)
+        other = {commits.SETTING: self._conditions.other_commit} if trial.work.who == "commit" else {}
+        return replace(figures, setting={**self._conditions.setting, **other})
 
     def _attempt(self, work: Work, log: Path, limit: float, wrapper: Sequence[str] = ()) -> Figures:
         cloud, names = self._cloud, self._scale.names(work)
@@ -118,10 +125,13 @@ class Ground:
 
     def _wrong_end(self, work: Work, names: list[str], before: dict[str, Held]) -> str | None:
         held = self._cloud.held()
-        wanted = names if work.action in ("launch", "rerun") else []
+        wanted = names if work.action in ("launch", "rerun") or work.replaces else []
         problem = wrong_holdings(held, wanted, min(work.others, self._scale.most_others), work.provider)
         if not problem and work.action == "rerun" and self._named(names) != before:
             return "the rerun changed the instances"
+        if not problem and work.replaces:
+            limit = MAX_UNAVAILABLE if work.action == "roll" else 1
+            return wrong_roll(held, self._cloud.operator.disruptions(), NEXT_IMAGE[work.provider], limit)
         if not problem and self._ssh and not {login.name for login in self._ssh.logins} >= set(names):
             return "not every host saw a login"
         return problem
@@ -131,10 +141,15 @@ class Ground:
         return {each.name: each for each in self._cloud.held("instance") if each.name in wanted}
 
     @contextlib.contextmanager
-    def _no_boot_time(self) -> Iterator[None]:
-        self._cloud.backend.settings.boot_seconds = 0
+    def _no_waits(self) -> Iterator[None]:
+        """A launch that is not timed need not wait for a boot, or for Linode's limit on creates."""
+        backend = self._cloud.backend
+        limits = backend.account.knobs.rate_limits if backend.provider == "linode" else {}
+        lifted = {bucket: limits.pop(bucket) for bucket in limits.keys() & {"create_instance"}}
+        backend.settings.boot_seconds = 0
         yield
-        self._cloud.backend.settings.boot_seconds = self._scale.boot_seconds
+        backend.settings.boot_seconds = self._scale.boot_seconds
+        limits.update(lifted)
 
 
 def wrong_holdings(held: list[Held], names: list[str], others: int, provider: str) -> str | None:
@@ -152,6 +167,16 @@ def wrong_holdings(held: list[Held], names: list[str], others: int, provider: st
     ids = {each.id for each in instances}
     strays = [each for each in rest if each.kind != "instance" and each.attached_to not in ids]
     return f"{len(strays)} resources belong to no instance, such as {strays[0]}" if strays else None
+
+
+def wrong_roll(held: list[Held], disruptions: list[Disruption], image: str, limit: int) -> str | None:
+    """Each instance must have been replaced once, and no more than `limit` may have been down at a time."""
+    for instance in (each for each in held if each.kind == "instance"):
+        wipes = sum(each.wipes for each in disruptions if each.name == instance.name)
+        if (instance.image, wipes) != (image, 1):
+            return f"{instance.name} has the image {instance.image}, and was wiped {wipes} times"
+    most = max(sum(each.began <= outage.began < each.ended for each in disruptions) for outage in disruptions)
+    return f"{most} instances were down at once" if most > limit else None
 
 
 def _kind(exchange: Exchange) -> str:
