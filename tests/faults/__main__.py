@@ -22,6 +22,7 @@ from .scenarios import SCENARIOS
 from .trial import KINDS, REAL, CleanRun, Trial, Verdict
 
 ENDINGS = ("succeeded", "warned", "failed", "unknown", "killed")
+SHARES = {"kill": 4}  # In a sample, kills get as many trials as the four other kinds together.
 CleanRuns = dict[tuple[str, str, bool], CleanRun]  # By the arguments of run_cleanly.
 
 
@@ -53,8 +54,8 @@ def main() -> int:
 
 
 def _replay(trial: Trial) -> int:
-    verdict = carry_out(trial, run_cleanly(trial.cloud, trial.scenario) if trial.kind == "refused-read" else None)
-    shown = {key: verdict.result.get(key) for key in ("instances", "leftovers", "kept", "warnings")}
+    verdict = carry_out(trial, run_cleanly(trial.cloud, trial.scenario) if trial.needs_clean_run else None)
+    shown = {key: verdict.result.get(key) for key in ("instances", "extra", "leftovers", "kept", "warnings")}
     print(*verdict.requests, json.dumps(shown), verdict.result.get("msg", ""), sep="\n")
     print(f"{verdict.hits} of {len(trial.events)} events took place. The task's ending is: {verdict.ending}.")
     _print_findings(verdict)
@@ -83,6 +84,7 @@ def _trials(clean_runs: CleanRuns, options: argparse.Namespace) -> dict[tuple[st
         for scenario in _scenarios(cloud, kind, options):
             task = cloud, scenario, clean_runs[cloud, scenario, kind == "other-user"].points
             candidates = {
+                "kill": campaign.kill(*task),
                 "one-fault": campaign.one_fault(*task, options.every_policy),
                 "multi-fault": campaign.multi_fault(*task, options.multi_faults, options.seed),
                 "refused-read": campaign.refused_read(*task),
@@ -97,7 +99,8 @@ def _run(
 ) -> Iterator[Verdict]:
     """A trial whose events all miss does not count, and the next one of its cloud and kind runs in its place."""
     total = sum(map(len, trials.values()))
-    turns = [key for turn in range(total) for key, each in trials.items() if turn < len(each)][: options.sample]
+    places = [(turn / SHARES.get(key[1], 1), key) for key, each in trials.items() for turn in range(len(each))]
+    turns = [key for _place, key in sorted(places, key=lambda each: each[0])][: options.sample]
     print(f"Running {len(turns)} of the campaign's {total} trials.", flush=True)
     waiting = {key: iter(each) for key, each in trials.items()}
     spares = list(waiting.values()) if options.sample else []  # For a cloud and kind that has no trial left.

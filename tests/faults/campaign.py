@@ -10,9 +10,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from .other_user import changes_on
 from .points import Point
 from .scenarios import SCENARIOS
-from .trial import FAULTS, POLICIES, REAL, REFUSED_READS, TRANSIENT, Trial
+from .trial import FAULTS, KILLS, POLICIES, REAL, REFUSED_READS, TRANSIENT, Trial
 
-FAULTS_ON_THE_REAL_CLOUD = ("refused", "error_after", "dropped", "killed")
+FAULTS_ON_THE_REAL_CLOUD = ("refused", "error_after", "dropped")
+SCENARIOS_ON_THE_REAL_CLOUD = [
+    "launch",
+    "update",
+    "teardown",
+    *(key for key, each in SCENARIOS.items() if each.is_fleet),
+]
+# After one of these, a roll can wipe or resize what is not its own. The other scenarios cover the other changes.
+CHANGES_DURING_A_ROLL = ("replace_instance", "clone_instance", "extend_instance")
 COLLECTIONS = {
     "instance": ("/instances/*", "/servers/*"),
     "volume": ("/disks/*", "/volumes/*"),
@@ -22,10 +30,18 @@ COLLECTIONS = {
 
 def scenarios_for(cloud: str, kind: str) -> list[str]:
     if cloud == REAL:
-        return ["launch", "update", "teardown"] if kind == "one-fault" else []
+        return SCENARIOS_ON_THE_REAL_CLOUD if kind in ("kill", "one-fault") else []
     if kind == "refused-read":
         return list(SCENARIOS)
     return [title for title, scenario in SCENARIOS.items() if not scenario.writes_nothing]
+
+
+def kill(cloud: str, scenario: str, points: Sequence[Point]) -> Iterator[Trial]:
+    """A kill before and after each write. On a simulator, each also with lists that hide the last writes."""
+    turns = itertools.cycle(_policies(scenario))
+    for point, event, lag in itertools.product(points, KILLS, (0,) if cloud == REAL else (0, 7)):
+        if point.is_write:
+            yield Trial(cloud, scenario, next(turns), ((event, point),), lag)
 
 
 def one_fault(cloud: str, scenario: str, points: Sequence[Point], every_policy: bool = False) -> Iterator[Trial]:
@@ -37,6 +53,8 @@ def one_fault(cloud: str, scenario: str, points: Sequence[Point], every_policy: 
     for point, fault in itertools.product(points, FAULTS_ON_THE_REAL_CLOUD if cloud == REAL else FAULTS):
         if (fault == "expired_token" and not point.has_token) or (cloud == REAL and not point.is_write):
             continue
+        if fault in KILLS and point.is_write:
+            continue  # These are a kind of their own.
         can_fail = fault in ("refused", "gone") and (point.is_write or point.after > 0) and cloud != REAL
         for policy in _policies(scenario) if every_policy or can_fail else [next(turns)]:
             yield Trial(cloud, scenario, policy, ((fault, point),))
@@ -70,7 +88,7 @@ def other_user(cloud: str, scenario: str, points: Sequence[Point]) -> Iterator[T
     # The first requests only log in and look up references, so a change before any of them is the same change.
     first_write = next(index for index, point in enumerate(points) if point.is_write)
     points = [points[0], *points[max(1, first_write - 3) :]]
-    for change in changes_on(cloud):
+    for change in CHANGES_DURING_A_ROLL if SCENARIOS[scenario].rolls else changes_on(cloud):
         for point in points:
             yield Trial(cloud, scenario, chance.choice(_policies(scenario)), ((change, point),))
             path = point.signature.partition("?")[0]
@@ -92,4 +110,4 @@ def spread(trials: Iterable[Trial], seed: int) -> list[Trial]:
 def _policies(scenario: str) -> Sequence[str]:
     if SCENARIOS[scenario].volume_quota is not None:
         return ["rollback_all"]
-    return POLICIES if SCENARIOS[scenario].state in ("present", "stopped") else ["keep"]
+    return POLICIES if SCENARIOS[scenario].state in ("present", "stopped", "replaced") else ["keep"]

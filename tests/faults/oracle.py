@@ -44,13 +44,14 @@ def no_duplicates(names: Sequence[str], now: Snapshot, ignored: Collection[str])
 
 
 def result_is_true(names: Sequence[str], result: Result, before: Snapshot, now: Snapshot) -> Iterator[str]:
-    listed = {each["id"] for instance in result["instances"] for each in instance["resources"]}
+    records = [*result["instances"], *result["extra"]]
+    listed = {each["id"] for instance in records for each in instance["resources"]}
     for each in now.resources:
         if each.id not in before.ids | listed and owner(each, now, names) not in result["summary"]["unknown"]:
             yield f"b: the result hides {each.kind} {each.name}"
     for missing in listed - now.ids:
         yield f"b: the result lists {missing}, which does not exist"
-    for instance in result["instances"]:
+    for instance in records:
         new = [each for each in resources_of(instance["name"], now) if each.id not in before.ids]
         if new and instance["outcome"] in ("failed", "rolled_back", "skipped", "unchanged"):
             yield f"b: {instance['name']} is called {instance['outcome']}, but has a new {new[0].kind}"
@@ -136,6 +137,8 @@ def theirs_is_kept(theirs: Sequence[Held], must_stay_put: bool, now: Snapshot) -
         found = now.find(each.id)
         if found is None:
             yield f"k: the other user's {each.kind} {each.name} is gone"
+        elif each.kind == "instance" and (found.boot_disk, found.size) != (each.boot_disk, each.size):
+            yield f"k: the other user's instance {each.name} was wiped or resized"
         elif must_stay_put and found.attached_to != each.attached_to:
             yield f"k: the other user's {each.kind} {each.name} was {'attached' if found.attached_to else 'detached'}"
 
@@ -172,7 +175,7 @@ def _comparable(result: Result) -> dict[str, Any]:
     facts = {"changed": result["changed"], "failed": bool(result["errors"])}
     for key in ("leftovers", "kept"):
         facts[key] = sorted((each["kind"], str(each["instance"])) for each in result[key])
-    for instance in result["instances"]:
+    for instance in (*result["instances"], *result.get("extra", ())):
         own = {key: instance.get(key) for key in ("outcome", "status", "group", "deployment", "location")}
         own.update({f"having {key}": bool(instance[key]) for key in ("id", "public_ip", "private_ip", "ipv6")})
         own["resources"] = sorted((each["kind"], each.get("created")) for each in instance["resources"])

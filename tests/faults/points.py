@@ -11,7 +11,7 @@ from lab.faults import token_of
 from lab.gateway import Exchange, Gateway
 from lab.wire import Request
 
-ID_IN_PATH = re.compile(r"(?<=/)(?:[0-9a-f-]{32,}|[\d.]+|web\d[^/]*|operation-[^/]*)(?=/|$)")
+ID_IN_PATH = re.compile(r"(?<=/)(?:[0-9a-f-]{32,}|[\d.]+|web\d[^/]*|(?:operation|req)-[^/]*)(?=/|$)")
 PAGING = {"alt", "fields", "requestId", "maxResults", "page", "page_size"}
 
 

@@ -6,32 +6,37 @@ import contextlib
 import json
 import queue
 import tempfile
+import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lab.cloud import Held
+from lab.cloud import Held, Settings
 from lab.faults import Fault, RefusedRead, token_of
+from lab.gateway import Forward
+from lab.wire import Request, Response
 from support import sites
 from support.modules import ModuleProcess
 from support.results import check_shape
 from support.sites import CloudFixture
 
-from . import oracle
+from . import fleet_oracle, oracle
 from .other_user import CHANGES, OtherUser
-from .points import Point, endpoint_of, points_of
+from .pause import Pause
+from .points import Point, endpoint_of, points_of, signature_of
 from .scenarios import NEIGHBOUR, OTHER_IMAGE, OWN_PORT, SCENARIOS, USER_DATA, Scenario
 from .snapshots import Snapshot, settings_asked_by, take_snapshot
-from .trial import REAL, REFUSED_READS, TRANSIENT, CleanRun, Trial, Verdict
+from .trial import KILLS, REAL, REFUSED_READS, TRANSIENT, CleanRun, Trial, Verdict
 
 SPEED = 10
 TIMEOUT = 300
 # The task's timeout, as much again for a rollback, and the time for which a silent cloud is waited for.
 DEADLINE = 2 * TIMEOUT + 120
-OK_OUTCOMES = ("created", "updated", "deleted", "unchanged")
+OK_OUTCOMES = ("created", "updated", "replaced", "deleted", "unchanged")
 
 Sabotage = Callable[[], None]
 
@@ -39,27 +44,28 @@ Sabotage = Callable[[], None]
 def run_cleanly(cloud: str, scenario: str, one_name: bool = False) -> CleanRun:
     with _prepared(Trial(cloud, scenario, "rollback_all"), one_name) as run:
         first = len(run.cloud.gateway.log)
+        run.cloud.gateway.interceptors.append(run.count_write)
         result = json.loads(run.start().finish()[0])
         points = points_of(run.cloud.gateway.log[first:])
     if run.scenario.volume_quota is None:
         assert not result.get("failed"), f"{cloud} {scenario}: {result['msg']}"
-        return CleanRun(points, result)
+        return CleanRun(points, result, run.writes)
     assert result["summary"]["rolled_back"], f"{cloud} {scenario}: {result['msg']}"
     # The launch has its own scenario, so this one begins after the last write that is not the rollback's.
     first_delete = next(index for index, point in enumerate(points) if point.signature.startswith("DELETE"))
     last_create = max(index for index, point in enumerate(points[:first_delete]) if point.is_write)
-    return CleanRun(points[last_create + 1 :], result)
+    return CleanRun(points[last_create + 1 :], result, run.writes)
 
 
 def carry_out(trial: Trial, clean: CleanRun | None = None, sabotage: Sabotage | None = None) -> Verdict:
-    """Only a trial with a refused read needs the clean run. `sabotage` plants a bug in the module's process."""
+    """`clean` must be given if the trial needs a clean run. `sabotage` plants a bug in the task and its rerun."""
     verdict = Verdict(trial)
     try:
         with _prepared(trial, one_name=trial.kind == "other-user") as run:
             verdict.violations += run.run_task(verdict, clean, sabotage)
             # An event that missed, or a task that wrote nothing, leaves nothing new to recover from.
             if verdict.hits and (run.has_written or run.other_user):
-                verdict.violations += run.recover()
+                verdict.violations += run.recover(verdict, clean, sabotage)
     except Exception:
         # A run that cannot be judged counts as a violation, and must not end the campaign.
         verdict.violations.append(f"g: {traceback.format_exc()[-2000:]}")
@@ -77,7 +83,8 @@ def _prepared(trial: Trial, one_name: bool) -> Iterator[_Run]:
             opened = sites.simulated(trial.cloud, Path(directory), speed=SPEED)
         with opened as cloud:
             # A real server costs seconds of CPU. With one name, the other user's change is also easier to replay.
-            yield _Run(trial, scenario.for_one_name() if one_name or trial.cloud == REAL else scenario, cloud)
+            one_name = one_name or (trial.cloud == REAL and not scenario.is_fleet)
+            yield _Run(trial, scenario.for_one_name() if one_name else scenario, cloud)
 
 
 class _Run:
@@ -87,12 +94,16 @@ class _Run:
         self.secrets = [USER_DATA.split()[-1], *self._log_in_with_secrets()]
         self.other_user: OtherUser | None = None
         self.has_written = False
+        self._pause: Pause | None = None
+        self.writes: Counter[str] = Counter()  # The task's writes that the cloud accepted, by signature.
+        self._lock = threading.Lock()
         self._running: queue.Queue[ModuleProcess] = queue.Queue()
         others = {each.id for each in self._set_up()}
         self.before = take_snapshot(cloud)
         others.update(each.id for each in oracle.resources_of(NEIGHBOUR, self.before))
         self.bystanders = replace(self.before, resources=[each for each in self.before.resources if each.id in others])
         self.ignored = others  # No resource with one of these ids counts as the task's.
+        self._wipes_asked_for = int(scenario.wipes)
 
     def start(self, sabotage: Sabotage | None = None, **options: Any) -> ModuleProcess:
         cloud, module = self.cloud, self.cloud.profile.module
@@ -103,17 +114,25 @@ class _Run:
             arguments.update(timeout=TIMEOUT, on_failure=self.trial.policy)
         return ModuleProcess(module, {**arguments, **options}, cloud.environment, cloud.speed, sabotage)
 
+    def count_write(self, request: Request, forward: Forward) -> Response | None:
+        response = forward(request)
+        if response and response.status < 400 and self.cloud.backend.is_write(request):
+            with self._lock:
+                self.writes[signature_of(request)] += 1
+        return response
+
     def run_task(self, verdict: Verdict, clean: CleanRun | None, sabotage: Sabotage | None) -> Iterator[str]:
         cloud, gateway, first = self.cloud, self.cloud.gateway, len(self.cloud.gateway.log)
         interceptors = [self._interceptor(event, point) for event, point in self.trial.events]
-        gateway.interceptors += interceptors
+        gateway.interceptors += [*interceptors, self.count_write]
         began = time.monotonic()
         self._running.put(module := self.start(sabotage, _ansible_verbosity=4))
         output, errors = module.finish()
         if (time.monotonic() - began) * cloud.speed > DEADLINE:
             yield "g: the task ran past its deadline"
         hits = [event for (event, _point), each in zip(self.trial.events, interceptors, strict=True) if each.hit]
-        if "late" in hits or "killed" in hits:
+        is_killed = any(event in KILLS for event in hits)
+        if "late" in hits or is_killed:
             time.sleep(self.api_timeout + 0.2 if "late" in hits else 0.1)  # A request that was under way arrives.
         gateway.interceptors.clear()
         requests = gateway.log[first:]
@@ -125,8 +144,10 @@ class _Run:
         if self.other_user:
             verdict.excused += self._hand_over(self.other_user, bool(json.loads(output).get("failed")))
         now = take_snapshot(cloud, self.ignored - self.bystanders.ids)
+        if self.scenario.wipes and (not output or json.loads(output).get("failed")):
+            now = now.without_boot_disks()
         yield from self._judge_cloud(now, first)
-        if "killed" in hits and not output:
+        if is_killed and not output:
             verdict.ending = "killed"
             return
         verdict.result = result = json.loads(output)
@@ -145,26 +166,50 @@ class _Run:
         if self.scenario.state is not None:
             yield from self._judge_result(verdict, hits, now)
 
-    def recover(self) -> Iterator[str]:
+    def recover(self, verdict: Verdict, clean: CleanRun | None, sabotage: Sabotage | None) -> Iterator[str]:
         """Each run has a working directory of its own, and shares nothing with the last but the cloud."""
-        cloud, names, first = self.cloud, self.scenario.names, len(self.cloud.gateway.log)
+        cloud, scenario, first = self.cloud, self.scenario, len(self.cloud.gateway.log)
+        if not (scenario.repeats and verdict.ending in ("succeeded", "warned")):
+            if scenario.repeats and clean and self._has_done_everything(clean):
+                verdict.excused.append("n: the cloud had carried out the task's last write, so the rerun is a new roll")
+                self._wipes_asked_for += 1
+            yield from self._rerun(sabotage)
+        # The other scenarios show that a teardown finds everything. Without one, a fleet's trial costs a fifth less.
+        if not (scenario.is_fleet or scenario.options.get("purge_volumes")):
+            cloud.run(list(scenario.names), state="absent", purge_volumes=True)
+        now = take_snapshot(cloud)
+        yield from self._judge_others(now, first)
+        left = [each for each in now.resources if each.id not in self.ignored and each.name != OWN_PORT]
+        if scenario.is_fleet:
+            left = [
+                each
+                for each in left
+                if each.id not in self.before.ids and not (each.attached_to or each.kind == "instance")
+            ]
+        if left and not self.other_user:
+            yield f"f: these are left over: {sorted(each.name for each in left)}"
+
+    def _rerun(self, sabotage: Sabotage | None) -> Iterator[str]:
+        cloud, first = self.cloud, len(self.cloud.gateway.log)
         if self.scenario.volume_quota is not None:
             cloud.operator.allow("volume", 10)
-        rerun = cloud.finish(self.start(on_failure="keep"))
+        cloud.gateway.interceptors += [self._pause] if self._pause else []
+        rerun = cloud.finish(self.start(sabotage, on_failure=self.trial.policy if self.scenario.is_fleet else "keep"))
+        if self._pause:
+            self._pause.end()
         now = take_snapshot(cloud)
         # After another user's change a rerun may rightly refuse, so it only has to leave their resources alone.
         if not self.other_user:
             yield from (f"f: after the rerun, {each[3:]}" for each in self._judge_settings(rerun, now))
             if rerun.failed:
                 yield f"f: the rerun did not finish the job: {rerun['msg']}"
-        yield from self._judge_cloud(now, first)
-        if not self.scenario.options.get("purge_volumes"):
-            cloud.run(list(names), state="absent", purge_volumes=True)
-            now = take_snapshot(cloud)
-            yield from self._judge_others(now, first)
-        left = [each.name for each in now.resources if each.id not in self.ignored and each.name != OWN_PORT]
-        if left and not self.other_user:
-            yield f"f: the teardown left {sorted(left)}"
+        yield from self._judge_cloud(now.without_boot_disks() if self.scenario.wipes and rerun.failed else now, first)
+
+    def _has_done_everything(self, clean: CleanRun) -> bool:
+        """Whether the cloud accepted every write of a clean run, and shows the whole job as done."""
+        now = take_snapshot(self.cloud)
+        faults = (fault for name in self.scenario.names for fault in self._judge_instance(name, (), now))
+        return self.writes >= clean.writes and not any(faults)
 
     def _set_up(self) -> list[Held]:
         """Fill the cloud for the scenario, and return the resources that have no mark."""
@@ -177,8 +222,10 @@ class _Run:
             operator.make("network", "/ports", "port", {"name": OWN_PORT, "network_id": network["id"]})
             if scenario.has_drift:
                 operator.create_image(OTHER_IMAGE["openstack"]["image"])
-        if scenario.before:
-            cloud.ok(**scenario.before.arguments(cloud))
+        with self._no_boot_time():
+            self._launch(scenario.before)
+        if scenario.stopped and (instance := cloud.instances().get(scenario.stopped)):
+            operator.stop(instance)
         if scenario.deleted_by_hand:
             operator.delete(cloud.instances()[scenario.deleted_by_hand])
         if scenario.volume_quota is not None:
@@ -187,6 +234,18 @@ class _Run:
             cloud.backend.settings.skipped += self.trial.list_lag  # The lists then show the set-up.
             cloud.backend.settings.list_lag = self.trial.list_lag
         return unmarked
+
+    @contextlib.contextmanager
+    def _no_boot_time(self) -> Iterator[None]:
+        settings = Settings() if self.trial.cloud == REAL else self.cloud.backend.settings
+        usual, settings.boot_seconds = settings.boot_seconds, 0
+        yield
+        settings.boot_seconds = usual
+
+    def _launch(self, scenario: Scenario | None) -> None:
+        if scenario:
+            self._launch(scenario.before)
+            self.cloud.ok(**scenario.arguments(self.cloud))
 
     def _interceptor(self, event: str, point: Point) -> Fault | RefusedRead | OtherUser:
         gateway = self.cloud.gateway
@@ -203,10 +262,12 @@ class _Run:
         return Fault(event, gateway, is_due, self.api_timeout + 0.1, self._kill)
 
     def _resources_of_first_name(self) -> list[Held]:
-        return oracle.resources_of(self.scenario.names[0], Snapshot(self.cloud.held(), {}), self.ignored)
+        return oracle.resources_of(self.scenario.selected[0], Snapshot(self.cloud.held(), {}), self.ignored)
 
     def _kill(self) -> None:
         self._running.put(module := self._running.get())
+        if self.trial.kind == "kill" and self.trial.cloud != REAL:
+            self._pause = Pause(self.cloud.gateway)
         module.process.kill()
 
     def _hand_over(self, user: OtherUser, has_failed: bool) -> Iterator[str]:
@@ -226,16 +287,30 @@ class _Run:
                 user.taken = []
 
     def _judge_cloud(self, now: Snapshot, first_request: int) -> Iterator[str]:
-        yield from oracle.no_duplicates(self.scenario.names, now, self.ignored)
+        yield from oracle.no_duplicates(self.scenario.selected, now, self.ignored)
         yield from self._judge_others(now, first_request)
         if self.scenario.writes_nothing and self.has_written:
             yield "d: a task that must only read sent a write"
         gone = self.other_user.target if self.other_user else None
         before = [each for each in self.before.resources if not gone or gone.id not in (each.id, each.attached_to)]
-        if self.scenario.state != "absent":
-            yield from oracle.nothing_lost(before, now)
-        elif not self.scenario.options.get("purge_volumes"):
-            yield from oracle.nothing_lost([each for each in before if each.kind == "volume"], now)
+        doomed = {each.id for name in self.scenario.deleted for each in oracle.resources_of(name, self.before)}
+        keeps_volumes = not self.scenario.options.get("purge_volumes")
+        kept = [each for each in before if each.id not in doomed or (each.kind == "volume" and keeps_volumes)]
+        yield from oracle.nothing_lost(kept, now)
+        if self.scenario.is_fleet and not self.other_user:
+            yield from self._judge_fleet([each for each in kept if each.kind in ("address", "volume")], now)
+
+    def _judge_fleet(self, attachments: list[Held], now: Snapshot) -> Iterator[str]:
+        """These promises hold however a run ends. The cloud's record covers the task and its rerun together."""
+        scenario, record = self.scenario, self.cloud.operator.disruptions()
+        yield from fleet_oracle.keeps_its_owner(attachments, self.before, now)
+        running = set(scenario.names) - {scenario.stopped, *scenario.deleted}
+        limit = scenario.options.get("max_unavailable", 1) if scenario.rolls else 0
+        yield from fleet_oracle.few_are_down(record, running, limit)
+        yield from fleet_oracle.not_wiped_again(fleet_oracle.count_wipes(record), self._wipes_asked_for)
+        if not all(map(now.instance, scenario.extras)):
+            for name in scenario.names:
+                yield from (f"o: an extra is deleted, and {each[3:]}" for each in self._judge_instance(name, (), now))
 
     def _judge_others(self, now: Snapshot, first_request: int) -> Iterator[str]:
         yield from oracle.untouched(self.bystanders, now, self.cloud.gateway.log[first_request:])
@@ -245,7 +320,7 @@ class _Run:
 
     def _judge_result(self, verdict: Verdict, hits: list[str], now: Snapshot) -> Iterator[str]:
         result, trial = verdict.result, self.trial
-        yield from oracle.result_is_true(self.scenario.names, result, self.before, now)
+        yield from oracle.result_is_true(self.scenario.selected, result, self.before, now)
         yield from oracle.changed_is_true(result, self.before, now)
         # A warning can stand in for drift that could not be read. It never stands in for a change that was not made.
         if not (verdict.ending == "warned" and self.scenario.has_drift):
@@ -255,6 +330,9 @@ class _Run:
         if len(hits) <= 1 and transient.issuperset(hits) and result["errors"] and not must_fail:
             yield "e: a transient fault failed the task"
         only_a_write_refused = hits == ["refused"] and trial.events[0][1].is_write and not must_fail
+        # A rollback after the first extra is deleted would leave the fleet short.
+        if any(error["name"] in self.scenario.extras for error in result["errors"]):
+            return
         if len(trial.events) <= 1 and (only_a_write_refused or transient.issuperset(hits)):
             yield from oracle.rolled_back(result, trial.policy, self.before, now)
 
@@ -266,15 +344,29 @@ class _Run:
             yield from self._judge_settings(verdict.result, now)
 
     def _judge_settings(self, result: dict[str, Any], now: Snapshot) -> Iterator[str]:
+        """A task that succeeds answers for every name that it should have selected, also one that it does not list."""
+        records = {each["name"]: each for each in (*result["instances"], *result["extra"])}
+        for name in self.scenario.selected:
+            record = records.get(name)
+            if not result["errors"] or (record and record["outcome"] in OK_OUTCOMES):
+                drift = record["drift"] if record and self.scenario.has_drift else []
+                yield from self._judge_instance(name, {each["option"].split(".")[0] for each in drift}, now)
+
+    def _judge_instance(self, name: str, drift: Collection[str], now: Snapshot) -> Iterator[str]:
         scenario = self.scenario
-        for instance in (each for each in result["instances"] if each["outcome"] in OK_OUTCOMES):
-            name = instance["name"]
-            if scenario.state == "absent":
-                yield from oracle.is_deleted(name, not scenario.options.get("purge_volumes"), now, self.ignored)
-            else:
-                asked = settings_asked_by(scenario.options_for(name, self.cloud), self.cloud.profile)
-                drift = {each["option"].split(".")[0] for each in instance["drift"] if scenario.has_drift}
-                yield from oracle.has_settings(name, asked, drift, now, self.ignored)
+        if name in scenario.deleted:
+            yield from oracle.is_deleted(name, not scenario.options.get("purge_volumes"), now, self.ignored)
+            return
+        options = scenario.options_for(name, self.cloud)
+        asked = settings_asked_by(options, self.cloud.profile)
+        if name == scenario.stopped:
+            asked["state"] = "stopped"
+        yield from oracle.has_settings(name, asked, drift, now, self.ignored)
+        if scenario.is_fleet and not self.other_user:
+            yield from fleet_oracle.has_what_it_had(name, self.before, now)
+            wipes = fleet_oracle.count_wipes(self.cloud.operator.disruptions())[name]
+            image = options.get("image") or options["image_family"]
+            yield from fleet_oracle.has_boot_disk(name, image, wipes, self._wipes_asked_for, now)
 
     def _log_in_with_secrets(self) -> list[str]:
         """Choose the way of logging in whose token can be renewed, and return what must never be shown."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import io
 import json
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -15,6 +16,8 @@ import requests
 from ansible.module_utils.basic import AnsibleModule
 from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
+
+from .scenarios import OTHER_DEPLOYMENT
 
 Send = Callable[[], Response]
 
@@ -66,13 +69,43 @@ def deny_any_change() -> None:
 
 def ignore_firewall_and_groups() -> None:
     """Accept the options that protect an instance, and do nothing with them."""
-    initialise = AnsibleModule.__init__
+    _override(firewall=None, security_groups=None)
 
-    def initialise_and_forget(self: AnsibleModule, *args: Any, **kwargs: Any) -> None:
-        initialise(self, *args, **kwargs)
-        self.params.update(dict.fromkeys(self.params.keys() & {"firewall", "security_groups"}))
 
-    AnsibleModule.__init__ = initialise_and_forget
+def purge_kept_volumes() -> None:
+    _override(purge_volumes=True)
+
+
+def take_all_down_at_once() -> None:
+    _override(max_unavailable="100%")
+
+
+def start_stopped_instances() -> None:
+    _override(state="started")
+
+
+def select_another_deployment() -> None:
+    _override(deployment=OTHER_DEPLOYMENT)
+
+
+def prune_before_the_launch() -> None:
+    """Delete the extras, and never get as far as the new name."""
+    _override(names=["web3"])
+
+
+def forget_an_unfinished_roll() -> None:
+    """OpenStack: until the first write, read every roll in a mark as finished."""
+    has_written = False
+
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        nonlocal has_written
+        has_written = has_written or (request.method != "GET" and "/servers/" in request.path_url)
+        reply = send()
+        if has_written or "/servers/" not in request.path_url:
+            return reply
+        return _reply(request, reply.status_code, json.loads(re.sub(r"\.(queued|begun)\.", ".done.", reply.text)))
+
+    _intercept(handle)
 
 
 def take_a_refused_list_for_empty() -> None:
@@ -100,6 +133,16 @@ def trust_the_last_list() -> None:
         return reply
 
     _intercept(handle)
+
+
+def _override(**options: Any) -> None:
+    initialise = AnsibleModule.__init__
+
+    def initialise_and_override(self: AnsibleModule, *args: Any, **kwargs: Any) -> None:
+        initialise(self, *args, **kwargs)
+        self.params.update({option: value for option, value in options.items() if option in self.params})
+
+    AnsibleModule.__init__ = initialise_and_override
 
 
 def _intercept(handle: Callable[[PreparedRequest, Send], Response]) -> None:

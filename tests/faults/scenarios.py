@@ -8,8 +8,9 @@ from typing import Any
 from support.sites import CloudFixture
 
 USER_DATA = "#cloud-config\npassword: Tr0ub4dor-in-user-data\n"
-# This name is like the task's names. It belongs to the same deployment, and no task may touch it.
+# This name is like the task's names. No task selects it, and none may touch it.
 NEIGHBOUR = "web10"
+OTHER_DEPLOYMENT = "default-2"
 # On OpenStack, the first name of most scenarios gets this port of the user's own as its second interface.
 OWN_PORT = "own-port"
 
@@ -36,6 +37,7 @@ OTHER_IMAGE = {
     "linode": {"image": "linode/slackware15.0"},
     "openstack": {"image": "other"},
 }
+NEXT_IMAGE = {**OTHER_IMAGE, "linode": {"image": "linode/debian13"}, "openstack": {"image": "cirros-next"}}
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,42 @@ class Scenario:
     has_attachments: bool = True  # Each name gets an address and a volume.
     has_own_port: bool = True
     has_drift: bool = False  # The task asks for another size, image and volume size, and may change nothing.
+    group: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
     before: Scenario | None = None
     deleted_by_hand: str | None = None  # This instance is deleted after `before`, and its attachments stay.
     volume_quota: int | None = None  # This makes the task fail, so that faults can hit its rollback.
+    stopped: str | None = None  # This instance is stopped after `before`. Only a fleet has one.
+    has_new_size: bool = False
+    has_new_image: bool = False
+    extras: tuple[str, ...] = ()  # The task deletes these because it does not name them.
+
+    @property
+    def is_fleet(self) -> bool:
+        """Whether the task resizes, replaces or selects instances, so that the promises l to o apply."""
+        return self.stopped is not None
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the task does its work again each time that it runs."""
+        return self.state == "replaced"
+
+    @property
+    def wipes(self) -> bool:
+        return self.repeats or self.has_new_image
+
+    @property
+    def rolls(self) -> bool:
+        return self.wipes or self.has_new_size
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        """Every name that the task may touch."""
+        return (*self.extras, *self.names)
+
+    @property
+    def deleted(self) -> tuple[str, ...]:
+        return self.names if self.state == "absent" else self.extras
 
     @property
     def writes_nothing(self) -> bool:
@@ -58,7 +92,11 @@ class Scenario:
     def arguments(self, cloud: CloudFixture) -> dict[str, Any]:
         if self.state is None:
             return {**cloud.profile.location, **(self.options or {"names": list(self.names)})}
+        if self.options.get("all"):
+            return {"state": self.state, **self.options}
         shared = self._shared_options(cloud)
+        if self.group:
+            return {"groups": [{"group": self.group, "names": list(self.names)}], **shared}
         first, own = self.names[0], self.options_for(self.names[0], cloud)
         if own == shared:
             return {"names": list(self.names), **shared}
@@ -72,6 +110,8 @@ class Scenario:
         return options
 
     def for_one_name(self) -> Scenario:
+        if self.is_fleet and not self.rolls:
+            return self  # The task selects among several names.
         before = self.before and replace(self.before, names=self.before.names[:1])
         return replace(self, names=self.names[:1], before=before)
 
@@ -82,6 +122,10 @@ class Scenario:
         options = {**NETWORKS[profile.provider], **SETTINGS[self.settings][profile.provider], **self.options}
         if self.has_attachments:
             options.update(profile.address, data_volumes=[{"name": "data", "size": 20 if self.has_drift else 10}])
+        if self.has_new_size:
+            options[profile.size_option] = profile.other_size
+        if self.has_new_image:
+            options.update(NEXT_IMAGE[profile.provider])
         if self.has_drift:
             options.update({profile.size_option: profile.other_size, **OTHER_IMAGE[profile.provider]})
             options["update_existing"] = False
@@ -90,6 +134,15 @@ class Scenario:
 
 _TWO = ("web1", "web2")
 _LAUNCHED = Scenario((*_TWO, NEIGHBOUR), settings="old")
+_THREE = (*_TWO, "web3")
+_NEIGHBOUR = Scenario((NEIGHBOUR,), has_own_port=False)
+
+
+def _fleet(names: tuple[str, ...], before: Scenario | None = None, **fields: Any) -> Scenario:
+    """Unless `before` says otherwise, the names and their neighbour exist."""
+    before = replace(before or Scenario((*names, NEIGHBOUR)), has_own_port=False)
+    return Scenario(names, has_own_port=False, before=before, stopped="web2", **fields)
+
 
 SCENARIOS = {
     "launch": Scenario((*_TWO, "web3"), options={"user_data": USER_DATA}),
@@ -105,4 +158,20 @@ SCENARIOS = {
     "drift": Scenario(_TWO, has_drift=True, before=_LAUNCHED),
     "info": Scenario(_TWO, None, before=_LAUNCHED, deleted_by_hand="web2"),
     "info-all": Scenario(_TWO, None, options={"all": True}, before=_LAUNCHED, deleted_by_hand="web2"),
+    "resize": _fleet(_THREE, has_new_size=True, options={"on_drift": "update"}),
+    "roll": _fleet(_THREE, has_new_image=True, options={"on_drift": "replace", "user_data": USER_DATA}),
+    "roll-replaced": _fleet((*_THREE, "web4"), state="replaced", options={"max_unavailable": 2}),
+    "prune": _fleet(
+        ("web3", "web4"),
+        Scenario(_THREE, before=replace(_NEIGHBOUR, group="other")),
+        extras=_TWO,
+        options={"on_extra": "delete", "deployment": "default"},
+    ),
+    "all": _fleet(
+        _THREE,
+        Scenario(_THREE, before=replace(_NEIGHBOUR, options={"deployment": OTHER_DEPLOYMENT})),
+        state="absent",
+        deleted_by_hand="web3",
+        options={"all": True, "deployment": "default"},
+    ),
 }

@@ -6,7 +6,7 @@ A setting has the name of the option that asks for it, so that it can be matched
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lab.cloud import Held
@@ -22,13 +22,22 @@ Settings = dict[str, Any]
 class Snapshot:
     resources: list[Held]  # Boot disks and the ports that the cloud made are left out.
     settings: dict[str, Settings]  # By the instance's id.
+    boot_disk_ids: frozenset[str] = frozenset()  # See without_boot_disks.
 
     @property
     def ids(self) -> set[str]:
-        return {each.id for each in self.resources}
+        return {each.id for each in self.resources} | self.boot_disk_ids
 
     def find(self, resource_id: str) -> Held | None:
         return next((each for each in self.resources if each.id == resource_id), None)
+
+    def instance(self, name: str) -> Held | None:
+        return next((each for each in self.resources if (each.kind, each.name) == ("instance", name)), None)
+
+    def without_boot_disks(self) -> Snapshot:
+        """On GCE, an unfinished replacement can leave the old or the new boot disk for the rerun to deal with."""
+        ids = frozenset(each.id for each in self.resources if each.kind == "volume" and "sourceImage" in each.raw)
+        return replace(self, resources=[each for each in self.resources if each.id not in ids], boot_disk_ids=ids)
 
 
 def take_snapshot(cloud: CloudFixture, ignored: Collection[str] = ()) -> Snapshot:

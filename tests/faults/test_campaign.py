@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import math
 import random
 import shlex
 import subprocess
@@ -12,10 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from faults import campaign, oracle, sabotage
+from faults import campaign, fleet_oracle, oracle, sabotage
 from faults.runner import carry_out, run_cleanly
+from faults.snapshots import Snapshot
 from faults.trial import Trial
-from lab.cloud import Held
+from lab.cloud import Disruption, Held
 from lab.wire import Request
 from support.playbooks import on_localhost
 from support.sites import SIMULATORS, simulated
@@ -42,6 +44,10 @@ def promises_broken(verdict):
         ("openstack", "rollback", campaign.one_fault),
         ("openstack", "teardown-keep", campaign.refused_read),
         ("openstack", "update", campaign.other_user),
+        ("gce", "roll", campaign.kill),
+        ("linode", "resize", campaign.kill),
+        ("openstack", "prune", campaign.kill),
+        ("gce", "all", campaign.kill),
     ],
 )
 def test_a_sample_of_the_campaign(cloud, scenario, make_trials):
@@ -81,6 +87,8 @@ def test_the_command_runs_as_many_trials_as_asked_for():
 
 
 RENAMED_BEFORE_THE_DELETE = "linode teardown keep lag=0: rename_instance at DELETE /v4/linode/instances/* #1"
+KILLED_IN_A_TEARDOWN = "linode all keep lag=0: killed at DELETE /v4/linode/instances/* #1"
+KILLED_IN_A_RESIZE = "linode resize keep lag=0: killed_before at PUT /v4/linode/instances/* #1"
 
 
 @pytest.mark.parametrize(
@@ -105,15 +113,52 @@ RENAMED_BEFORE_THE_DELETE = "linode teardown keep lag=0: rename_instance at DELE
             "j",
         ),
         (sabotage.trust_the_last_list, RENAMED_BEFORE_THE_DELETE, "k"),
+        (sabotage.select_another_deployment, KILLED_IN_A_TEARDOWN, "d"),
+        (sabotage.start_stopped_instances, KILLED_IN_A_RESIZE, "f"),
+        (sabotage.purge_kept_volumes, KILLED_IN_A_TEARDOWN, "l"),
+        (sabotage.take_all_down_at_once, "linode roll keep lag=0: dropped at PUT /v4/linode/instances/* #9", "m"),
+        (sabotage.prune_before_the_launch, KILLED_IN_A_TEARDOWN.replace(" all ", " prune "), "o"),
     ],
 )
 def test_the_oracle_catches_a_planted_bug(bug, trial, promise):
     trial = Trial.parse(trial)
-    clean = clean_run(trial.cloud, trial.scenario, one_name=False) if trial.kind == "refused-read" else None
+    clean = clean_run(trial.cloud, trial.scenario, one_name=False) if trial.needs_clean_run else None
 
     verdict = carry_out(trial, clean, bug)
 
     assert promise in promises_broken(verdict), verdict.violations
+
+
+def test_a_second_roll_is_excused_only_after_the_very_last_write():
+    clean = clean_run("openstack", "roll-replaced", one_name=False)
+    last_write = [point for point in clean.points if point.is_write][-1]
+
+    after = carry_out(Trial("openstack", "roll-replaced", events=(("killed", last_write),)), clean)
+    before = carry_out(
+        Trial("openstack", "roll-replaced", events=(("killed_before", last_write),)),
+        clean,
+        sabotage.forget_an_unfinished_roll,
+    )
+
+    assert (after.violations, [each[0] for each in after.excused]) == ([], ["n"])
+    assert before.excused == []
+    assert "n: web1 was wiped 2 times, and the task allows 1" in before.violations
+
+
+@pytest.mark.parametrize(("holder", "faults_midway", "faults_at_the_end"), [("1", 0, 0), (None, 0, 1), ("2", 1, 1)])
+def test_a_volume_may_come_loose_during_a_roll_but_never_move(holder, faults_midway, faults_at_the_end):
+    instances = [Held("instance", number, f"web{number}", "here", "running") for number in "12"]
+    before, now = (Snapshot([*instances, Held("volume", "7", "data", "here", "", each)], {}) for each in ("1", holder))
+
+    assert len(list(fleet_oracle.keeps_its_owner([before.find("7")], before, now))) == faults_midway
+    assert len(list(fleet_oracle.has_what_it_had("web1", before, now))) == faults_at_the_end
+
+
+@pytest.mark.parametrize(("first_ends", "is_violation"), [(5, False), (5.1, True), (math.inf, True)])
+def test_outages_count_together_only_if_they_overlap(first_ends, is_violation):
+    record = [Disruption("web1", 1, first_ends, True, 0), Disruption("web2", 5, 9, True, 0)]
+
+    assert any(fleet_oracle.few_are_down(record, ["web1", "web2"], 1)) == is_violation
 
 
 def test_a_change_between_the_last_read_and_the_delete_is_excused_and_reported():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,10 +25,11 @@ FAULTS = (
     "gone",
     "killed",
 )
+KILLS = ("killed_before", "killed")  # Before and after the cloud carries the request out.
 # A second try gets past these. Linode's tokens cannot be renewed, so there an expired token is not transient.
 TRANSIENT = {"throttled", "error_before", "error_after", "dropped", "hang", "late", "not_json", "expired_token"}
 REFUSED_READS = {"always_403": 403, "always_404": 404, "always_503": 503}
-KINDS = ("one-fault", "multi-fault", "refused-read", "other-user")
+KINDS = ("kill", "one-fault", "multi-fault", "refused-read", "other-user")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Trial:
             raise ValueError(f"{text!r} does not describe a trial.")
         pairs = [each.split(" at ", 1) for each in match[5].split("; ")]
         events = tuple((event, Point.parse(point)) for event, point in pairs)
-        if unknown := {event for event, _point in events} - {*FAULTS, *TRANSIENT, *REFUSED_READS, *CHANGES}:
+        if unknown := {event for event, _point in events} - {*FAULTS, *KILLS, *TRANSIENT, *REFUSED_READS, *CHANGES}:
             raise ValueError(f"There is no event called {unknown.pop()!r}.")
         return cls(match[1], match[2], match[3], events, int(match[4]))
 
@@ -62,7 +64,13 @@ class Trial:
             return "refused-read"
         if events.intersection(CHANGES):
             return "other-user"
+        if len(self.events) == 1 and events.issubset(KILLS) and self.events[0][1].is_write:
+            return "kill"
         return "multi-fault" if len(self.events) > 1 or self.list_lag else "one-fault"
+
+    @property
+    def needs_clean_run(self) -> bool:
+        return self.kind == "refused-read" or (SCENARIOS[self.scenario].repeats and self.kind != "other-user")
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,7 @@ class CleanRun:
 
     points: list[Point]
     result: dict[str, Any]
+    writes: Counter[str]  # Those that the cloud accepted, by signature.
 
 
 @dataclass
@@ -78,7 +87,7 @@ class Verdict:
     trial: Trial
     hits: int = 0  # An event misses if its request does not come, or if the other user finds nothing to change.
     violations: list[str] = field(default_factory=list)
-    excused: list[str] = field(default_factory=list)  # The two sorts of loss that docs/figures.md allows.
+    excused: list[str] = field(default_factory=list)  # The losses that docs/figures.md allows.
     ending: str = ""
     result: dict[str, Any] = field(default_factory=dict)
     requests: list[str] = field(default_factory=list)

@@ -77,6 +77,10 @@ class Fault:
         self.kill_client()
         return None
 
+    def killed_before(self, request: Request, forward: Forward) -> Response | None:
+        self.kill_client()
+        return None
+
     def _answer_later_request(self, hit: Request, request: Request, forward: Forward) -> Response | None:
         if self.kind == "gone":
             return None
