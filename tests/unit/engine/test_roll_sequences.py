@@ -68,13 +68,36 @@ def test_a_roll_in_batches_adopts_an_instance_without_replacing_it(change, size)
     assert {(each.mark.deployment, each.size, each.wipes) for each in servers} == {("default", size, 0)}
 
 
-def test_state_replaced_acts_although_another_task_left_its_replacement_unrecorded():
-    fleet = Fleet.launch()
+@pytest.mark.parametrize("leaves_stopped", [False, True])
+def test_state_replaced_acts_although_another_task_left_its_replacement_unrecorded(leaves_stopped):
+    fleet = Fleet.launch(leaves_stopped=leaves_stopped)
     assert fleet.run(CHANGES["new image"], interrupt_at(2)).failed
 
     result = fleet.run({"groups": None, "names": "c1", "state": "replaced"})
 
-    assert (result.outcomes, fleet.servers["c1"].wipes) == ({"c1": "replaced"}, 2)
+    server = fleet.servers["c1"]
+    assert (result.outcomes, server.wipes, server.status) == ({"c1": "replaced"}, 2, Status.RUNNING)
+
+
+@pytest.mark.parametrize("in_batches", [False, True])
+def test_a_rerun_with_another_size_only_resizes_what_the_roll_has_already_replaced(in_batches):
+    fleet, task = Fleet.launch(), {**PAIR, **CHANGES["replace"]}
+    assert fleet.run(task, interrupt_at(5)).failed
+
+    task = {**task, **CHANGES["resize"], "groups": [{"group": "control", "names": ["c2", "c1"]}]}
+    run_in_batches(fleet.run, task) if in_batches else fleet.run(task)
+
+    assert [(fleet.servers[name].wipes, fleet.servers[name].size) for name in ("c1", "c2")] == [(1, "large")] * 2
+
+
+@pytest.mark.parametrize("state", ["present", "started"])
+def test_check_mode_expects_a_broken_instance_to_run_after_its_replacement(state):
+    fleet, task = Fleet.launch(), {**CHANGES["new image"], "state": state}
+    assert fleet.run({**task, "image": "broken"}).failed
+
+    results = [fleet.run(task, check=check).of("c1") for check in (True, False)]
+
+    assert [(each["actions"], each["status"]) for each in results] == [(["replace"], "running")] * 2
 
 
 @pytest.mark.parametrize("in_batches", [False, True])
@@ -170,3 +193,27 @@ def test_a_failure_skips_the_instances_that_came_back_up_from_an_unfinished_roll
     result = fleet.run({**PAIR, "on_drift": "replace", "image": "broken"})
 
     assert result.outcomes == {"c1": "partial", "c2": "skipped"}
+
+
+def test_a_refused_roll_skips_the_instances_that_would_wait_for_their_turn():
+    fleet = Fleet.launch()
+    fleet.world.cloud.change(fleet.servers["w4"].id, protected=True)
+
+    assert fleet.run(CHANGES["new image"]).outcomes == dict.fromkeys(NAMES, "skipped")
+
+
+def test_state_restarted_does_not_restart_an_instance_whose_replacement_ends_before_its_operation():
+    fleet = Fleet.launch(has_operations=True, boot_seconds=0.1)
+
+    result = fleet.run({**CHANGES["restart"], **CHANGES["new image"]})
+
+    assert result.actions == {name: ["replace"] for name in NAMES}
+
+
+def test_check_mode_knows_that_a_failure_does_not_stop_the_withdrawal_of_a_roll():
+    fleet = Fleet.launch()
+    assert fleet.run({"on_drift": "replace", "image": "broken", "confirmed_ready": []}).failed
+
+    predicted, result = (fleet.run({"on_drift": "update"}, check=check) for check in (True, False))
+
+    assert predicted.outcomes == result.outcomes

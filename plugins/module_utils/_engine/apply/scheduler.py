@@ -14,7 +14,7 @@ from ..model.request import OnFailure, Request
 from .instance_run import InstanceRun, Phase
 from .journal import Write, WriteStatus
 from .lifecycle import Lifecycle, stop
-from .turns import is_back_up, is_down, is_next_to_roll, is_unconfirmed, next_turns
+from .turns import has_roll_ahead, is_back_up, is_down, is_next_to_roll, is_unconfirmed, next_turns
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Scheduler:
             if run.phase is Phase.HELD:
                 run.skipped = has_failed or any(plan.drift for plan in plans)
             else:
-                run.skipped = has_failed and run.plan is not None and run.plan.rolls and not is_down(run)
+                run.skipped = has_failed and has_roll_ahead(run)
 
     def advance(self, runs: Sequence[InstanceRun], now: float) -> None:
         """Sets the phase and the queued steps of the names that a snapshot has just shown."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..model.marks import RollStage
 from ..model.observed import Status
-from ..model.plan import TURN, RollTask
+from ..model.plan import TURN, RollTask, Step
 from ..plan.roll import active_roll, allows_roll
 from .instance_run import InstanceRun, Phase
 
@@ -31,11 +31,15 @@ def is_back_up(run: InstanceRun) -> bool:
     return _rolls(run) and active_roll(run.instance) is not None and not is_down(run)
 
 
+def has_roll_ahead(run: InstanceRun) -> bool:
+    """Whether the run has yet to begin its roll, so that another name's failure stops it."""
+    return run.plan is not None and any(map(_opens_roll, run.plan.steps)) and _rolls(run) and not is_down(run)
+
+
 def is_next_to_roll(run: InstanceRun) -> bool:
     """Whether the run has done all that comes before its roll, and has not begun the roll."""
     steps = run.plan.steps if run.plan else ()
-    is_next = bool(steps) and (steps[0].roll_task is RollTask.QUEUE or TURN in steps[0].after)
-    return is_next and _rolls(run) and not is_down(run) and run.journal.is_idle
+    return has_roll_ahead(run) and _opens_roll(steps[0]) and run.journal.is_idle
 
 
 def next_turns(runs: Sequence[InstanceRun], in_batches: bool) -> list[InstanceRun]:
@@ -55,6 +59,10 @@ def next_turns(runs: Sequence[InstanceRun], in_batches: bool) -> list[InstanceRu
     waiting = [run for run in back_up or rolling if run.desired.group == group and run.waits_for_turn]
     waiting.sort(key=lambda run: not (run.instance and run.instance.status is Status.ERROR))  # Broken ones first.
     return waiting[: max(0, limit - len(down))]
+
+
+def _opens_roll(step: Step) -> bool:
+    return step.roll_task is RollTask.QUEUE or TURN in step.after
 
 
 def _needs_turn(run: InstanceRun) -> bool:

@@ -211,7 +211,8 @@ class InstancePlanner:
 
     def _power(self, instance: Instance | None) -> list[Step]:
         status = instance.status if instance else Status.BUILDING
-        if self.desired.goal in (Goal.STARTED, Goal.RESTARTED) and status not in (Status.RUNNING, Status.BUILDING):
+        will_run = status in (Status.RUNNING, Status.BUILDING, Status.ERROR)  # A broken one is being replaced.
+        if self.desired.goal in (Goal.STARTED, Goal.RESTARTED) and not will_run:
             return [self._step(Action.START, Stage.POWER, instance)]
         if self.desired.goal is Goal.STOPPED and status is not Status.STOPPED:
             return [self._step(Action.STOP, Stage.POWER, instance)]

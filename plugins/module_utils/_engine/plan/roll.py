@@ -21,6 +21,7 @@ from ..model.plan import TURN, Action, Difference, Plan, RollTask, Step, Strateg
 from ..model.request import OnDrift, Request
 
 REASONS = {Goal.RESTARTED: RollReason.RESTARTED, Goal.REPLACED: RollReason.REPLACED}
+BOOTING_ACTIONS = {Action.START, Action.RESIZE, Action.REPLACE}  # Each makes a restart needless.
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class RollPlanner:
             return False
         is_broken = self.instance.status is Status.ERROR and Action.REPLACE not in self.progress.finished
         is_half_done = bool(self._active and self._active.boot_disk) and (is_broken or self.instance.boot_disk == "")
-        is_due = self._is_due(RollReason.REPLACED) and not self._has_new_boot_disk
+        is_due = self._is_due(RollReason.REPLACED) and not self._is_past_replacement
         return bool(self._cured_by_replacement) or is_half_done or is_due
 
     @property
@@ -142,7 +143,7 @@ class RollPlanner:
             is_broken = self.instance.status is Status.ERROR or self.instance.boot_disk == ""
             replacement = self._step(Action.REPLACE, Stage.REPLACE, cures=tuple(self._cured_by_replacement))
             steps.insert(0 if is_broken else len(steps), replacement)
-        has_booted = any(each.is_disruptive or each is Action.START for each in self.progress.finished)
+        has_booted = Action.RESTART in self.progress.finished or bool(self.progress.sent & BOOTING_ACTIONS)
         is_up = self.instance.status is not Status.STOPPED
         if not steps and is_up and not has_booted and self._is_due(RollReason.RESTARTED):
             steps.append(self._step(Action.RESTART, Stage.POWER))
@@ -169,7 +170,7 @@ class RollPlanner:
     def _may_roll(self) -> bool:
         """A task that confirms a batch only continues a roll. It adds no instance to it."""
         roll = self.instance.roll
-        is_in_roll = roll is not None and roll.stage is not RollStage.DONE
+        is_in_roll = roll is not None and (roll.stage is not RollStage.DONE or roll.id in self.progress.ids)
         return not self.request.created(self.instance) and (is_in_roll or not self.request.confirmed_ready)
 
     @property
@@ -192,19 +193,31 @@ class RollPlanner:
         roll = self.instance.roll
         is_queued = roll is not None and roll.stage is RollStage.QUEUED and roll.reason is self._reason
         is_needed = self._reason is not RollReason.DRIFT or self.request.confirmed_ready is not None
-        return is_needed and not (is_queued or self._active or self.progress.has_turn)
+        return is_needed and not (is_queued or self._is_done or self._active or self.progress.has_turn)
 
     @property
     def _has_new_boot_disk(self) -> bool:
         old = self._active.boot_disk if self._active else None
         return bool(old and self.instance.boot_disk and self.instance.boot_disk != old)
 
+    @property
+    def _is_past_replacement(self) -> bool:
+        """The mark names the old boot disk, or none if the roll has replaced the instance and now only resizes it."""
+        roll = self._active
+        is_replacing = roll is not None and roll.reason is RollReason.REPLACED
+        return is_replacing and self.instance.boot_disk not in (None, "", roll and roll.boot_disk)
+
+    @property
+    def _is_done(self) -> bool:
+        """Whether the roll that this task continues has already acted on the instance."""
+        roll = self.instance.roll
+        if roll is None or roll.reason is not self._reason or roll.id not in self.progress.ids:
+            return False
+        return roll.stage in (RollStage.UNCONFIRMED, RollStage.DONE)
+
     def _is_due(self, reason: RollReason) -> bool:
         """Whether a state that acts on every run has still to act on this instance."""
-        roll = self.instance.roll
-        is_this_roll = roll is not None and roll.reason is reason and roll.id in self.progress.ids
-        is_done = roll is not None and is_this_roll and roll.stage in (RollStage.UNCONFIRMED, RollStage.DONE)
-        return self._reason is reason and self._may_roll and not is_done
+        return self._reason is reason and self._may_roll and not self._is_done
 
     def _begun_roll(self) -> Roll:
         active = self._active

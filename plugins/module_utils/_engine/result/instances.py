@@ -186,6 +186,8 @@ class InstanceResult:
             status = Status.UNKNOWN if self._run.observed is None or self.observed.instances else Status.ABSENT
         if self._mode is Mode.PLANNED and self.outcome in SUCCESSES:
             status = Status.RUNNING if status is Status.BUILDING and self._plan.wait else status
+            if instance and status is Status.ERROR and Action.REPLACE in self.disruptions:
+                status = Status.STOPPED if instance.roll and not instance.roll.was_running else Status.RUNNING
             for step in self._steps:
                 status = STATUS_AFTER.get(step.action, status) if step.kind is Kind.INSTANCE else status
         return status

@@ -10,7 +10,7 @@ from enum import Enum
 from ..apply.instance_run import InstanceRun
 from ..model.errors import Stage
 from ..model.observed import Kind, Status
-from ..model.plan import Action, Plan, RollTask, Step
+from ..model.plan import TURN, Action, Plan, RollTask, Step
 from .changes import is_left_pending
 
 
@@ -68,7 +68,8 @@ def skipped_outcome(run: InstanceRun) -> Outcome:
         return Outcome.SKIPPED
     if not (plan.error or plan.steps or plan.wait):
         return Outcome.UNCHANGED
-    is_incomplete = plan.error or plan.wait or any(step.action in (Action.CREATE, Action.ATTACH) for step in plan.steps)
+    lacks_parts = any(step.action in (Action.CREATE, Action.ATTACH) for step in plan.steps)
+    is_incomplete = plan.error or plan.wait not in (None, TURN) or lacks_parts
     return (
         Outcome.PARTIAL if is_incomplete and not run.desired.is_absent and _something_exists(run) else Outcome.SKIPPED
     )
