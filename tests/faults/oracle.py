@@ -49,14 +49,16 @@ def result_is_true(names: Sequence[str], result: Result, before: Snapshot, now: 
     for each in now.resources:
         if each.id not in before.ids | listed and owner(each, now, names) not in result["summary"]["unknown"]:
             yield f"b: the result hides {each.kind} {each.name}"
-    for missing in listed - now.ids:
+    for missing in listed - now.ids - now.boot_disk_ids:
         yield f"b: the result lists {missing}, which does not exist"
     for instance in records:
         new = [each for each in resources_of(instance["name"], now) if each.id not in before.ids]
         if new and instance["outcome"] in ("failed", "rolled_back", "skipped", "unchanged"):
             yield f"b: {instance['name']} is called {instance['outcome']}, but has a new {new[0].kind}"
         for each in instance["resources"]:
-            if each["created"] != (each["id"] not in before.ids):
+            # `undo` deletes what is called created, and must never delete the boot disk of a replacement.
+            is_replacement = each["id"] in now.boot_disk_ids and before.instance(instance["name"])
+            if each["created"] != (each["id"] not in before.ids and not is_replacement):
                 yield f"b: {each['kind']} {each['id']} has created: {each['created']}"
 
 

@@ -23,17 +23,18 @@ Send = Callable[[], Response]
 
 
 def resend_blindly() -> None:
-    """OpenStack: send a create again if it got no reply, and see only one server of each name."""
+    """OpenStack: send a create again if it got no reply, and see only the server that the second one made."""
+    made = []
 
     def handle(request: PreparedRequest, send: Send) -> Response:
         try:
             reply = send()
         except requests.ConnectionError:
-            return send()
-        if "/servers/detail" not in request.path_url:
+            reply = send()
+            made.append(reply.json()["server"]["id"])
+        if not made or "/servers/detail" not in request.path_url:
             return reply
-        newest = {row["name"]: row for row in reversed(reply.json()["servers"])}
-        return _reply(request, 200, {"servers": list(newest.values())})
+        return _reply(request, 200, {"servers": [row for row in reply.json()["servers"] if row["id"] in made]})
 
     _intercept(handle)
 

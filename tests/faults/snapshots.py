@@ -22,11 +22,11 @@ Settings = dict[str, Any]
 class Snapshot:
     resources: list[Held]  # Boot disks and the ports that the cloud made are left out.
     settings: dict[str, Settings]  # By the instance's id.
-    boot_disk_ids: frozenset[str] = frozenset()  # See without_boot_disks.
+    boot_disk_ids: frozenset[str] = frozenset()  # On GCE. One that is attached to nothing is also in `resources`.
 
     @property
     def ids(self) -> set[str]:
-        return {each.id for each in self.resources} | self.boot_disk_ids
+        return {each.id for each in self.resources}
 
     def find(self, resource_id: str) -> Held | None:
         return next((each for each in self.resources if each.id == resource_id), None)
@@ -36,8 +36,7 @@ class Snapshot:
 
     def without_boot_disks(self) -> Snapshot:
         """On GCE, an unfinished replacement can leave the old or the new boot disk for the rerun to deal with."""
-        ids = frozenset(each.id for each in self.resources if each.kind == "volume" and "sourceImage" in each.raw)
-        return replace(self, resources=[each for each in self.resources if each.id not in ids], boot_disk_ids=ids)
+        return replace(self, resources=[each for each in self.resources if each.id not in self.boot_disk_ids])
 
 
 def take_snapshot(cloud: CloudFixture, ignored: Collection[str] = ()) -> Snapshot:
@@ -55,7 +54,8 @@ def take_snapshot(cloud: CloudFixture, ignored: Collection[str] = ()) -> Snapsho
             "data_volumes": sorted(int(volume.get("size") or volume["sizeGb"]) for volume in volumes),
             **read_own_settings(cloud, instance, attached),
         }
-    return Snapshot([each for each in everything if not each.dies_with_instance], settings)
+    boot_disk_ids = frozenset(each.id for each in everything if each.kind == "volume" and "sourceImage" in each.raw)
+    return Snapshot([each for each in everything if not each.dies_with_instance], settings, boot_disk_ids)
 
 
 def settings_asked_by(options: dict[str, Any], profile: Profile) -> Settings:
