@@ -252,6 +252,19 @@ def test_a_task_that_may_not_replace_never_ends_a_replacement_that_is_half_done(
     assert (result.causes, fleet.world.provider.writes) == ({("preflight", "conflict")}, [])
 
 
+def test_a_disk_that_a_replacement_may_have_deleted_unseen_is_only_a_leftover():
+    world = World(Setting(pasts={"w1": "whole"}))
+    mark = next(each.mark for each in world.cloud.rows.values() if each.name == "w1")
+    disk = world.cloud.add_attachment(Kind.VOLUME, 10, mark)
+
+    result = world.run({**CHANGES["new image"], "data_volumes": list(VOLUMES)}, {("write", 2): "gone"})
+
+    volumes = [each["id"] for each in result.of("w1")["resources"] if each["kind"] == "volume"]
+    assert result.outcomes == {"w1": "unknown"}
+    assert (len(volumes), disk in volumes) == (len(VOLUMES), False)
+    assert disk in [each["id"] for each in result["leftovers"]]
+
+
 def test_a_disk_that_a_failed_replacement_leaves_behind_is_reported(monkeypatch):
     world, left = World(Setting(pasts={})), []
     assert not world.run({"names": ["w1"]}).failed

@@ -75,7 +75,7 @@ class InstanceResult:
         instance = self._instance()
         facts = instance_facts(instance, self.observed)
         # A resource that may have been deleted since the last snapshot is listed only in `leftovers`.
-        hidden = self._run.journal.possibly_deleted if self.outcome is Outcome.UNKNOWN else ()
+        hidden = self._possibly_deleted() if self.outcome is Outcome.UNKNOWN else ()
         resources = [
             resource_record(each, self._request.created(each)) for each in self._resources if each.id not in hidden
         ]
@@ -162,6 +162,13 @@ class InstanceResult:
     @property
     def _is_teardown(self) -> bool:
         return self._desired.is_absent and self._mode is not Mode.REFUSED
+
+    def _possibly_deleted(self) -> set[str]:
+        """A replacement deletes a boot disk that it has detached. Such a disk has our mark, but no volume name."""
+        journal = self._run.journal
+        is_replacing = any(each.step.action is Action.REPLACE and each.may_have_changed_anything for each in journal)
+        volumes = (each for each in self.observed.attachments if each.kind is Kind.VOLUME and is_replacing)
+        return journal.possibly_deleted | {each.id for each in volumes if each.mark and not each.mark.volume_name}
 
     def _records_of_other_names(self, *, keep: bool) -> list[Record]:
         attachments = (each for each in self.of_other_names() if each.is_marked_keep == keep)
