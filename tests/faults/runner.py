@@ -83,8 +83,11 @@ def _prepared(trial: Trial, one_name: bool) -> Iterator[_Run]:
             opened = sites.simulated(trial.cloud, Path(directory), speed=SPEED)
         with opened as cloud:
             # A real server costs seconds of CPU. With one name, the other user's change is also easier to replay.
-            one_name = one_name or (trial.cloud == REAL and not scenario.is_fleet)
-            yield _Run(trial, scenario.for_one_name() if one_name else scenario, cloud)
+            if trial.cloud == REAL and scenario.is_fleet:
+                scenario = scenario.as_small_fleet()
+            elif trial.cloud == REAL or one_name:
+                scenario = scenario.for_one_name()
+            yield _Run(trial, scenario, cloud)
 
 
 class _Run:

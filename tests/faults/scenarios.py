@@ -115,6 +115,13 @@ class Scenario:
         before = self.before and replace(self.before, names=self.before.names[:1])
         return replace(self, names=self.names[:1], before=before)
 
+    def as_small_fleet(self) -> Scenario:
+        """For the real OpenStack: at most three names, with one port each. A roll then has no neighbour."""
+        options = {key: value for key, value in self.options.items() if key != "max_unavailable"}
+        if self.state != "absent":
+            options["nics"] = [{"net-name": "private"}]
+        return replace(self, names=self.names[:3], options=options, before=self.before and self.before.as_small_fleet())
+
     def _shared_options(self, cloud: CloudFixture) -> dict[str, Any]:
         profile = cloud.profile
         if self.state == "absent":
