@@ -147,6 +147,16 @@ def test_expired_deletes_what_has_expired_in_every_deployment(world):
     )
 
 
+def test_a_protected_instance_fails_alone_among_the_expired(world):
+    world.run({"names": "other", "deployment": "other", "expires_in": 1})
+    world.cloud.change(next(each.id for each in world.after.values() if each.name == "ci"), protected=True)
+
+    result = world.run({"expired": True, "all_deployments": True, "state": "absent"})
+
+    assert (result.outcomes, result.causes) == ({"ci": "partial", "other": "deleted"}, {("delete", "conflict")})
+    assert (names(world) & {"ci", "other"}, attachments_of(world, "ci")) == ({"ci"}, ["address", "data", "scratch"])
+
+
 def test_a_volume_loses_its_expiry_when_an_instance_without_one_takes_it(world):
     ci = {"names": "ci", "deployment": "ci"}
     world.run({**ci, "state": "absent"})

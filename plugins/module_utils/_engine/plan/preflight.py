@@ -31,7 +31,9 @@ def check_first_plan(request: Request, plan: Plan, observed: ObservedState) -> P
     """
     if not plan.desired.is_absent and (reason := check_unique(observed.instances)):
         return Plan(plan.desired, error=InstanceError(plan.desired.name, Stage.PREFLIGHT, reason))
-    if plan.error and plan.error.detail.code in (Code.CONFLICT, Code.AMBIGUOUS):
+    # One protected instance must not keep a scheduled task from deleting all the others that have expired.
+    is_sweep = request.selection is not None and request.selection.expired_at is not None
+    if plan.error and plan.error.detail.code in (Code.CONFLICT, Code.AMBIGUOUS) and not is_sweep:
         return replace(plan, error=replace(plan.error, stage=Stage.PREFLIGHT))
     if plan.drift and request.on_drift is OnDrift.FAIL:
         options = ", ".join(dict.fromkeys(each.option for each in plan.drift))
