@@ -312,3 +312,25 @@ def test_a_kept_volume_loses_its_expiry_even_if_the_launch_does_not_wait(timing)
     world.run({"expired": True, "all_deployments": True, "state": "absent", "purge_volumes": True})
 
     assert attachments_of(world, "db") == ["data"]
+
+
+@pytest.mark.parametrize("selection", [{"names": ["w1"]}, {"all": True, "deployment": "default"}])
+def test_a_delete_succeeds_while_the_lists_still_show_what_an_earlier_run_deleted(selection):
+    world = World(Setting(pasts={"w1": "whole"}, lag=100))
+    for each in world.before.values():
+        if each.id not in world.foreign:
+            world.cloud.delete(each.id)
+    world.runtime.sleep(10)
+
+    result = world.run({**selection, "state": "absent", "purge_volumes": True})
+
+    assert (result.outcomes, result["leftovers"], world.provider.writes) == ({"w1": "unchanged"}, [], [])
+
+
+def test_what_a_failed_prune_leaves_is_not_called_created():
+    world = World(Setting(pasts={"w1": "bare", "w2": "bare"}))
+
+    result = world.run({"names": ["w1"], "on_extra": "delete", "deployment": "default"}, {("write", 1): "refused"})
+
+    assert "Not deleted, and possibly still billed (see leftovers): instance" in result["msg"]
+    assert "Created by this run" not in result["msg"]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from ..model.desired import DesiredInstance, Goal
-from ..model.errors import InstanceError
+from ..model.errors import Code, InstanceError
 from ..model.observed import ATTACHMENT_KINDS, Instance, Kind, ObservedState, Ref
 from ..model.plan import TURN, Action, Plan, Step, StepKey
 from ..model.request import OnDrift, Request
@@ -125,6 +125,9 @@ class InstanceRun:
             kinds = ATTACHMENT_KINDS
         create = self.journal.instance_create
         instance = self.instance if by_id or self.is_in_roll else None
+        # A list can go on showing what someone else has deleted. Only a read by id can then end the delete.
+        not_found = (write.step for write in self.journal if write.error and write.error.code is Code.NOT_FOUND)
+        stale = {step.target.ref for step in not_found if step.action is Action.DELETE and step.target}
         return Query(
             self.desired,
             kinds,
@@ -133,7 +136,7 @@ class InstanceRun:
             deleted=deleted,
             created=created,
             knows_every_id=bool(create and create.new_id and not create.unknown_outcomes),
-            fresh={instance.ref} if instance else frozenset(),
+            fresh=stale | {instance.ref} if instance else stale,
             needs_boot_disk=self.request.on_drift is OnDrift.REPLACE
             or self.desired.goal is Goal.REPLACED
             or bool(instance and instance.roll and instance.roll.boot_disk),

@@ -31,7 +31,7 @@ class Query:
     deleted: Set[Ref] = frozenset()  # We deleted these after a list showed them, so a list can prove them gone.
     created: Set[Ref] = frozenset()  # These were created for this name, whatever they are called now.
     knows_every_id: bool = False  # Every instance that this run created for the name is in `created`.
-    fresh: Set[Ref] = frozenset()  # These are read by id, because a roll cannot rely on a list that lags.
+    fresh: Set[Ref] = frozenset()  # These are read by id, even if they are listed, because a list can lag.
     needs_boot_disk: bool = False
 
 
@@ -73,7 +73,8 @@ class Observer:
         }
         found = {ref: each for ref, each in listed.items() if ref not in by_id}
         found.update(self._get_all((location, ref) for ref, location in by_id.items()))
-        refs = [ref for query in queries if query.needs_boot_disk for ref in query.fresh if ref in found]
+        refs = [ref for query in queries if query.needs_boot_disk for ref in query.fresh]
+        refs = [ref for ref in refs if isinstance(found.get(ref), Instance)]
         found.update(zip(refs, self.executor.map(lambda ref: self._with_boot_disk(found[ref]), refs), strict=True))
         gone = {ref for query in queries for ref in query.deleted | query.expected if ref not in found}
         return Snapshot(at, self._sort_by_name(at, queries, found, gone), listed.keys(), finished_operations or {})

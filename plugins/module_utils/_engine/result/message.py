@@ -107,12 +107,15 @@ def _billed(result: Record, is_teardown: bool) -> Iterator[str]:
         for instance in result["instances"]
         for each in instance["resources"]
     ]
-    if is_teardown:
-        yield from _listing("Not deleted, and possibly still billed (see leftovers)", result["leftovers"])
-    elif result["errors"]:
+    extras = {each["name"] for each in result["extra"]}
+    not_deleted = [each for each in result["leftovers"] if is_teardown or each["instance"] in extras]
+    yield from _listing("Not deleted, and possibly still billed (see leftovers)", not_deleted)
+    if result["errors"] and not is_teardown:
         # A failed change is no reason to delete what existed before, so only new resources are named.
         older = {(each["kind"], each["id"]) for each, _outcome in resources if not each["created"]}
-        new = [each for each in result["leftovers"] if (each["kind"], each["id"]) not in older]
+        new = [
+            each for each in result["leftovers"] if (each["kind"], each["id"]) not in older and each not in not_deleted
+        ]
         yield from _listing("Created by this run, and possibly billed", new)
     yield from _listing("Kept, and still billed (purge_volumes: true deletes them)", result["kept"])
     listed = {each["id"] for each in result["leftovers"]}
