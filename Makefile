@@ -6,8 +6,8 @@ LAB := tests/lab/run
 WORKERS ?= 6
 PYTEST_OPTIONS = --numprocesses $(WORKERS) --dist worksteal --timeout 900
 PYTEST = pytest $(PYTEST_OPTIONS) $(PYTEST_ARGS)
-# The tests of the package, of the other collections and of the project's own tools. They install more, or start a lab.
-TOOLING := tests/packaging tests/peers tests/bench tests/live tests/recording tests/lab/tests/test_run.py
+# The tests of the package, the docs' examples, the other collections and the project's own tools. They are slow to start.
+TOOLING := tests/manual tests/packaging tests/peers tests/bench tests/live tests/recording tests/lab/tests/test_run.py
 MATRIX := tests/inventory tests/role tests/unit/names/test_plugins.py tests/unit/test_terminal_output.py \
 	$(patsubst %,tests/scenarios/test_%.py,failures hostile_input interruption lifecycle ownership refusals concurrent_runs terminal)
 # What depends on the versions: each SDK's requests, Ansible's templating, and the plugins that run inside Ansible.
@@ -16,7 +16,7 @@ MATRIX_SLICE := $(MATRIX) \
 
 .DEFAULT_GOAL := help
 .PHONY: help demo demo-openstack test test-full lint test-simulated test-real test-tooling test-versions sanity \
-	lab-stress matrix record compare faults bench live returns build docs
+	test-long lab-stress matrix record compare faults bench live returns build docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,10 +38,10 @@ test-simulated: ## Run the unit tests and the scenarios on the simulators
 	$(LAB) -- $(PYTEST) -m 'not real_openstack' $(TOOLING:%=--ignore=%)
 
 test-real: ## Run the tests that need the real OpenStack
-	$(LAB) --real-openstack -- $(PYTEST) -m 'real_openstack and not lab_stress'
+	$(LAB) --real-openstack -- $(PYTEST) -m 'real_openstack and not lab_stress and not long'
 
 # The tools are installed first, because the lab takes the proxies out of the tests' environment.
-test-tooling: ## Test the package, the migration from other collections, and the project's own tools
+test-tooling: ## Test the package, the docs' examples, the migration from other collections, and the project's own tools
 	@for tools in awx docs importer; do tests/tools/venv $$tools >/dev/null || exit; done
 	MAKEFLAGS= $(LAB) -- $(PYTEST) -m 'not real_openstack' $(TOOLING)
 
@@ -50,6 +50,9 @@ test-versions: WORKERS = 2
 test-versions: ## Run what depends on versions on the oldest and the newest ansible-core and SDKs
 	tests/tools/matrix oldest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
 	tests/tools/matrix newest $(PYTEST_OPTIONS) $(MATRIX_SLICE)
+
+test-long: ## Take a fleet of eleven through its whole life on the real OpenStack
+	$(LAB) --real-openstack -- $(PYTEST) -m long tests/scenarios
 
 lab-stress: ## Test the lab's real OpenStack itself: under load, started afresh and killed
 	$(LAB) --real-openstack -- $(PYTEST) -m lab_stress tests/lab

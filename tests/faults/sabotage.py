@@ -24,15 +24,17 @@ Send = Callable[[], Response]
 
 def resend_blindly() -> None:
     """OpenStack: send a create again if it got no reply, and see only the server that the second one made."""
-    made = []
+    creates, made = [], []
 
     def handle(request: PreparedRequest, send: Send) -> Response:
+        if request.method == "POST" and request.path_url.endswith("/servers"):
+            creates.append(request)  # From here on, so that no list shows the first server between the two creates.
         try:
             reply = send()
         except requests.ConnectionError:
             reply = send()
             made.append(reply.json()["server"]["id"])
-        if not made or "/servers/detail" not in request.path_url:
+        if not creates or "/servers/detail" not in request.path_url:
             return reply
         return _reply(request, 200, {"servers": [row for row in reply.json()["servers"] if row["id"] in made]})
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from support.sites import REAL
+from support.sites import REAL, SIMULATORS
 
 SHOP = {"deployment": "shop"}
 VOLUMES = [{"name": "data", "size": 10}, {"name": "scratch", "size": 10, "keep": False}]
@@ -76,6 +76,9 @@ class Life:
         )
 
 
+@pytest.mark.parametrize(
+    "cloud", [*SIMULATORS, pytest.param(*REAL.values, marks=[*REAL.marks, pytest.mark.long])], indirect=True
+)
 def test_a_fleets_whole_life(cloud, request):
     profile, at_the_start = cloud.profile, cloud.operator.holdings()
     life = Life(cloud, cloud.task if request.node.callspec.id in REAL.values else cloud.run)

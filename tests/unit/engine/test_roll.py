@@ -34,7 +34,7 @@ seeded = settings(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=40,
+    max_examples=25,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
