@@ -191,4 +191,6 @@ def _timeout_error(run: InstanceRun, plan: Plan) -> InstanceError:
 
 
 def _first_stage(run: InstanceRun) -> Stage:
-    return Stage.DELETE if run.desired.is_absent else Stage.CREATE
+    if run.desired.is_absent:
+        return Stage.DELETE
+    return Stage.UPDATE if run.is_in_roll else Stage.CREATE
