@@ -86,7 +86,7 @@ def other_user(cloud: str, scenario: str, points: Sequence[Point]) -> Iterator[T
     """Each change before each request, until the task has deleted the resource that would be changed."""
     chance = random.Random(f"{cloud} {scenario}")
     # The first requests only log in and look up references, so a change before any of them is the same change.
-    first_write = next(index for index, point in enumerate(points) if point.is_write)
+    first_write = [point.is_write for point in points].index(True)
     points = [points[0], *points[max(1, first_write - 3) :]]
     for change in CHANGES_DURING_A_ROLL if SCENARIOS[scenario].rolls else changes_on(cloud):
         for point in points:

@@ -78,7 +78,11 @@ def test_the_command_runs_as_many_trials_as_asked_for():
     options = shlex.split("--clouds gce linode --scenarios info --only always_403 --sample 3 --seed 1 --workers 1")
 
     ended = subprocess.run(
-        [sys.executable, "-m", "faults", *options], cwd=Path(__file__).parents[1], capture_output=True, text=True
+        [sys.executable, "-m", "faults", *options],
+        cwd=Path(__file__).parents[1],
+        capture_output=True,
+        text=True,
+        check=False,
     )
 
     assert ended.returncode == 0, ended.stdout + ended.stderr

@@ -146,6 +146,20 @@ def test_a_mistyped_size_or_image_costs_no_node(simulator, option):
     assert (result.causes, result.writes) == ({("preflight", "not_found")}, [])
 
 
+def test_an_outage_that_hides_drift_fails_the_task_and_keeps_the_extras(simulator):
+    profile = simulator.profile
+    simulator.ok("web1, web2", **SHOP)
+
+    def fail_image_reads(request, forward):
+        return simulator.backend.trouble("unavailable", request) if "/images" in request.path else forward(request)
+
+    simulator.gateway.interceptors.append(fail_image_reads)
+
+    result = simulator.run("web1", **SHOP, on_extra="delete", **{profile.image_option: profile.other_image})
+
+    assert (result.causes, result.writes, result.outcomes) == ({("preflight", "provider")}, [], {"web1": "skipped"})
+
+
 def test_a_failed_resize_leaves_the_old_size_running_and_skips_the_rest(simulator):
     profile = simulator.profile
     simulator.ok("web1, web2")

@@ -20,7 +20,7 @@ from .model.plan import Plan
 from .model.request import OnExtra, OnFailure, Request
 from .observe.discovery import Discovery, discover_for
 from .observe.observer import Observer
-from .plan.preflight import check_first_plan, check_undo_location
+from .plan.preflight import check_failed_lookups, check_first_plan, check_undo_location
 from .plan.roll import unfinished_rolls
 from .provider.connect import connect
 from .provider.interface import Provider, Session
@@ -85,6 +85,8 @@ class _Task:
                 return Mode.REFUSED, errors
             observer = Observer(session, self.executor, self.request.deployment, self.request.run)
             discovery = self._observe(observer)
+            if errors := check_failed_lookups(self.request, self.executor.failed_lookups):
+                return Mode.REFUSED, errors
             lifecycle = self._plan(observer)
             errors = [*discovery.errors, *self._preflight(session)]
         except Exception as error:

@@ -34,13 +34,13 @@ class VirtualRuntime(Runtime):
     def start(self, work: Callable[[], None]) -> None:
         self._waiting.append(work)
 
-    def receive(self, inbox: queue.SimpleQueue[T], seconds: float) -> T | None:
-        while inbox.empty() and self._waiting:
+    def receive(self, events: queue.SimpleQueue[T], seconds: float) -> T | None:
+        while events.empty() and self._waiting:
             self._run_one()
-        if inbox.empty():
+        if events.empty():
             self.sleep(seconds)
             return None
-        return inbox.get()
+        return events.get()
 
     def run_stragglers(self) -> None:
         """As threads would, that are still alive when the result is written."""

@@ -102,6 +102,7 @@ def test_creation_times_sort_by_age_when_the_clocks_go_back():
         (412, "conditionNotMet", "Constraint constraints/compute.x violated", Code.PROVIDER, Effect.REFUSED),
         (400, "resourceInUseByAnotherResource", "", Code.CONFLICT, Effect.REFUSED),
         (400, "invalid", "The specified external IP address is already in use.", Code.CONFLICT, Effect.REFUSED),
+        (400, "invalid", "No attached disk found with device name 'x'.", Code.NOT_FOUND, Effect.REFUSED),
         (400, "invalid", "Invalid value", Code.PROVIDER, Effect.REFUSED),
         (409, "alreadyExists", "", Code.CONFLICT, Effect.REFUSED),
         (503, "ZONE_RESOURCE_POOL_EXHAUSTED", "", Code.CAPACITY, Effect.REFUSED),

@@ -19,9 +19,12 @@ from ..model.errors import CloudError, ErrorDetail, InstanceError
 from ..model.marks import Mark
 from ..model.observed import Attachment, Instance, Kind, ObservedState, Resource
 from ..model.plan import Difference, IncludedAttachment, Plan, Strategy
-from ..requests.executor import RequestExecutor as RequestExecutor
-from ..requests.rate_limits import RateLimiter as RateLimiter
+from ..requests.executor import RequestExecutor
+from ..requests.rate_limits import RateLimiter
 from .fields import Comparison
+
+# Providers import these from here. The other public names are defined below.
+__all__ = ["RateLimiter", "RequestExecutor"]
 
 AddError = Callable[[ErrorDetail], None]
 

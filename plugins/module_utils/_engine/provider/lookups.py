@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import Any
 
 from ..._names.suggest import did_you_mean
-from ..model.errors import CloudError, Code, ErrorDetail, InstanceError, Stage
+from ..model.errors import CloudError, Code, Effect, ErrorDetail, InstanceError, Stage
 from ..model.formatting import some_of
 from ..requests.executor import RequestExecutor
 
@@ -33,6 +33,7 @@ class Lookup:
     status: LookupStatus
     value: Any = None
     error: ErrorDetail | None = None
+    is_outage: bool = False  # The cloud did not refuse the read, so it may work later.
 
     @classmethod
     def of(cls, read: Callable[[], Any]) -> Lookup:
@@ -44,8 +45,8 @@ class Lookup:
         except CloudError as error:
             if error.detail.code is Code.INTERRUPTED:
                 raise
-            is_forbidden = error.detail.code is Code.AUTH
-            return cls(LookupStatus.FORBIDDEN if is_forbidden else LookupStatus.UNAVAILABLE, error=error.detail)
+            status = LookupStatus.FORBIDDEN if error.detail.code is Code.AUTH else LookupStatus.UNAVAILABLE
+            return cls(status, error=error.detail, is_outage=error.effect is not Effect.REFUSED)
         return cls(LookupStatus.NOT_FOUND if value is None else LookupStatus.FOUND, value)
 
     @property
@@ -68,7 +69,9 @@ class Lookups:
 
     def load(self, reads: Mapping[Any, Callable[[], Any]]) -> None:
         keys = [key for key in reads if key not in self._results]
-        self._results.update(zip(keys, self._executor.map(lambda key: Lookup.of(reads[key]), keys), strict=True))
+        lookups = self._executor.map(lambda key: Lookup.of(reads[key]), keys)
+        self._results.update(zip(keys, lookups, strict=True))
+        self._executor.failed_lookups.extend(each.error for each in lookups if each.error and each.is_outage)
 
     def __getitem__(self, key: Hashable) -> Lookup:
         """What was never loaded is unknown."""

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from ..model.errors import INTERRUPTED, CloudError, Effect
+from ..model.errors import INTERRUPTED, CloudError, Effect, ErrorDetail
 from .log import RequestLog
 from .rate_limits import RateLimiter, backoff
 from .runtime import Runtime
@@ -34,6 +34,7 @@ class RequestExecutor:
         self.concurrency = concurrency
         self.api_timeout = api_timeout
         self.warnings: set[str] = set()  # For the result. Any thread may add one.
+        self.failed_lookups: list[ErrorDetail] = []  # Only those that may work later.
         self.log = RequestLog()
         self._semaphore = threading.Semaphore(concurrency)
         self._limiters_lock = threading.Lock()

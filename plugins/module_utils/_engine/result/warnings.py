@@ -70,7 +70,7 @@ def _drift_warnings(instances: Sequence[Record]) -> Iterator[str]:
         for drift in instance["drift"]:
             by_option[drift["option"]][instance["name"]] = drift
     for option, by_name in by_option.items():
-        name, drift = next(iter(by_name.items()))
+        (name, drift), *_others = by_name.items()
         actual, wanted = (shorten(repr(drift[key]), 100) for key in ("actual", "wanted"))
         yield (
             f"{option} differs from the task on {some_of(list(by_name))}, and was not changed. "

@@ -25,7 +25,8 @@ from .filters import one_of
 from .links import Link, Row
 from .resources import InstanceApi, ResourceApi, creation_time
 
-Purpose = tuple[DesiredInstance, str | None]  # The instance, and the volume's name or None for the address.
+# The instance, and the volume's name or None for the address.
+Purpose = tuple[DesiredInstance, str | None]  # pylint: disable=unsupported-binary-operation
 
 _BEFORE_OWNER = re.sub(r"\W", ".", TEXT_PREFIX) + ".*owner="
 _HEALTH_ERRORS: dict[str | None, ErrorDetail] = {

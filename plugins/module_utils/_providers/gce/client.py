@@ -19,7 +19,8 @@ from .credentials import KIND_BY_OPTION, choose_credential, endpoint, load_crede
 from .errors import UNEXPECTED_REPLY, has_status, of_exception, of_incomplete_aggregated_list, of_incomplete_list
 from .links import Row
 
-PageCheck = Callable[[Row], CloudError | None]  # Finds the error in a reply whose status is 200.
+# Finds the error in a reply whose status is 200.
+PageCheck = Callable[[Row], CloudError | None]  # pylint: disable=unsupported-binary-operation
 
 
 class Client:

@@ -167,8 +167,8 @@ def _classify(status: int, reasons: list[str], message: str) -> tuple[Code, Effe
     if "conditionnotmet" in folded:
         # A stale fingerprint is worth another try. An organization policy has the same reason, but is permanent.
         return Code.PROVIDER, Effect.BUSY if "fingerprint" in message.lower() else Effect.REFUSED
-    # For an address that is deleted or in use, the reason is only "invalid".
-    if re.search(r"IP address .* was not found", message):
+    # For an address that is deleted or in use, and a disk that is already detached, the reason is only "invalid".
+    if re.search(r"IP address .* was not found|No attached disk found", message):
         return Code.NOT_FOUND, Effect.REFUSED
     if _IN_USE.search(message):
         return Code.CONFLICT, Effect.REFUSED

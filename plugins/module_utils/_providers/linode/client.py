@@ -15,7 +15,7 @@ from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, inval
 from ..._engine.provider.interface import RequestExecutor, WriteResult
 from .errors import CHANGED_SINCE_LISTED, InvalidToken, before_writing, error_of_reply, error_of_transport
 from .listing import Lister
-from .listing import Row as Row
+from .listing import Row as Row  # pylint: disable=useless-import-alias
 from .options import CONNECTION
 from .rate_limits import PerMinuteLimiter
 

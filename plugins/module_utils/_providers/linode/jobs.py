@@ -44,7 +44,7 @@ class Jobs:
                 return self._events.read([instance_id])[instance_id]
         except Forbidden as error:
             message = f"Only events show how a restart, resize or replacement ends. Linode said: {error.detail.message}"
-            raise CloudError(replace(error.detail, message=message, hint="Add the scope events:read_only.")) from error
+            raise CloudError(replace(error.detail, message=message, hint="Add the scope events:read_only.")) from None
 
     def start(self, instance_id: int, verb: str, body: Row, final_status: str) -> Job:
         """Linode has no idempotency keys. If an earlier attempt has an event, this returns that job instead."""

@@ -205,32 +205,34 @@ class Fields:
     def _can_compare(self, c: Comparison, listing: Listing, wanted: str = "") -> bool:
         return not self.catalog.warn_if_failed(listing, f"{c.option} was not compared", wanted)
 
-    def _check_lost_port(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+    def _check_lost_port(self, desired: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
         check_port_is_attached(self.client, change.detail, server.id)
         return WriteResult()
 
-    def _resize(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+    def _resize(self, desired: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
         if change.payload == CONFIRM:
             return self.servers.actions.confirm_resize(server, key)
         return self.servers.actions.resize(server, self.catalog.require(FLAVORS, change.wanted)["id"], key)
 
-    def _set_security_groups(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+    def _set_security_groups(
+        self, desired: DesiredInstance, server: Instance, change: Difference, key: str
+    ) -> WriteResult:
         self.servers.with_changing_ports.add(server.id)
         groups, revision = change.payload  # With the revision, a port that has moved to another server is not changed.
         self.client.write(NETWORK, "PUT", f"/ports/{change.detail}", {"port": {"security_groups": groups}}, revision)
         return WriteResult()
 
-    def _set_metadata(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+    def _set_metadata(self, desired: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
         if None not in change.wanted.values():
             return self.servers.write(server, "POST", "/metadata", {"metadata": change.wanted})
         # A request to remove one key would have the key in its URL, and ".." is a valid key.
         current = self.client.get(COMPUTE, f"/servers/{server.id}/metadata")["metadata"]
         return self.servers.write(server, "PUT", "/metadata", {"metadata": merged(current, change.wanted)})
 
-    def _set_tags(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+    def _set_tags(self, desired: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
         return self.servers.write(server, "PUT", "/tags", {"tags": change.wanted})
 
-    def _set_description(self, _: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
+    def _set_description(self, desired: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
         return self.servers.write(server, "PUT", body={"server": {"description": change.wanted}})
 
 
