@@ -54,6 +54,7 @@ class MemoryCloud:
         self.lag = lag
         self.boot_seconds = boot_seconds
         self.failing: set[str] = set()  # Names that never boot.
+        self.job_lag = 0.0  # For this long, an instance does not show that it is being taken down.
         self.sold_out: set[str] = set()  # Sizes to which a resize fails, and leaves the instance stopped.
         self._rows: dict[str, Any] = {}
         self._history: list[tuple[float, dict[str, Any]]] = [(-1, {})]
@@ -116,8 +117,10 @@ class MemoryCloud:
 
     def take_down(self, server_id: str, at_once: dict[str, Any], **outcome: Any) -> None:
         """Like the real clouds, it shows some of the change at once, and keeps its status meanwhile."""
-        self.change(self.need_idle(server_id).id, busy=True, is_down=True, **at_once)
-        self.after(self.boot_seconds, partial(self._finish, server_id, {"is_down": False, **outcome}))
+        self.change(self.need_idle(server_id).id, busy=not self.job_lag, is_down=True, **at_once)
+        if self.job_lag:
+            self.after(self.job_lag, partial(self.change, server_id, busy=True))
+        self.after(self.job_lag + self.boot_seconds, partial(self._finish, server_id, {"is_down": False, **outcome}))
 
     @property
     def history(self) -> list[dict[str, Any]]:

@@ -217,3 +217,16 @@ def test_check_mode_knows_that_a_failure_does_not_stop_the_withdrawal_of_a_roll(
     predicted, result = (fleet.run({"on_drift": "update"}, check=check) for check in (True, False))
 
     assert predicted.outcomes == result.outcomes
+
+
+@pytest.mark.parametrize(("change", "write"), [("new image", 2), ("replace", 3)])
+def test_a_rerun_waits_for_a_replacement_that_the_cloud_does_not_show_yet(change, write):
+    fleet = Fleet.launch(leaves_stopped=True)
+    fleet.world.cloud.job_lag = 7
+    task = {"groups": [{"group": "control", "names": "c1"}], **CHANGES[change]}
+    fleet.run(task, interrupt_at(write), settle=False)
+
+    assert not fleet.run(task).failed
+
+    assert (fleet.servers["c1"].status, fleet.servers["c1"].wipes) == (Status.RUNNING, 1)
+    assert "replace" not in [each.action.value for each in fleet.world.provider.writes]

@@ -10,6 +10,7 @@ from enum import Enum, auto
 
 from ..model.desired import DesiredInstance, Goal
 from ..model.errors import Code, InstanceError
+from ..model.marks import RollStage
 from ..model.observed import ATTACHMENT_KINDS, Instance, Kind, ObservedState, Ref
 from ..model.plan import TURN, Action, Plan, Step, StepKey
 from ..model.request import OnDrift, Request
@@ -47,6 +48,7 @@ class InstanceRun:
     is_in_roll: bool = False
     has_turn: bool = False
     was_unmarked: bool = False
+    _earlier_work_shows_at: float = -math.inf
     _deadline: float = math.inf
     _paused_at: float | None = None
     _listed: set[Ref] = field(default_factory=set)
@@ -82,6 +84,7 @@ class InstanceRun:
             ids=roll_ids,
             has_turn=self.has_turn,
             is_settled=len(ended) == len(writes),
+            may_hide_work=snapshot_at < self._earlier_work_shows_at,
             was_unmarked=self.was_unmarked,
             sent=frozenset(write.step.action for write in writes),
             finished=frozenset(write.step.action for write in ended if is_finished(write)),
@@ -146,6 +149,9 @@ class InstanceRun:
         if self.observed is None:
             self.was_unmarked = any(each.mark is None for each in snapshot.states[self.desired].instances)
         self.observed = snapshot.states[self.desired]
+        roll = self.instance.roll if self.instance else None
+        if roll and roll.stage is RollStage.BEGUN and not self.journal and self._earlier_work_shows_at == -math.inf:
+            self._earlier_work_shows_at = snapshot.at + self.journal.list_lag
         seen = _refs(self.observed)
         self._listed |= seen & snapshot.listed
         self._gone |= query.expected - seen

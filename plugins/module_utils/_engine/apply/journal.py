@@ -125,7 +125,7 @@ class Write:
 
 class Journal:
     def __init__(self, list_lag: float = USUAL_LIST_LAG, duplicable: frozenset[Kind] = frozenset()) -> None:
-        self._list_lag, self._duplicable = list_lag, duplicable
+        self.list_lag, self._duplicable = list_lag, duplicable
         self.last_activity = -math.inf  # When the cloud was last seen working on this name's resources.
         self._writes: dict[StepKey, Write] = {}
 
@@ -140,7 +140,7 @@ class Journal:
 
     def begin(self, step: Step) -> Write:
         """Records the intent before the request is sent."""
-        write = self._writes.setdefault(step.key, Write(step, self._list_lag))
+        write = self._writes.setdefault(step.key, Write(step, self.list_lag))
         write.step, write.status, write.answered_at = step, WriteStatus.IN_FLIGHT, math.inf
         write.attempts += 1
         return write

@@ -31,6 +31,7 @@ class RollProgress:
     ids: tuple[str, ...]  # The unfinished rolls that this task continues, or else this run. New marks get the first.
     has_turn: bool = False
     is_settled: bool = True  # The snapshot was taken after the cloud had finished all our writes.
+    may_hide_work: bool = False  # An earlier run's last write may be too recent for the cloud to show.
     was_unmarked: bool = False  # The instance had no mark when this run began.
     sent: frozenset[Action] = frozenset()  # This run's writes to the instance.
     finished: frozenset[Action] = frozenset()  # Those that the cloud has carried out.
@@ -115,6 +116,13 @@ class RollPlanner:
 
     def steps(self) -> list[Step]:
         """The caller sends them one at a time."""
+        steps = self._steps()
+        if steps and self.progress.may_hide_work:
+            earlier_work = Wait(Stage.UPDATE, "the cloud to show the work of an earlier run")
+            steps[0] = replace(steps[0], after=(*steps[0].after, earlier_work))
+        return steps
+
+    def _steps(self) -> list[Step]:
         roll = self.instance.roll
         if not (self._disruptions or self._active) and self._is_due(RollReason.RESTARTED):
             # A stopped instance is only started. A rerun must not then take it for one that is still to restart.
