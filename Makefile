@@ -6,8 +6,10 @@ LAB := tests/lab/run
 WORKERS ?= 6
 PYTEST_OPTIONS = --numprocesses $(WORKERS) --dist worksteal --timeout 900
 PYTEST = pytest $(PYTEST_OPTIONS) $(PYTEST_ARGS)
-# The tests of the package, the docs' examples, the other collections and the project's own tools. They are slow to start.
-TOOLING := tests/manual tests/packaging tests/peers tests/bench tests/live tests/recording tests/lab/tests/test_run.py
+# Each of these tests runs whole playbooks, which take seconds of CPU time.
+PLAYBOOKS := tests/role tests/manual
+# The tests of the package, of the other collections and of the project's own tools. They install more, or start a lab.
+TOOLING := tests/faults tests/packaging tests/peers tests/bench tests/live tests/recording tests/lab/tests/test_run.py
 MATRIX := tests/inventory tests/role tests/unit/names/test_plugins.py tests/unit/test_terminal_output.py \
 	$(patsubst %,tests/scenarios/test_%.py,failures hostile_input interruption lifecycle ownership refusals concurrent_runs terminal)
 # What depends on the versions: each SDK's requests, Ansible's templating, and the plugins that run inside Ansible.
@@ -16,7 +18,7 @@ MATRIX_SLICE := $(MATRIX) \
 
 .DEFAULT_GOAL := help
 .PHONY: help demo demo-openstack test test-full lint test-simulated test-real test-tooling test-versions sanity \
-	test-long lab-stress matrix record compare faults bench live returns build docs
+	test-playbooks test-long lab-stress matrix record compare faults bench live returns build docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -31,17 +33,20 @@ test: ## Run the linters, the type checker, the unit tests and the scenarios on 
 	@$(MAKE) --no-print-directory --jobs 2 test-simulated lint
 
 # The tests on the real OpenStack often wait, so the other parts run beside them, one at a time.
-test-full: test ## Run `make test`, then the real OpenStack, sanity, packaging and the version slices
-	@$(MAKE) --no-print-directory --jobs 2 test-real sanity test-tooling test-versions
+test-full: test ## Run `make test`, then the real OpenStack, the role, sanity, packaging and the version slices
+	@$(MAKE) --no-print-directory --jobs 2 test-real sanity test-playbooks test-tooling test-versions
 
 test-simulated: ## Run the unit tests and the scenarios on the simulators
-	$(LAB) -- $(PYTEST) -m 'not real_openstack' $(TOOLING:%=--ignore=%)
+	$(LAB) -- $(PYTEST) -m 'not real_openstack' $(addprefix --ignore=,$(PLAYBOOKS) $(TOOLING))
+
+test-playbooks: ## Run the role's tests and the docs' examples on the simulators
+	$(LAB) -- $(PYTEST) -m 'not real_openstack' $(PLAYBOOKS)
 
 test-real: ## Run the tests that need the real OpenStack
 	$(LAB) --real-openstack -- $(PYTEST) -m 'real_openstack and not lab_stress and not long'
 
 # The tools are installed first, because the lab takes the proxies out of the tests' environment.
-test-tooling: ## Test the package, the docs' examples, the migration from other collections, and the project's own tools
+test-tooling: ## Test the package, the migration from other collections, and the project's own tools
 	@for tools in awx docs importer; do tests/tools/venv $$tools >/dev/null || exit; done
 	MAKEFLAGS= $(LAB) -- $(PYTEST) -m 'not real_openstack' $(TOOLING)
 
