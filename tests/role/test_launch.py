@@ -34,7 +34,8 @@ def test_each_cloud_gives_hosts_and_takes_a_failed_launch_back(each_cloud):
     for group, members in MEMBERS.items():
         stage.assert_visited(playbook_run, members, group)
 
-    assert second.result.outcomes == {"node1": "unchanged", "bad": "rolled_back", "good": "rolled_back"}
+    outcomes = {"node1": "unchanged", "bad": "rolled_back", "good": "rolled_back"}
+    assert second.result.outcomes == outcomes, second.result["msg"]
     assert (second.result["reachable"], second.result["leftovers"]) == (["node1"], [])
     assert stage.ids() <= {(each["kind"], each["id"]) for one in first.result["instances"] for each in one["resources"]}
     assert second.groups["launched"] == stage.listed()[1]["launched"] == sorted(cloud.instances()) == names
