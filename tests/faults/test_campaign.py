@@ -133,6 +133,21 @@ def test_the_oracle_catches_a_planted_bug(bug, trial, promise):
     assert promise in promises_broken(verdict), verdict.violations
 
 
+@pytest.mark.parametrize(
+    "trial",
+    [
+        "openstack rollback rollback_all lag=0: killed at DELETE /compute/v2.1/servers/* #1",
+        "linode rollback rollback_all lag=7: killed_before at DELETE /v4beta/networking/reserved/ips/* #1",
+        "linode roll keep lag=7: killed at POST /v4/linode/instances/*/rebuild #3",
+    ],
+)
+def test_a_rerun_that_meets_work_under_way_finishes_the_job(trial):
+    trial = Trial.parse(trial)
+    clean = clean_run(trial.cloud, trial.scenario, one_name=False) if trial.needs_clean_run else None
+
+    assert carry_out(trial, clean).violations == []
+
+
 def test_a_second_roll_is_excused_only_after_the_very_last_write():
     clean = clean_run("openstack", "roll-replaced", one_name=False)
     last_write = [point for point in clean.points if point.is_write][-1]

@@ -31,6 +31,7 @@ def reply(status, body, **headers):
         (400, "You've reached a limit for the number of active services on your account.", Effect.REFUSED, Code.QUOTA),
         (403, "The plan you chose is not currently available in the selected region.", Effect.REFUSED, Code.CAPACITY),
         (400, "The selected region does not have any availability for the plan", Effect.REFUSED, Code.CAPACITY),
+        (400, "linode_id is not valid", Effect.REFUSED, Code.NOT_FOUND),
         (401, "Invalid Token", Effect.REFUSED, Code.AUTH),
         (403, "Unauthorized", Effect.REFUSED, Code.AUTH),
         (404, "Not found", Effect.REFUSED, Code.NOT_FOUND),

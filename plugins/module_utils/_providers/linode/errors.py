@@ -21,7 +21,7 @@ _LIMITS = (
 _CODES = (
     *_LIMITS,
     (Code.CONFLICT, r"must be unique|already|currently unassigned|must be detached|too many active firewalls"),
-    (Code.NOT_FOUND, r"valid reserved ipv4"),  # The address was deleted, but a list still showed it.
+    (Code.NOT_FOUND, r"valid reserved ipv4|linode_id is not valid"),  # It was deleted, but a list still showed it.
 )
 _SCOPE_HINT = "Check the token's scopes and the user's grants. To create a resource, a user must be allowed to tag it."
 CHANGED_SINCE_LISTED = ErrorDetail(Code.CONFLICT, "Someone else changed the resource after it was listed.")

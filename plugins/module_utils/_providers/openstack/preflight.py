@@ -176,7 +176,8 @@ class Preflight:
 
     def _check_nic(self, plan: Plan, nic: Nic) -> None:
         row = self.catalog.require(PORTS if nic.port else NETWORKS, nic.port or nic.network or "")
-        if row.get("device_id") and row["device_id"] != (plan.instance and plan.instance.id):
+        # A server that is being deleted is about to release the port.
+        if row.get("device_id") not in (None, "", plan.instance and plan.instance.id, *self.servers.being_deleted):
             raise CloudError(ErrorDetail(Code.CONFLICT, f"The port {nic.port!r} is in use by {row['device_id']}."))
         # The engine has compared the options as text. Only the lookup shows that a name and an id are the same thing.
         first = self._claims.setdefault((row["id"], nic.fixed_ip), plan.desired.name)
