@@ -137,6 +137,7 @@ def test_the_oracle_catches_a_planted_bug(bug, trial, promise):
     "trial",
     [
         "openstack rollback rollback_all lag=0: killed at DELETE /compute/v2.1/servers/* #1",
+        "openstack rollback rollback_all lag=7: killed at DELETE /compute/v2.1/servers/* #1",
         "linode rollback rollback_all lag=7: killed_before at DELETE /v4beta/networking/reserved/ips/* #1",
         "linode roll keep lag=7: killed at POST /v4/linode/instances/*/rebuild #3",
     ],

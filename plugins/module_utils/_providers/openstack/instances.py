@@ -50,7 +50,7 @@ class Servers:
         self.boot_volumes: dict[str, Row] = {}  # By server id. The first list of volumes finds them.
         self.to_launch = {desired.name: desired for desired in to_launch}
         self.preexisting: set[str] = set()  # The ids of the servers that were built before the task began.
-        self.being_deleted: set[str] = set()  # Their ids, from the last list.
+        self.names_by_id: dict[str, str] = {}  # Every server that a list has shown in this run.
         self.with_changing_ports: set[str] = set()  # The ids of the servers whose ports every snapshot reads again.
 
     def get(self, location: str, resource_id: str) -> Instance | None:
@@ -136,9 +136,8 @@ class Servers:
         if not self._has_listed:
             self.preexisting = {row["id"] for row in named if row["status"] != "BUILD"}
             self._has_listed = True
-        instances = self._instances(named)
-        self.being_deleted = {each.id for each in instances if each.deleting}
-        return instances
+        self.names_by_id.update({row["id"]: row["name"] for row in named})
+        return self._instances(named)
 
     def _check_list_is_complete(self, servers: Sequence[Row]) -> None:
         """An older Nova leaves out the servers of a cell that is down. Their ports remain, and a read by id fails."""

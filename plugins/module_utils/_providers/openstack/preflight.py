@@ -176,8 +176,8 @@ class Preflight:
 
     def _check_nic(self, plan: Plan, nic: Nic) -> None:
         row = self.catalog.require(PORTS if nic.port else NETWORKS, nic.port or nic.network or "")
-        # A server that is being deleted is about to release the port.
-        if row.get("device_id") not in (None, "", plan.instance and plan.instance.id, *self.servers.being_deleted):
+        # The plan creates a server, so an earlier one of this name is gone or is going, and releases the port.
+        if row.get("device_id") and self.servers.names_by_id.get(row["device_id"]) != plan.desired.name:
             raise CloudError(ErrorDetail(Code.CONFLICT, f"The port {nic.port!r} is in use by {row['device_id']}."))
         # The engine has compared the options as text. Only the lookup shows that a name and an id are the same thing.
         first = self._claims.setdefault((row["id"], nic.fixed_ip), plan.desired.name)
