@@ -36,10 +36,11 @@ def seconds(text: str) -> float:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tests/lab/run",
-        usage="%(prog)s [--real-openstack] [--boot-seconds N] [--latency SECONDS] -- COMMAND...",
+        usage="%(prog)s [--real-openstack] [--bare] [--boot-seconds N] [--latency SECONDS] -- COMMAND...",
         description=__doc__,
     )
     parser.add_argument("--real-openstack", action="store_true", help="run OpenStack itself, not its simulator")
+    parser.add_argument("--bare", action="store_true", help="start with no key, firewall or rule, and enforce them")
     parser.add_argument("--boot-seconds", type=seconds, default=0, metavar="N", help="how long an instance boots")
     parser.add_argument("--latency", type=seconds, default=0, metavar="SECONDS", help="added to every API request")
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -74,7 +75,7 @@ def lab(options: argparse.Namespace) -> Iterator[dict[str, str]]:
     with contextlib.ExitStack() as stack:
         directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="lab-")))
         environment = without_credentials(directory)
-        settings = Settings(boot_seconds=options.boot_seconds)
+        settings = Settings(boot_seconds=options.boot_seconds, bare=options.bare)
         clouds: list[Cloud] = [GceSimulator(settings), LinodeSimulator(settings)]
         if options.real_openstack:
             print("lab: starting OpenStack", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, Literal, Protocol
 from .wire import Request, Response
 
 Trouble = Literal["refused", "throttled", "unavailable", "expired_token"]
-Kind = Literal["instance", "address", "volume", "port"]
+Kind = Literal["instance", "address", "volume", "port", "key", "firewall"]
 
 
 @dataclass
@@ -21,10 +22,47 @@ class Settings:
     list_lag: float = 0  # Lists show the cloud as it was this long ago; a read by id is always fresh.
     page_size: int | None = None  # Caps every page below the provider's own limit.
     speed: float = 1  # Simulated seconds to a real one. Set it before the first request.
+    bare: bool = False  # The projects start with no key, firewall or rule. Set it before the simulator is built.
     skipped: float = 0  # Add to this to jump ahead in time.
 
     def now(self) -> float:
         return time.monotonic() * self.speed + self.skipped
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Inbound traffic that the cloud lets through to an instance."""
+
+    protocol: str  # tcp, udp or icmp.
+    first_port: int  # For icmp, both ports are 0.
+    last_port: int
+    source: str  # A CIDR. A rule that names a tag or a group gives one opening for each address of each member.
+
+    def admits(self, protocol: str, port: int, source: str) -> bool:
+        """Whether it lets in this port from all of this address or CIDR."""
+        inner, outer = ipaddress.ip_network(source), ipaddress.ip_network(self.source, strict=False)
+        is_inside = inner.version == outer.version and inner.subnet_of(outer)
+        return protocol == self.protocol and self.first_port <= port <= self.last_port and is_inside
+
+
+# What an instance with no firewall at all lets in.
+ALL_OPEN = frozenset(
+    Opening(protocol, *ports, source)
+    for protocol, ports in (("tcp", (1, 65535)), ("udp", (1, 65535)), ("icmp", (0, 0)))
+    for source in ("0.0.0.0/0", "::/0")
+)
+
+
+@dataclass(frozen=True)
+class Access:
+    """Who can reach an instance, and who can log in to it, by the cloud's own rules."""
+
+    openings: frozenset[Opening]
+    # Each user with a line of their authorized_keys. None stands for the image's default user, LAB_SSH_USER.
+    keys: frozenset[tuple[str | None, str]]
+
+    def admits(self, port: int, source: str, protocol: str = "tcp") -> bool:
+        return any(each.admits(protocol, port, source) for each in self.openings)
 
 
 @dataclass(frozen=True)
@@ -36,6 +74,7 @@ class Host:
     addresses: tuple[str, ...]
     boot_disk: str = ""  # A new boot disk brings a new host key.
     has_ssh: bool = True  # False for the image `no-ssh`.
+    access: Access | None = None  # Set only in a bare project. Without it, the port is open and LAB_SSH_KEY logs in.
 
 
 class Cloud(Protocol):
@@ -99,15 +138,27 @@ class Operator(Protocol):
     def holdings(self) -> list[Held]:
         """Every instance, reserved or floating address, volume and instance port of the project."""
 
+    def shared(self) -> list[Held]:
+        """Every key pair, security group, Cloud Firewall and GCE firewall rule, the lab's own ones too."""
+
+    def access(self, instance: Held) -> Access:
+        """Also in a project that is not bare."""
+
+    def use_firewall_of(self, instance: Held, other: Held) -> None:
+        """Put the other instance behind the firewalls of the first."""
+
+    def leave_room(self, location: str, more: int | None) -> None:
+        """Let just this many more instances fit in a zone or region, or any number. Simulators only."""
+
     def disruptions(self) -> list[Disruption]:
         """The cloud's own record, for the instances that exist."""
 
     def create_instance(self, name: str) -> Held:
         """A running instance with no mark, of the lab's smallest size, in its first location."""
 
-    def create_volume(self, name: str) -> Held: ...
+    def create_volume(self, name: str, location: str | None = None) -> Held: ...
 
-    def create_address(self) -> Held: ...
+    def create_address(self, location: str | None = None) -> Held: ...
 
     def delete(self, held: Held) -> None: ...
 

@@ -23,6 +23,11 @@ class Profile:
     image_option: str
     other_image: str
     tags_of: Callable[[Held], list[str]]  # The user's own, without any that hold a mark.
+    placement_option: str
+    places: tuple[str, str]  # Two that have room. The first is the usual one.
+    sold_out: str  # Not on the real OpenStack, which has only the first place.
+    place_of: Callable[[Held], str]  # For an instance.
+    own_address_option: str
 
 
 PROFILES = {
@@ -37,6 +42,11 @@ PROFILES = {
         image_option="image_family",
         other_image="debian-13",
         tags_of=lambda held: sorted(held.raw.get("tags", {}).get("items", ())),
+        placement_option="zone",
+        places=("us-central1-a", "us-central1-b"),
+        sold_out="us-central1-c",
+        place_of=lambda held: held.location,
+        own_address_option="external_ip",
     ),
     "linode": Profile(
         provider="linode",
@@ -49,6 +59,11 @@ PROFILES = {
         image_option="image",
         other_image="linode/debian13",
         tags_of=lambda held: sorted(tag for tag in held.raw["tags"] if ":" not in tag),
+        placement_option="region",
+        places=("us-east", "eu-central"),
+        sold_out="us-west",
+        place_of=lambda held: held.location,
+        own_address_option="external_ip",
     ),
     "openstack": Profile(
         provider="openstack",
@@ -61,5 +76,10 @@ PROFILES = {
         image_option="image",
         other_image="cirros-next",
         tags_of=lambda held: sorted(held.raw["tags"]),
+        placement_option="availability_zone",
+        places=("nova", "nova-b"),
+        sold_out="full",
+        place_of=lambda held: held.raw["OS-EXT-AZ:availability_zone"],
+        own_address_option="floating_ips",
     ),
 }

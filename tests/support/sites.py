@@ -149,9 +149,11 @@ class CloudFixture:
         return Result(json.loads(output), self.gateway.log[first_request:])
 
 
-def open_cloud(name: str, directory: Path, *, speed: float = SPEED) -> contextlib.AbstractContextManager[CloudFixture]:
+def open_cloud(
+    name: str, directory: Path, *, speed: float = SPEED, bare: bool = False
+) -> contextlib.AbstractContextManager[CloudFixture]:
     """The name is one of SIMULATORS, or REAL's. The real cloud runs at its own speed."""
-    return real_openstack(directory) if name in REAL.values else simulated(name, directory, speed=speed)
+    return real_openstack(directory) if name in REAL.values else simulated(name, directory, speed=speed, bare=bare)
 
 
 @contextlib.contextmanager
