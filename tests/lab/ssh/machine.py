@@ -6,6 +6,7 @@ import math
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,12 +57,25 @@ class Machine:
     def home(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="", dir=self._homes))
 
-    def environment(self) -> dict[str, str]:
+    def is_open(self, port: int, *sources: str) -> bool:
+        access = self.host.access
+        return access is None or any(access.admits(port, source) for source in sources)
+
+    def authorizes(self, user: str, key: asyncssh.SSHKey, lab_key: asyncssh.SSHKey) -> bool:
+        if self.host.access is None:
+            return user == USER and key.public_data == lab_key.public_data
+        for owner, line in self.host.access.keys:
+            with suppress(ValueError):  # As sshd does, skip a line that holds no key.
+                if user == (owner or USER) and asyncssh.import_authorized_keys(line).validate(key, "", "") is not None:
+                    return True
+        return False
+
+    def environment(self, user: str) -> dict[str, str]:
         cloud_init_left = min(max(self.quirks.cloud_init_after - self.uptime, 0), 86400)
         return {
             "HOME": str(self.home),
-            "USER": USER,
-            "LOGNAME": USER,
+            "USER": user,
+            "LOGNAME": user,
             "SHELL": "/bin/sh",
             "LANG": "C.UTF-8",
             "PATH": PATH,

@@ -25,6 +25,7 @@ from .machine import USER, Machine, Quirks
 from .session import Login, Session
 
 POLL_SECONDS = 0.2
+CONTROLLER = "127.0.0.0/8"  # Where a direct connection comes from, for a firewall.
 
 
 class SshServer:
@@ -122,10 +123,11 @@ class SshServer:
             for address in machine.host.addresses
             if _is_lab_address(address)
         }
-        for address in self._listeners.keys() - self._answering.keys():
+        exposed = {address for address, machine in self._answering.items() if machine.is_open(self.port, CONTROLLER)}
+        for address in self._listeners.keys() - exposed:
             self._loop.remove_reader(self._listeners[address])
             self._listeners.pop(address).close()
-        for address in self._answering.keys() - self._listeners.keys():
+        for address in exposed - self._listeners.keys():
             listener = self._listeners[address] = socket.create_server((address, self.port), backlog=1024)
             listener.setblocking(False)
             self._loop.add_reader(listener, self._accept, listener, address)
@@ -144,7 +146,7 @@ class SshServer:
     async def _serve(self, sock: socket.socket, address: str, via: str | None) -> None:
         await self._look()  # An address that was just recycled must not show its last owner's key.
         machine = self._answering.get(address)
-        if machine is None or (machine.quirks.behind_bastion and via is None):
+        if machine is None or (via is None and (machine.quirks.behind_bastion or address not in self._listeners)):
             sock.close()
             return
         if machine.quirks.max_startups is not None and machine.startups >= machine.quirks.max_startups:
@@ -153,7 +155,7 @@ class SshServer:
             return
 
         login = Login(machine.host.name, machine.host.id, address, via)
-        session = Session(machine, self._user_key, partial(self.logins.append, login), partial(self._forward, login))
+        session = Session(machine, self._user_key, partial(self.logins.append, login), partial(self._forward, machine))
         options = self._options(machine.host.id, machine.host.boot_disk)
         machine.startups += 1
         try:
@@ -162,13 +164,14 @@ class SshServer:
         finally:
             machine.startups -= 1
 
-    async def _forward(self, bastion: Login, address: str, port: int) -> asyncssh.SSHForwarder:
+    async def _forward(self, bastion: Machine, address: str, port: int) -> asyncssh.SSHForwarder:
         """Hand the channel straight to the other instance: with no dialling, nothing outside the lab is in reach."""
         await self._look()
-        if port != self.port or address not in self._answering:
+        machine = self._answering.get(address)
+        if port != self.port or machine is None or not machine.is_open(port, *bastion.host.addresses):
             raise asyncssh.ChannelOpenError(asyncssh.OPEN_CONNECT_FAILED, "Connection refused")
         near, far = socket.socketpair()
-        self._start(self._serve(far, address, via=bastion.name))
+        self._start(self._serve(far, address, via=bastion.host.name))
         _transport, peer = await self._loop.create_connection(asyncssh.SSHForwarder, sock=near)
         return asyncssh.SSHForwarder(peer)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import asyncssh
 
-from .machine import USER, Machine
+from .machine import Machine
 
 NOLOGIN = (
     '"System is booting up. Unprivileged users are not permitted to log in yet. Please come back later. '
@@ -52,7 +52,7 @@ class Session(asyncssh.SSHServer):
 
     def validate_public_key(self, username: str, key: asyncssh.SSHKey) -> bool:
         quirks, uptime = self._machine.quirks, self._machine.uptime
-        if username != USER or key.public_data != self._user_key.public_data or uptime < quirks.key_after:
+        if not self._machine.authorizes(username, key, self._user_key) or uptime < quirks.key_after:
             return False
         if uptime < quirks.booting_until:
             self._connection.send_auth_banner(NOLOGIN)

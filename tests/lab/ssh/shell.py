@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import asyncssh
 
-from .machine import USER, Machine
+from .machine import Machine
 
 
 class Sftp(asyncssh.SFTPServer):
@@ -33,14 +33,15 @@ async def run(process: asyncssh.SSHServerProcess[bytes]) -> None:
         return
 
     # Ansible asks for "~user", and this machine has no such account.
-    command = re.sub(rf"(?<=\s)~{USER}\b", "~", process.command or "exec /bin/sh")
+    user = process.get_extra_info("username")
+    command = re.sub(rf"(?<=\s)~{re.escape(user)}\b", "~", process.command or "exec /bin/sh")
     with suppress(asyncssh.Error, OSError):  # The client hung up.
         status = await (_on_terminal if process.term_type else _on_pipes)(process, machine, command)
         process.exit(status if status >= 0 else 128 - status)
 
 
 async def _on_pipes(process: asyncssh.SSHServerProcess[bytes], machine: Machine, command: str) -> int:
-    child = await _spawn(machine, command, subprocess.PIPE)
+    child = await _spawn(process, machine, command, subprocess.PIPE)
     assert child.stdin
     assert child.stdout
     assert child.stderr
@@ -56,7 +57,7 @@ async def _on_terminal(process: asyncssh.SSHServerProcess[bytes], machine: Machi
     keyboard, _protocol = await loop.connect_write_pipe(asyncio.Protocol, os.fdopen(os.dup(master), "wb", 0))
     try:
         with os.fdopen(slave, "rb", 0):
-            child = await _spawn(machine, command, slave)
+            child = await _spawn(process, machine, command, slave)
         return await _attend(process, child, keyboard.write, lambda: None, [(screen, process.stdout)])
     finally:
         reading.close()
@@ -68,14 +69,16 @@ class _Screen(asyncio.StreamReaderProtocol):
         super().connection_lost(None)  # A terminal ends in EIO, which would discard what is still unread.
 
 
-async def _spawn(machine: Machine, command: str, stream: int) -> asyncio.subprocess.Process:
+async def _spawn(
+    process: asyncssh.SSHServerProcess[bytes], machine: Machine, command: str, stream: int
+) -> asyncio.subprocess.Process:
     return await asyncio.create_subprocess_shell(
         command,
         stdin=stream,
         stdout=stream,
         stderr=stream,
         cwd=machine.home,
-        env=machine.environment(),
+        env=machine.environment(process.get_extra_info("username")),
         start_new_session=True,
     )
 

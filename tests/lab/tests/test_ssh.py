@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pytest
 
-from lab.cloud import Host
+from lab.cloud import ALL_OPEN, Access, Host, Opening
 from lab.ssh import NEVER, Login, SshServer
 
 WEB = Host("1", "web", ("127.9.0.1", "127.9.1.1", "2001:db8::1", "192.0.2.1"))
@@ -74,6 +74,31 @@ def test_only_the_user_with_the_key_gets_in(server, ssh):
     subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", server.key_file], check=True)
     assert "Permission denied" in ssh("127.9.0.1", "true").stderr
     assert server.logins == []
+
+
+def test_a_bare_project_lets_in_only_the_given_keys_for_the_given_users(server, hosts, ssh, tmp_path):
+    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", tmp_path / "own"], check=True)
+    own, lab = (tmp_path / "own.pub").read_text(), server.key_file.with_suffix(".pub").read_text()
+    hosts[0] = replace(WEB, access=Access(ALL_OPEN, frozenset({("root", own), ("root", "no key"), (None, lab)})))
+
+    assert ssh("127.9.0.1", "echo $USER").stdout == "lab\n"
+    assert ssh("-l", "root", "-i", tmp_path / "own", "127.9.0.1", "echo $USER").stdout == "root\n"
+    assert "Permission denied" in ssh("-l", "root", "127.9.0.1", "true").stderr
+    hosts[0] = replace(WEB, access=Access(ALL_OPEN, frozenset()))
+    assert "Permission denied" in ssh("127.9.0.1", "true").stderr
+
+
+def test_a_bare_project_answers_only_the_sources_that_the_port_is_open_to(server, hosts, ssh):
+    keys = frozenset({(None, server.key_file.with_suffix(".pub").read_text())})
+
+    def gets_in(port, source):
+        hosts[0] = replace(WEB, access=Access(frozenset({Opening("tcp", port, port, source)}), keys))
+        server.catch_up()
+        return [ssh(*route, "127.9.0.1", "true").returncode == 0 for route in ((), ("-J", "127.9.0.2"))]
+
+    assert gets_in(server.port, "127.0.0.0/8") == [True, True]
+    assert gets_in(server.port, "127.9.0.2/32") == [False, True]
+    assert gets_in(server.port, "192.0.2.0/24") == gets_in(22, "0.0.0.0/0") == [False, False]
 
 
 def test_only_running_instances_answer(server, hosts):
