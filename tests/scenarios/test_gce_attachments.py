@@ -34,7 +34,7 @@ def test_other_resources_with_our_derived_names_survive_a_rollback_and_a_teardow
     attachments = [each for each in cloud.operator.holdings() if each.kind != "instance"]
     cloud.ok("web", state="absent")
     create = {"volume": cloud.operator.create_volume, "address": cloud.operator.create_address}
-    theirs = {create["volume"]("web"), *(create[each.kind](each.name) for each in attachments)}
+    theirs = {create["volume"]("web"), *(create[each.kind](name=each.name) for each in attachments)}
 
     cloud.backend.knobs.failing_instances["web"] = "stockout"
     assert cloud.run("web", on_failure="rollback", **wanted).outcomes == {"web": "rolled_back"}

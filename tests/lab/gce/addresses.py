@@ -1,24 +1,28 @@
-"""Reserved external addresses."""
+"""Reserved addresses."""
 
 from __future__ import annotations
 
 from ..history import Row
 from . import errors, rules
-from .links import ROOT, last, region_of
+from .links import ROOT, last, referenced, region_of
 from .standalone import check_free, check_unused
-from .world import Call, Work, World
+from .world import Call, IpPool, Work, World
 
 
 def insert(world: World, call: Call) -> Work:
     body = call.body
-    if body.get("addressType", "EXTERNAL") != "EXTERNAL":
-        raise errors.breach("The lab reserves only external addresses.")
+    is_internal = body.get("addressType") == "INTERNAL"
+    if is_internal and ("address" in body or "subnetwork" not in body):
+        raise errors.breach("The lab reserves an internal address only as any free one of a subnetwork.")
     rules.check_labels(body.get("labels", {}))
     rules.check_description(body)
     check_free(world, call.target)
     fields = {"addressType": "EXTERNAL", "networkTier": "PREMIUM", "description": "", **body}
     fields.update(region=ROOT + call.scope, status="RESERVING", labelFingerprint=world.fingerprint())
     fields["labels"] = (world.quirks.labels_address_at_insert and body.get("labels")) or None
+    if is_internal:
+        subnetwork = world.get(referenced(body["subnetwork"], "subnetworks", "resource.subnetwork"))
+        fields.update(subnetwork=subnetwork["selfLink"], purpose="GCE_ENDPOINT")
     address = world.new("address", call.target, **fields)
     if "address" in body:
         _ephemeral_user(world, address)
@@ -35,10 +39,14 @@ def insert(world: World, call: Call) -> Work:
             promoted = {**address, "address": body["address"]}
             reserved = world.put({**promoted, "status": "IN_USE", "users": [_ephemeral_user(world, promoted)]})
         else:
-            reserved = world.change(world.fresh(address), status="RESERVED", address=world.pool().take())
+            reserved = world.change(world.fresh(address), status="RESERVED", address=_pool(world, address).take())
         world.reserved[reserved["address"]] = address["id"]
 
     return Work(world.put(address), finish)
+
+
+def _pool(world: World, address: Row) -> IpPool:
+    return world.pool(world.get(address["subnetwork"])["ipCidrRange"]) if "subnetwork" in address else world.pool()
 
 
 def _ephemeral_user(world: World, address: Row) -> str:
@@ -66,7 +74,7 @@ def destroy(world: World, address: Row) -> None:
     if "address" in address:
         del world.reserved[address["address"]]
         if "users" not in address:
-            world.pool().release(address["address"])
+            _pool(world, address).release(address["address"])
 
 
 def holding(world: World, ip: str | None) -> Row | None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 
 from ..history import Row
-from . import errors
+from . import errors, firewalls
 from .links import HOME, ROOT, last, parent, path_of
-from .quotas import GPUS, MACHINE_TYPES
+from .quotas import ACCELERATOR_TYPES, GPUS, MACHINE_TYPES
 from .world import World
 
 HOST_PROJECT = "lab-host"
 IMAGE_PROJECT = "debian-cloud"
-ZONES = {"us-central1": ("us-central1-a", "us-central1-b"), "europe-west1": ("europe-west1-b",)}
+ZONES = {"us-central1": ("us-central1-a", "us-central1-b", "us-central1-c"), "europe-west1": ("europe-west1-b",)}
 DISK_TYPES = ("pd-standard", "pd-balanced", "pd-ssd", "pd-extreme")
 
 # Project, network, and its subnetworks as name, region and range. Only `default` is in auto mode.
@@ -63,6 +63,8 @@ def seed(world: World) -> None:
         fields["guestOsFeatures"] = [] if family == "bios-only" else [{"type": "UEFI_COMPATIBLE"}]
         fields["architecture"] = "ARM64" if family.endswith("-arm64") else "X86_64"
         world.put(world.new("image", f"{project}/global/images/{name}", status="READY", **fields))
+    if not world.settings.bare:
+        firewalls.seed(world)
     world.settle()
 
 
@@ -78,6 +80,9 @@ def _seed_zone(world: World, path: str, region: Row) -> None:
         if name in GPUS:
             fields["accelerators"] = [{"guestAcceleratorType": GPUS[name], "guestAcceleratorCount": 1}]
         world.put(world.new("machineType", f"{path}/machineTypes/{name}", zone=last(path), **fields))
+    for name, (most, _metric) in ACCELERATOR_TYPES.items() if "/us-" in path else ():
+        fields = {"zone": ROOT + path, "maximumCardsPerInstance": most}
+        world.put(world.new("acceleratorType", f"{path}/acceleratorTypes/{name}", **fields))
     for name in DISK_TYPES:
         world.put(world.new("diskType", f"{path}/diskTypes/{name}", zone=ROOT + path, validDiskSize="10GB-65536GB"))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..history import Row
 from . import catalog, disks, errors, networking, rules
 from .links import HOME, PROJECT_NUMBER, ROOT, boot_entry, last, path_of, referenced, region_of
+from .quotas import GPUS
 from .standalone import check_free
 from .world import Call, Work, World, now
 
@@ -36,13 +37,37 @@ def machine_type_link(world: World, zone: str, reference: str) -> str:
     return ROOT + (path if world.quirks.keeps_custom_type_name else catalog.standard_equal(path))
 
 
+def _accelerators(world: World, zone: str, given: list[Row], machine_type: str) -> list[Row]:
+    """Only N1 takes GPUs of the user's choice. A type that comes with GPUs shows them, asked for or not."""
+    where, cards = "resource.guestAccelerators", []
+    for each in given:
+        path = referenced(each.get("acceleratorType", ""), "acceleratorTypes", f"{where}[0].acceleratorType")
+        row, count = world.get(path), each.get("acceleratorCount", 0)
+        if not path.startswith(f"{zone}/"):
+            raise errors.invalid(where, path, "The accelerator type must be in the instance's zone.")
+        if count not in (1, 2, 4, 8) or count > row["maximumCardsPerInstance"]:
+            raise errors.invalid(where, count, "The number of accelerator cards is not supported.")
+        cards.append({"acceleratorType": row["selfLink"], "acceleratorCount": count})
+    if len(cards) > 1:
+        raise errors.invalid(where, "", "At most one accelerator type is allowed.")
+    if machine_type in GPUS:
+        own = [{"acceleratorType": f"{ROOT}{zone}/acceleratorTypes/{GPUS[machine_type]}", "acceleratorCount": 1}]
+        if cards in ([], own):
+            return own
+    elif not cards or (machine_type.startswith(("n1-", "custom-")) and last(path) not in GPUS.values()):
+        return cards
+    raise errors.bad_request(f"[{machine_type}, {last(path)}] features are not compatible for creating instance.")
+
+
 def configuration(world: World, call: Call) -> Row:
     """The checked fields, with their defaults, that an insert and an update read alike."""
     body = call.body
     rules.check_labels(body.get("labels", {}))
     rules.check_description(body)
     machine_type = machine_type_link(world, call.scope, body.get("machineType", ""))
+    cards = _accelerators(world, call.scope, body.get("guestAccelerators", []), last(machine_type))
     return {
+        "guestAccelerators": cards,
         "canIpForward": body.get("canIpForward", False),
         "deletionProtection": body.get("deletionProtection", False),
         "machineType": machine_type,
@@ -50,7 +75,7 @@ def configuration(world: World, call: Call) -> Row:
         "tags": _tags(world, body.get("tags", {})),
         "metadata": _metadata(world, body.get("metadata", {})),
         "serviceAccounts": _service_accounts(body.get("serviceAccounts", [])),
-        "scheduling": rules.scheduling(body.get("scheduling", {}), last(machine_type)),
+        "scheduling": rules.scheduling(body.get("scheduling", {}), last(machine_type), bool(cards)),
         "shieldedInstanceConfig": {**_SHIELDING, **body.get("shieldedInstanceConfig", {})},
     }
 
@@ -99,6 +124,8 @@ def insert(world: World, call: Call) -> Work:
     failure = next(filter(None, failures), None)
     seconds = world.settings.boot_seconds
 
+    if failure:
+        world.doomed.add(instance["id"])
     if not failure or world.quirks.failed_insert_shows_instance:
         nics = [networking.plug(world, instance, nic) for nic in instance["networkInterfaces"]]
         world.put({**instance, "networkInterfaces": nics})
@@ -118,8 +145,9 @@ def insert(world: World, call: Call) -> Work:
 
 
 def failure_to_run(world: World, instance: Row) -> errors.ApiError | None:
-    """The error in which an operation that boots the instance will end. A sold-out type may be refused at once."""
-    if last(instance["machineType"]) in world.knobs.sold_out_types and not world.at_console:
+    """The error in which an operation that boots the instance will end. A stock-out may be refused at once."""
+    is_sold_out = last(instance["machineType"]) in world.knobs.sold_out_types or not world.has_room_for(instance)
+    if is_sold_out and not world.at_console:
         stockout = errors.stockout(path_of(instance["zone"]), world.quirks.stockout_has_details)
         if not world.quirks.sold_out_type_fails_in_operation:
             raise stockout
@@ -198,9 +226,12 @@ def _power_on(world: World, call: Call, from_statuses: tuple[str, ...]) -> Work:
         raise errors.bad_request("The instance has no boot disk.")
     world.check_quota({**instance, "status": "STAGING"})
     failure = failure_to_run(world, instance)
+    if failure:
+        world.doomed.add(instance["id"])
 
     def finish() -> None:
         if failure:
+            world.doomed.remove(instance["id"])
             world.change(instance, status=instance["status"])
             raise failure
         current = world.fresh(instance)

@@ -58,13 +58,18 @@ def _subnetwork(world: World, region: str, given: Row, where: str) -> Row:
 
 
 def _check_private_ip(world: World, subnetwork: Row, ip: str, where: str) -> None:
+    """Google keeps the first two and the last two addresses of a range for itself."""
     pool = world.pool(subnetwork["ipCidrRange"])
     try:
-        free = ipaddress.ip_address(ip) in pool.network and ip not in pool.taken
+        is_inside = pool.network[1] < ipaddress.IPv4Address(ip) < pool.network[-2]
     except ValueError:
-        free = False
-    if not free:
-        raise errors.invalid(where, ip, "Not a free address of the subnetwork.")
+        is_inside = False
+    if not is_inside:
+        raise errors.invalid(where, ip, "Requested internal IP address is outside the subnetwork CIDR range.")
+    reservation = addresses.holding(world, ip)
+    if ip in pool.taken and (reservation is None or "users" in reservation):
+        message = f"IP '{ip}' is already being used by another resource."
+        raise errors.ApiError(400, "invalid", message, "IP_IN_USE_BY_ANOTHER_RESOURCE")
 
 
 def _draft_config(world: World, region: str, given: Row) -> Row:
@@ -75,7 +80,7 @@ def _draft_config(world: World, region: str, given: Row) -> Row:
     if ip := config.get("natIP"):
         where = "resource.networkInterfaces[0].accessConfigs[0].natIP"
         address = addresses.holding(world, ip)
-        if address is None or last(address["region"]) != region:
+        if address is None or (last(address["region"]), address["addressType"]) != (region, "EXTERNAL"):
             raise errors.invalid(
                 where, ip, f"The specified external IP address '{ip}' was not found in region '{region}'."
             )
@@ -93,7 +98,10 @@ def _private_range(world: World, nic: Row) -> str:
 
 def plug(world: World, instance: Row, nic: Row) -> Row:
     """Give a new interface its addresses."""
-    ip = world.pool(_private_range(world, nic)).take(nic.get("networkIP"))
+    if reservation := addresses.holding(world, nic.get("networkIP")):
+        ip = world.change(reservation, status="IN_USE", users=[instance["selfLink"]])["address"]
+    else:
+        ip = world.pool(_private_range(world, nic)).take(nic.get("networkIP"))
     return with_public_ips(world, instance, {**nic, "networkIP": ip})
 
 
@@ -131,7 +139,11 @@ def without_configs(world: World, nic: Row) -> Row:
 
 
 def unplug(world: World, nic: Row) -> None:
-    world.pool(_private_range(world, nic)).release(without_configs(world, nic)["networkIP"])
+    ip = without_configs(world, nic)["networkIP"]
+    if reservation := addresses.holding(world, ip):
+        world.change(reservation, status="RESERVED", users=None)
+    else:
+        world.pool(_private_range(world, nic)).release(ip)
 
 
 def ips_of(instance: Row) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from ..history import Row
-from . import addresses, disks, errors, instances, networking, standalone, updates
+from . import addresses, disks, errors, firewalls, instances, networking, standalone, updates
 from .auth import ACCOUNT
 from .links import ROOT, path_of
 from .world import Call, Work, World, now
@@ -39,6 +39,9 @@ WRITES: dict[str, Callable[[World, Call], Work]] = {
     "addresses.insert": addresses.insert,
     "addresses.delete": addresses.delete,
     "addresses.setLabels": standalone.set_labels,
+    "firewalls.insert": firewalls.insert,
+    "firewalls.patch": firewalls.patch,
+    "firewalls.delete": firewalls.delete,
 }
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -97,7 +100,7 @@ class Operations:
         world = self._world
         request_id = call.parameters.get("requestId")
         fields = {
-            "zone" if "/zones/" in call.scope else "region": ROOT + call.scope,
+            **{level: ROOT + call.scope for level in ("zone", "region") if f"/{level}s/" in call.scope},
             "operationType": method.partition(".")[2],
             "targetLink": target["selfLink"],
             "targetId": target.get("id"),

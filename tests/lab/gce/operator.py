@@ -7,10 +7,10 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..cloud import Disruption, Held, Kind
+from ..cloud import Access, Disruption, Held, Kind
 from ..history import Row
-from . import addresses, catalog, disks, instances, networking, quotas
-from .links import HOME, last, parent, path_of
+from . import addresses, catalog, disks, guest, instances, networking, quotas
+from .links import HOME, last, parent, path_of, region_of
 from .operations import WRITES
 from .simulator import GceSimulator
 from .world import Call, World
@@ -43,6 +43,31 @@ class GceOperator:
         with self._simulator.world() as world:
             return [_held(world, row) for kind in ("instances", "addresses", "disks") for row in world.every(kind)]
 
+    def shared(self) -> list[Held]:
+        """Also the rules of the Shared VPC's host project."""
+        with self._simulator.world() as world:
+            return [_held(world, row) for row in world.every("firewalls")]
+
+    def access(self, instance: Held) -> Access:
+        with self._simulator.world() as world:
+            return guest.access(world, world.fresh(instance.raw))
+
+    def use_firewall_of(self, instance: Held, other: Held) -> None:
+        with self._simulator.world() as world:
+            first, second = (world.fresh(each.raw)["tags"] for each in (instance, other))
+        items = sorted({*first.get("items", ()), *second.get("items", ())})
+        self.act(other, "setTags", {**second, "items": items})
+
+    def leave_room(self, location: str, more: int | None) -> None:
+        with self._simulator.world() as world:
+            world.knobs.room.pop(location, None)
+            if more is not None:
+                world.knobs.room[location] = len(world.occupants(location)) + more
+
+    def print_to_console(self, instance: Held, text: str) -> None:
+        with self._simulator.world() as world:
+            guest.print_to_console(world, world.fresh(instance.raw), text)
+
     def disruptions(self) -> list[Disruption]:
         with self._simulator.world() as world:
             records = [(row["name"], world.downtime[row["id"]]) for row in world.every("instances")]
@@ -70,13 +95,22 @@ class GceOperator:
         }
         return self._write("instances.insert", Call(f"{HOME}/zones/{zone}/instances", body={**body, **fields}))
 
-    def create_volume(self, name: str, zone: str = ZONE, **fields: object) -> Held:
+    def create_volume(self, name: str, location: str | None = None, **fields: object) -> Held:
         body = {"name": name, "sizeGb": "10", **fields}
-        return self._write("disks.insert", Call(f"{HOME}/zones/{zone}/disks", body=body))
+        return self._write("disks.insert", Call(f"{HOME}/zones/{location or ZONE}/disks", body=body))
 
-    def create_address(self, name: str | None = None, region: str = REGION, **fields: object) -> Held:
+    def create_address(self, location: str | None = None, name: str | None = None, **fields: object) -> Held:
+        """The location is a region, or one of its zones."""
+        region = location if location in catalog.ZONES else region_of(f"/zones/{location or ZONE}")
         body = {"name": name or f"address-{uuid.uuid4().hex[:12]}", **fields}
         return self._write("addresses.insert", Call(f"{HOME}/regions/{region}/addresses", body=body))
+
+    def create_firewall(self, name: str, **fields: object) -> Held:
+        """A rule of the default network. Fields are those of the API's Firewall."""
+        return self._write("firewalls.insert", Call(f"{HOME}/global/firewalls", body={"name": name, **fields}))
+
+    def change_firewall(self, rule: Held, **fields: object) -> Held:
+        return self._write("firewalls.patch", Call(path_of(rule.raw), body=fields))
 
     def act(self, instance: Held, verb: str, body: Row | None = None, **parameters: object) -> Held:
         """Call a method of the instance, such as `stop`, `suspend` or `setDeletionProtection`."""
@@ -96,6 +130,8 @@ class GceOperator:
                 instances.destroy(world, row)
             elif held.kind == "address":
                 addresses.destroy(world, row)
+            elif held.kind == "firewall":
+                world.remove(row)
             else:
                 disks.release(world, row)
                 world.remove(row)
@@ -122,12 +158,16 @@ class GceOperator:
         with self._console() as world:
             if kind == "volume":
                 world.knobs.blank_disk_limit = world.usage[REGION, quotas.BLANK_DISKS] + more
+            elif kind == "firewall":
+                world.knobs.quotas["FIREWALLS"] = world.usage[None, "FIREWALLS"] + more
             else:
                 metric = {"instance": "INSTANCES", "address": "STATIC_ADDRESSES"}[kind]
                 world.knobs.quotas[metric] = world.usage[REGION, metric] + more
 
 
 def _held(world: World, row: Row) -> Held:
+    if row["kind"] == "compute#firewall":
+        return Held("firewall", row["id"], row["name"], "global", "disabled" if row["disabled"] else "enabled", raw=row)
     identity = (row["id"], row["name"], last(row.get("zone") or row["region"]))
     if row["kind"] == "compute#instance":
         status = "building" if world.downtime[row["id"]].is_changing else _STATUSES.get(row["status"], "stopped")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..history import Row
-from .links import last, region_of
+from .links import HOME, last, path_of, region_of
 from .switches import Knobs
 
 REGIONAL = (
@@ -15,8 +15,10 @@ REGIONAL = (
     "STATIC_ADDRESSES",
     "DISKS_TOTAL_GB",
     "SSD_TOTAL_GB",
+    "NVIDIA_T4_GPUS",
+    "NVIDIA_L4_GPUS",
 )
-GLOBAL = ("CPUS_ALL_REGIONS",)
+GLOBAL = ("CPUS_ALL_REGIONS", "GPUS_ALL_REGIONS", "FIREWALLS")
 BLANK_DISKS = "BLANK_DISKS"
 
 # Guest CPUs and megabytes of memory.
@@ -34,6 +36,8 @@ MACHINE_TYPES = {
     "g2-standard-4": (4, 16384),  # It takes no pd-standard either.
 }
 GPUS = {"g2-standard-4": "nvidia-l4"}
+# The most cards for one instance, and their quota's metric.
+ACCELERATOR_TYPES = {"nvidia-tesla-t4": (4, "NVIDIA_T4_GPUS"), "nvidia-l4": (8, "NVIDIA_L4_GPUS")}
 
 
 def limit(knobs: Knobs, metric: str) -> float:
@@ -50,8 +54,10 @@ def cpus_of(machine_type: str) -> int:
 
 def used_by(row: Row) -> dict[tuple[str | None, str], int]:
     kind = row.get("kind")
+    if kind == "compute#firewall":
+        return {(None, "FIREWALLS"): int(path_of(row).startswith(f"{HOME}/"))}
     if kind == "compute#address":
-        return {(last(row["region"]), "STATIC_ADDRESSES"): 1}
+        return {(last(row["region"]), "STATIC_ADDRESSES"): int(row["addressType"] == "EXTERNAL")}
     if kind == "compute#disk":
         region = region_of(row["zone"])
         metric = "DISKS_TOTAL_GB" if last(row["type"]) == "pd-standard" else "SSD_TOTAL_GB"
@@ -63,7 +69,10 @@ def used_by(row: Row) -> dict[tuple[str | None, str], int]:
         return {(region, "INSTANCES"): 1}
     # With no preemptible quota granted, which is how projects begin, Spot instances draw on the ordinary one.
     cpus = cpus_of(row["machineType"])
+    gpus = {last(each["acceleratorType"]): each["acceleratorCount"] for each in row.get("guestAccelerators") or ()}
     return {
+        **{(region, ACCELERATOR_TYPES[name][1]): count for name, count in gpus.items()},
+        (None, "GPUS_ALL_REGIONS"): sum(gpus.values()),
         (region, "INSTANCES"): 1,
         (region, "N2_CPUS" if last(row["machineType"]).startswith("n2-") else "CPUS"): cpus,
         (None, "CPUS_ALL_REGIONS"): cpus,

@@ -9,18 +9,28 @@ import zlib
 from typing import Any
 
 from ..history import Row
-from . import catalog, errors, quotas
+from . import catalog, errors, guest, quotas
 from .contract import member, resolved
 from .filters import Filter
 from .links import PROJECT, PROJECT_NUMBER, ROOT, last, parent
 from .world import Call, World
 
-_LISTED = ("zones", "regions", "images", "networks", "zoneOperations", "regionOperations")
-_AGGREGATED = ("instances", "disks", "addresses", "subnetworks", "machineTypes", "diskTypes")
+_LISTED = (
+    "zones",
+    "regions",
+    "images",
+    "networks",
+    "firewalls",
+    "zoneOperations",
+    "regionOperations",
+    "globalOperations",
+)
+_AGGREGATED = ("instances", "disks", "addresses", "subnetworks", "machineTypes", "diskTypes", "acceleratorTypes")
 READS = {
     *(f"{collection}.{verb}" for collection in (*_LISTED, *_AGGREGATED) for verb in ("get", "list")),
     *(f"{collection}.aggregatedList" for collection in _AGGREGATED),
     "globalOperations.aggregatedList",
+    "instances.getSerialPortOutput",
     "projects.get",
     "projects.getXpnHost",
     "images.getFromFamily",
@@ -35,9 +45,12 @@ def get(world: World, method: str, call: Call) -> Row:
             "vmDnsSetting": world.knobs.vm_dns_setting,
             "defaultNetworkTier": "PREMIUM",
         }
-        if world.knobs.zonal_dns_by_metadata:
-            fields["commonInstanceMetadata"] = {"items": [{"key": "VmDnsSetting", "value": "ZonalOnly"}]}
+        dns = {"VmDnsSetting": "ZonalOnly"} if world.knobs.zonal_dns_by_metadata else {}
+        if items := [{"key": key, "value": value} for key, value in {**dns, **world.knobs.project_metadata}.items()]:
+            fields["commonInstanceMetadata"] = {"items": items}
         return {**_project(PROJECT), **fields, "quotas": _quotas(world, None, quotas.GLOBAL)}
+    if method == "instances.getSerialPortOutput":
+        return guest.serial_port_output(world, call)
     if method == "projects.getXpnHost":
         return {**_project(catalog.HOST_PROJECT), "xpnProjectStatus": "HOST"}
     if method == "images.getFromFamily":

@@ -7,7 +7,6 @@ import unicodedata
 
 from ..history import Row
 from .errors import ApiError, bad_request, invalid
-from .quotas import GPUS
 from .switches import Quirks
 
 NAME = r"[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?"
@@ -87,13 +86,13 @@ def check_fingerprint(given: str | None, current: str, noun: str) -> None:
         raise ApiError(412, "conditionNotMet", f"{noun} fingerprint either invalid or resource has changed")
 
 
-def scheduling(given: Row, machine_type: str) -> Row:
+def scheduling(given: Row, machine_type: str, has_gpus: bool) -> Row:
     """The scheduling that an instance ends up with."""
     spot = given.get("provisioningModel") == "SPOT"
     if not (spot or given.get("preemptible")):
         if given.get("onHostMaintenance") == "TERMINATE" and machine_type.startswith("e2-"):
             raise bad_request("e2 instances do not support onHostMaintenance=TERMINATE unless they are preemptible.")
-        if given.get("onHostMaintenance") != "TERMINATE" and machine_type in GPUS:
+        if given.get("onHostMaintenance") != "TERMINATE" and has_gpus:
             raise bad_request("Instances with guest accelerators do not support live migration.")
         if given.get("onHostMaintenance") != "TERMINATE" and machine_type.endswith("-metal"):
             raise bad_request("Bare metal instances do not support live migration.")

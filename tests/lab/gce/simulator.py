@@ -15,14 +15,14 @@ from urllib.parse import parse_qs, unquote
 from ..cloud import Host, Settings, Trouble
 from ..history import Row
 from ..wire import Request, Response
-from . import auth, catalog, contract, errors, partial, reads
+from . import auth, catalog, contract, errors, guest, partial, reads
 from .links import API_PATH, HOME, PROJECT, PROJECT_NUMBER, ROOT, parent
 from .networking import ips_of
 from .operations import WRITES, Operations
 from .switches import Knobs, Quirks
 from .world import Call, World
 
-_WAITS = ("zoneOperations.wait", "regionOperations.wait")
+_WAITS = ("zoneOperations.wait", "regionOperations.wait", "globalOperations.wait")
 _WAIT_SECONDS = 120
 # The collections that we may read in other people's projects.
 _SHARED = {catalog.IMAGE_PROJECT: ("images", "imageFamilyViews"), catalog.HOST_PROJECT: ("networks", "subnetworks")}
@@ -188,7 +188,8 @@ class GceSimulator:
         project = call.path.split("/")[1]
         if project != PROJECT and project not in _SHARED:
             raise errors.not_found(f"projects/{project}")
-        is_foreign = project != PROJECT and name.partition(".")[0] not in _SHARED[project]
+        granted = ("firewalls", "globalOperations") if self.knobs.may_use_host_firewalls else ()
+        is_foreign = project != PROJECT and name.partition(".")[0] not in (*_SHARED[project], *granted)
         if is_foreign or any(fnmatchcase(name, pattern) for pattern in self.knobs.forbidden):
             raise errors.forbidden(f"compute.{name}", call.path)
         for kind in ("zone", "region"):
@@ -211,8 +212,8 @@ class GceSimulator:
 
 def _host(world: World, instance: Row) -> Host:
     disk = world.boot_disk(instance)
-    has_ssh = catalog.family_of(world, disk) != "no-ssh"
-    return Host(instance["id"], instance["name"], ips_of(instance), disk["id"] if disk else "", has_ssh)
+    has_ssh, access = guest.has_ssh(world, instance), guest.access(world, instance) if world.settings.bare else None
+    return Host(instance["id"], instance["name"], ips_of(instance), disk["id"] if disk else "", has_ssh, access)
 
 
 def _verb(request: Request) -> str:

@@ -40,7 +40,7 @@ class Quirks:
     dry_run_succeeds: bool = True  # Or an update with NO_EFFECT that would change anything is INFEASIBLE.
     update_keeps_ephemeral_ip: bool = False  # Through the restart that it makes.
     update_of_stopped_instance_needs_capacity: bool = True  # Or the stock-out shows at the next start.
-    sold_out_type_fails_in_operation: bool = True  # Or at once, as a 503.
+    sold_out_type_fails_in_operation: bool = True  # Or at once, as a 503. The same goes for a full zone.
     resize_to_same_size_succeeds: bool = False
     frequent_resize_is_rate_limit: bool = True  # A 403 that looks like throttling, but lasts for hours. Or a 400.
     unreachable_scope_has_warning: bool = True  # Or only `unreachables` tells of it.
@@ -58,6 +58,10 @@ class Knobs:
     failing_instances: dict[str, Failure] = field(default_factory=dict)
     failing_disks: dict[str, Failure] = field(default_factory=dict)  # An inline disk takes its instance down too.
     failing_addresses: dict[str, Failure] = field(default_factory=dict)
+    failing_firewalls: dict[str, Failure] = field(default_factory=dict)
+    room: dict[str, int] = field(default_factory=lambda: {"us-central1-c": 0})  # How many instances can run, by zone.
+    project_metadata: dict[str, str] = field(default_factory=dict)  # Such as ssh-keys and enable-oslogin.
+    may_use_host_firewalls: bool = False  # In the Shared VPC's host project, which has other administrators.
     sold_out_types: set[str] = field(default_factory=set)  # No instance can start with these machine types.
     failing_boot_attachments: set[str] = field(
         default_factory=set

@@ -78,8 +78,8 @@ class Bench:
 
     def outcome(self, operation: Row) -> str:
         """The operation's error code, or else its status."""
-        kind = "zone" if "zone" in operation else "region"
-        place = {kind: operation[kind].rpartition("/")[2]}
+        kind = next((level for level in ("zone", "region") if level in operation), "global")
+        place = {kind: operation[kind].rpartition("/")[2]} if kind in operation else {}
         current = self.call(f"{kind}Operations.get", operation=operation["name"], **place)
         return current["error"]["errors"][0]["code"] if "error" in current else current["status"]
 

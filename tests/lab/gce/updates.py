@@ -48,14 +48,14 @@ def _check_machine_type(world: World, instance: Row, wanted: Row) -> None:
         "an instance with a local SSD": old.endswith("-lssd") or new.endswith("-lssd"),
         "a bare metal instance": old.endswith("-metal") or new.endswith("-metal"),
         "another CPU architecture": catalog.architecture(old) != catalog.architecture(new),
-        "other accelerators": GPUS.get(old) != GPUS.get(new),
+        "other accelerators": GPUS.get(old) != GPUS.get(new) or (crosses_series and "guestAccelerators" in instance),
         "these machine series": crosses_series and not {_series(old), _series(new)} <= set(_EARLY_SERIES),
         "this minimum CPU platform": crosses_series and wanted.get("minCpuPlatform", "Automatic") != "Automatic",
     }
     for obstacle, applies in obstacles.items():
         if applies:
             raise errors.bad_request(f"Changing the machine type from {old} to {new} is not supported for {obstacle}.")
-    rules.scheduling(wanted["scheduling"], new)
+    rules.scheduling(wanted["scheduling"], new, "guestAccelerators" in wanted)
     for entry in wanted.get("disks") or ():
         disks.check_type(world.get(entry["source"]), wanted)
 

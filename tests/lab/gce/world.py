@@ -33,13 +33,15 @@ class Call:
 
     @property
     def scope(self) -> str:
-        """The path of its zone or region."""
-        return "/".join(self.path.split("/")[:4])
+        """The path of its zone or region, or the project's path and `global`."""
+        segments = self.path.split("/")
+        return "/".join(segments[: 3 if segments[2:3] == ["global"] else 4])
 
     @property
     def target(self) -> str:
         """The path of the resource that it is about."""
-        return "/".join(self.path.split("/")[:6]) if self.path.count("/") > 4 else f"{self.path}/{self.body['name']}"
+        collection, *rest = self.path.removeprefix(f"{self.scope}/").split("/")
+        return f"{self.scope}/{collection}/{rest[0] if rest else self.body['name']}"
 
 
 @dataclass
@@ -88,6 +90,9 @@ class World:
         self.downtime: dict[str, Downtime] = {}  # By the instance's id.
         self.former_ips: dict[str, tuple[str, ...]] = {}  # What an instance had before its last stop, by its id.
         self.resized_at: dict[str, float] = {}  # By the disk's id.
+        self.doomed: set[str] = set()  # The ids of the instances whose insert or start is going to fail.
+        self.unenforced: set[str] = set()  # The ids of the firewall rules whose insert has not ended.
+        self.printed: dict[tuple[str, str | None], str] = {}  # After the boot log, by instance id and start time.
         self.at_console = False  # The operator is subject to no quota and no planted failure.
         self._rows: dict[str, Row] = {}
         self._ids: dict[str, str] = {}  # By path.
@@ -200,15 +205,25 @@ class World:
                     metric, limit = "DISKS_TOTAL_GB", self.usage[region, "DISKS_TOTAL_GB"]
                 raise errors.quota_exceeded(metric, limit, region)
 
+    def occupants(self, zone: str) -> set[str]:
+        """The ids of the instances that take up room in a zone."""
+        here = (row for row in self.every("instances") if last(row["zone"]) == zone)
+        return {row["id"] for row in here if row["status"] not in ("TERMINATED", "SUSPENDED")} - self.doomed
+
+    def has_room_for(self, instance: Row) -> bool:
+        zone = last(instance["zone"])
+        return zone not in self.knobs.room or len(self.occupants(zone) - {instance["id"]}) < self.knobs.room[zone]
+
     def planted(self, failing: dict[str, Failure], row: Row, metric: str) -> errors.ApiError | None:
         """The failure that a test has chosen for this resource."""
         failure = next((kind for pattern, kind in failing.items() if fnmatchcase(row["name"], pattern)), None)
         if failure is None or self.at_console:
             return None
         scope = parent(parent(path_of(row)))
+        region = None if last(scope) == "global" else region_of(scope)
         return {
             "stockout": errors.stockout(scope, self.quirks.stockout_has_details),
-            "quota": errors.quota_exceeded(metric, self.usage[region_of(scope), metric], region_of(scope)),
+            "quota": errors.quota_exceeded(metric, self.usage[region, metric], region),
             "internal": errors.internal(),
             "insufficient_capacity": errors.insufficient_capacity(),
             "full_subnetwork": errors.full_subnetwork(),

@@ -207,7 +207,7 @@ def test_powering_off_gives_an_ephemeral_ip_to_a_stranger(gce, off, status, on):
 
 
 def test_an_address_that_is_in_use_is_released_and_stays_on_its_instance(gce):
-    [ip] = gce.operator.create_address("ip").ips
+    [ip] = gce.operator.create_address(name="ip").ips
     gce.operator.create_instance("web", networkInterfaces=[{"accessConfigs": [{"natIP": ip}]}])
 
     assert (gce.do("addresses.delete", address="ip"), gce.held(), public_ip(gce)) == ("DONE", WEB, ip)
