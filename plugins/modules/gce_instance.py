@@ -104,6 +104,17 @@ options:
         - V(false) never removes a reserved address. The module reports the address as drift.
         - If an instance has an ephemeral address, the module reserves that same address.
       type: bool
+    internal_ip:
+      description:
+        - The internal IPv4 address of a new instance, for one name. By default Compute Engine picks one.
+        - It must be in the subnetwork's range, and either free or reserved by you and unused.
+      type: str
+      aliases: [network_ip]
+      version_added: 1.1.0
+    hostname:
+      description: The fully qualified host name of a new instance, such as V(db.example.com). No DNS record is made.
+      type: str
+      version_added: 1.1.0
     tags:
       description:
         - Network tags, as a list, a comma-separated string, or a mapping with C(tag_values) or C(items).
@@ -144,6 +155,30 @@ options:
     preemptible:
       description: Create preemptible instances, which stop after 24 hours at the latest.
       type: bool
+    guest_accelerators:
+      description:
+        - The GPUs of a new N1 instance, as a list with at most one entry.
+        - A machine type that comes with GPUs, such as V(g2-standard-4), does not need this option.
+      type: list
+      elements: dict
+      version_added: 1.1.0
+      suboptions:
+        accelerator_type:
+          description: The type's name or URL, such as V(nvidia-tesla-t4).
+          type: str
+          required: true
+          aliases: [type]
+        accelerator_count:
+          description: The number of cards.
+          type: int
+          default: 1
+          aliases: [count]
+    on_host_maintenance:
+      description:
+        - What happens to a new instance when its host needs maintenance. V(MIGRATE) moves it. V(TERMINATE) stops it.
+        - The default is V(MIGRATE), except for an instance that cannot be moved, such as a Spot or GPU instance.
+      type: str
+      version_added: 1.1.0
     can_ip_forward:
       description: Let new instances send and receive packets for addresses other than their own.
       type: bool

@@ -19,6 +19,7 @@ from .template import Template
 _READS = {
     "machineTypes": ("machine type", "machineTypes.get", "machineType"),
     "diskTypes": ("disk type", "diskTypes.get", "diskType"),
+    "acceleratorTypes": ("accelerator type", "acceleratorTypes.get", "acceleratorType"),
     "images": ("image", "images.get", "image"),
     FAMILIES: ("image family", "images.getFromFamily", "family"),
     "networks": ("network", "networks.get", "network"),

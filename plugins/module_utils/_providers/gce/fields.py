@@ -49,6 +49,10 @@ class Fields:
             Field("can_ip_forward", Strategy.REPORT, partial(_value, lambda row: row.get("canIpForward", False))),
             Field("shielded_instance_config", Strategy.REPORT, _shielded_vm),
             Field("service_accounts", Strategy.REPORT, _service_accounts),
+            Field("guest_accelerators", Strategy.REPORT, self._accelerators),
+            Field("on_host_maintenance", Strategy.REPORT, _maintenance_policy),
+            Field("hostname", Strategy.REPORT, _hostname),
+            Field("internal_ip", Strategy.REPORT, lambda c: c.differs(c.template.internal_ip, c.instance.private_ip)),
             Field("disk_size", Strategy.REPLACE, _disk_size),
             Field("disk_type", Strategy.REPLACE, self._disk_type),
             Field("image", Strategy.REPLACE, self._image),
@@ -95,6 +99,15 @@ class Fields:
         if is_same_series and len(standard) == 1 and not self.catalog.row(standard[0]):
             return False  # The custom type may equal the standard type that could not be read.
         return machine_types.can_change(instance.raw, self.catalog.name(wanted), self.catalog.row(wanted))
+
+    def _accelerators(self, c: Comparison) -> list[Difference]:
+        cards = c.instance.raw.get("guestAccelerators", ())
+        actual = {last_segment(each["acceleratorType"]): each["acceleratorCount"] for each in cards}
+        wanted = {self.catalog.name(link): count for link, count in (c.template.accelerators or {}).items()}
+        comes_with_gpus = machine_types.cannot_migrate(last_segment(c.instance.raw["machineType"]), {})
+        if c.template.accelerators is None or (comes_with_gpus and not wanted):
+            return []
+        return self._warn_not_compared(c) if any(map(str.isdecimal, wanted)) else c.differs(wanted, actual)
 
     def _disk_type(self, c: Comparison) -> list[Difference]:
         return self._reference(c, c.template.disk_type, self.volumes.boot_disk(c.instance).get("type"))
@@ -211,6 +224,14 @@ def _preemptible(c: Comparison) -> list[Difference]:
     if _is_spot(c.instance.raw) and c.template.options.get("spot"):  # The API shows a Spot instance as preemptible too.
         return []
     return c.differs(_wanted(c), c.instance.raw.get("scheduling", {}).get("preemptible", False))
+
+
+def _maintenance_policy(c: Comparison) -> list[Difference]:
+    return c.differs(c.template.on_host_maintenance, c.instance.raw.get("scheduling", {}).get("onHostMaintenance"))
+
+
+def _hostname(c: Comparison) -> list[Difference]:
+    return c.differs(c.template.hostname, c.instance.raw.get("hostname"))
 
 
 def _shielded_vm(c: Comparison) -> Iterator[Difference]:

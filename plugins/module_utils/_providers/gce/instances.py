@@ -75,10 +75,15 @@ class Instances:
         interface = without_none(
             network=self.catalog.path(template.network),
             subnetwork=self.catalog.path(template.subnetwork),
+            networkIP=template.internal_ip,
             accessConfigs=[access_config(address)] if template.is_public else None,
         )
+        cards = (template.accelerators or {}).items()
+        accelerators = [{"acceleratorType": self.catalog.path(link), "acceleratorCount": n} for link, n in cards]
         body = without_none(
             name=desired.name,
+            hostname=template.hostname,
+            guestAccelerators=accelerators or None,
             machineType=self.catalog.path(template.machine_type),
             disks=self.volumes.initial_devices(desired, mark, included, key),
             networkInterfaces=[interface],
@@ -171,4 +176,6 @@ class Instances:
             spot = {"provisioningModel": "SPOT", "instanceTerminationAction": "STOP"}
             return {**preemptible, **spot} if template.options.get("spot") else preemptible
         name, row = self.catalog.name(template.machine_type), self.catalog.row(template.machine_type)
-        return {"onHostMaintenance": "TERMINATE"} if machine_types.cannot_migrate(name, row) else None
+        if template.accelerators or machine_types.cannot_migrate(name, row):
+            return {"onHostMaintenance": "TERMINATE"}
+        return without_none(onHostMaintenance=template.on_host_maintenance) or None

@@ -22,6 +22,16 @@ def cannot_migrate(name: str, row: Row) -> bool:
     return bool(row.get("accelerators") or _CANNOT_MIGRATE.fullmatch(name))
 
 
+def must_migrate(name: str) -> bool:
+    """Unless the instance is preemptible."""
+    return series_of(name) == "e2"
+
+
+def takes_accelerators(name: str, row: Row) -> bool:
+    """A type that comes with GPUs may state them again."""
+    return series_of(name) == "n1" or bool(row.get("accelerators"))
+
+
 def takes_standard_disks(name: str) -> bool:
     return not _NO_STANDARD_DISKS.match(name)
 
@@ -42,6 +52,10 @@ def can_change(instance: Row, name: str, row: Row) -> bool:
     current = last_segment(instance["machineType"])
     has_local_ssd = any(each.get("type") == "SCRATCH" for each in instance.get("disks", ()))
     if has_local_ssd or name.endswith("lssd") or cannot_migrate(name, row) or cannot_migrate(current, {}):
+        return False
+    scheduling = instance.get("scheduling", {})
+    stops_by_choice = scheduling.get("onHostMaintenance") == "TERMINATE" and not scheduling.get("preemptible")
+    if stops_by_choice and must_migrate(name) and not must_migrate(current):
         return False
     series = {series_of(current), series_of(name)}
     is_tied_to_series = instance.get("guestAccelerators") or instance.get("minCpuPlatform", "Automatic") != "Automatic"

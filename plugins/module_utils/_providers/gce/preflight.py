@@ -14,17 +14,20 @@ from ..._engine.model.formatting import some_of
 from ..._engine.model.observed import Kind
 from ..._engine.model.plan import Action, Plan
 from ..._engine.provider.lookups import Lookup
+from . import machine_types
 from .addresses import Addresses
 from .catalog import Catalog, is_obsolete
 from .client import Client
 from .errors import of_incomplete_list, unread_locations
 from .filters import one_of
+from .internal_ips import InternalIps
+from .limits import MAX_DISK_GB, MIN_DISK_GB
 from .links import Row, last_segment, path_of, region_of
 from .marks import metadata_of, of_instance
 from .quotas import Quotas, uses_quota
 from .replacement import Replacement
 from .resources import data_devices_of
-from .template import MAX_DISK_GB, MIN_DISK_GB, USER_DATA_KEY, Template
+from .template import USER_DATA_KEY, Template
 from .volumes import Volumes
 
 _GLOBAL_DNS_SETTINGS = ("GLOBAL_DEFAULT", "ZONAL_DEFAULT")  # With these, a name must be unique in the project.
@@ -44,6 +47,7 @@ class Preflight:
         new = [plan for plan in plans if plan.needs(Action.CREATE, Kind.INSTANCE)]
         yield from (InstanceError(None, Stage.PREFLIGHT, each) for each in self._option_errors(plans, new) if each)
         yield from self._change_errors(plans)
+        yield from InternalIps(self.client, self.catalog).errors([plan.desired for plan in new])
         for handler in (self.addresses, self.volumes):  # One list for all the names, instead of one for each create.
             creates = (step for plan in plans for step in plan.steps if step.does(Action.CREATE, handler.kind))
             handler.choose_names((step.desired, step.volume_name) for step in creates)
@@ -109,6 +113,7 @@ class Preflight:
         if template.image is None:
             yield invalid_option("image or image_family is needed to create an instance.")
         yield from self._image_errors(template)
+        yield from self._hardware_errors(template)
         network, subnetwork = self.catalog.row(template.network), self.catalog.row(template.subnetwork)
         if network and subnetwork and path_of(subnetwork["network"]) != path_of(network["selfLink"]):
             message = f"The subnetwork {subnetwork['name']!r} is in the network {last_segment(subnetwork['network'])!r}"
@@ -118,6 +123,21 @@ class Preflight:
             names = sorted(last_segment(url) for url in network.get("subnetworks", ()) if f"/regions/{region}/" in url)
             hint = f"Its subnetworks in {region} are: {', '.join(names[:8]) or 'none'}."
             yield invalid_option(f"The network {network['name']!r} is in custom mode, so subnetwork is needed.", hint)
+
+    def _hardware_errors(self, template: Template) -> Iterator[ErrorDetail]:
+        name, row = self.catalog.name(template.machine_type), self.catalog.row(template.machine_type)
+        for link, count in (template.accelerators or {}).items():
+            if row and not machine_types.takes_accelerators(name, row):
+                hint = "Use an N1 type, or leave the option out and use a type that comes with GPUs, such as G2."
+                yield invalid_option(f"The machine type {name} cannot have guest_accelerators.", hint)
+            if count > (most := self.catalog.row(link).get("maximumCardsPerInstance", count)):
+                yield invalid_option(f"An instance can have at most {most} accelerators of the type {link.name}.")
+        must_stop = template.is_preemptible or template.accelerators or machine_types.cannot_migrate(name, row)
+        if template.on_host_maintenance == "MIGRATE" and must_stop:
+            message = "on_host_maintenance cannot be MIGRATE for a Spot, preemptible, GPU or bare metal instance."
+            yield invalid_option(message, "Leave the option out, or give TERMINATE.")
+        if template.on_host_maintenance == "TERMINATE" and not must_stop and machine_types.must_migrate(name):
+            yield invalid_option(f"on_host_maintenance cannot be TERMINATE for {name}, unless it is a Spot instance.")
 
     def _device_name_conflicts(self, plan: Plan) -> Iterator[InstanceError]:
         devices = data_devices_of(plan.instance.raw) if plan.instance else []

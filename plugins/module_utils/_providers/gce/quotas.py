@@ -25,6 +25,7 @@ Need = tuple[str, int]  # A quota's metric, and an amount. A negative amount is 
 _SERIES_IN_CPUS = ("e2", "n1", "f1", "g1", "custom")  # Any other series has a metric of its own.
 _DISK_METRICS = {"pd-standard": "DISKS_TOTAL_GB", "pd-balanced": "SSD_TOTAL_GB", "pd-ssd": "SSD_TOTAL_GB"}
 _ALL_CPUS = "CPUS_ALL_REGIONS"
+_ALL_GPUS = "GPUS_ALL_REGIONS"
 
 
 def uses_quota(plan: Plan) -> bool:
@@ -53,7 +54,7 @@ class Quotas:
                 )
             needs: Counter[str] = Counter()
             for metric, amount in self._needs(regional_plans, quotas):
-                (global_needs if metric == _ALL_CPUS else needs)[metric] += amount
+                (global_needs if metric in (_ALL_CPUS, _ALL_GPUS) else needs)[metric] += amount
             yield from _compare(needs, quotas, f" in {region}")
         yield from _compare(global_needs, _by_metric(project), "")
 
@@ -80,6 +81,17 @@ class Quotas:
         image_size = int(self.catalog.row(template.image).get("diskSizeGb", 0))
         yield _disk_metric(self.catalog.path(template.disk_type)), template.options.get("disk_size", image_size)
         yield from _cpus(self.catalog.row(template.machine_type), template.is_preemptible, quotas)
+        if not template.is_preemptible:  # Preemptible GPUs count against either of two quotas.
+            yield from self._gpus(template)
+
+    def _gpus(self, template: Template) -> Iterator[Need]:
+        included = self.catalog.row(template.machine_type).get("accelerators", ())
+        cards = {each["guestAcceleratorType"]: each["guestAcceleratorCount"] for each in included}
+        cards = {self.catalog.name(link): count for link, count in (template.accelerators or {}).items()} or cards
+        for name, count in cards.items():
+            if name.startswith("nvidia-"):
+                yield f"{name.replace('tesla-', '').replace('-', '_').upper()}_GPUS", count
+                yield _ALL_GPUS, count
 
     def _to_resize(self, template: Template, instance: Instance, quotas: Mapping[str, Row]) -> Iterator[Need]:
         link, scheduling = Link.parse(instance.raw["machineType"]), instance.raw.get("scheduling", {})

@@ -22,9 +22,10 @@ from ..._names.slug import digest
 from . import machine_types, marks
 from .catalog import Catalog
 from .errors import busy
+from .limits import BOOT_DEVICE
 from .links import NAME_OR_ID, Link, Row, last_segment, path_of
 from .resources import InstanceApi, boot_device_of, boot_disk_name_of, is_off, without_none
-from .template import BOOT_DEVICE, USER_DATA_KEY, Template
+from .template import USER_DATA_KEY, Template
 from .volumes import Volumes, name_for_boot_disk
 
 _RECREATE = "To make this change, delete the instance and create it again."

@@ -4,32 +4,26 @@
 
 from __future__ import annotations
 
+import ipaddress
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._engine.model.desired import DesiredAttachment
-from ..._engine.model.errors import ErrorDetail, invalid_option
+from ..._engine.model.errors import invalid_option
 from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group
 from ..._engine.provider.words import read_words
 from ..._names.rules import GCE
+from . import limits
 from .links import FAMILIES, PROJECT, Link, Row, last_segment, region_of
-from .marks import is_our_key
 from .options import SHIELDED_VM_FIELDS
 from .scopes import scope_urls
 
 USER_DATA_KEY = "user-data"
-MAX_TAGS = MAX_LABELS = 64
-MAX_METADATA_VALUE_BYTES = 256 * 1024
-MAX_METADATA_BYTES = 512 * 1024
-MIN_DISK_GB = 10  # For a disk that is created with its instance.
-MAX_DISK_GB = 64 * 1024
-BOOT_DEVICE = "persistent-disk-0"
-_LETTERS = ("Ll", "Lo")  # The Unicode categories of lowercase letters, and of letters without case.
-_METADATA_KEY = re.compile(r"[A-Za-z0-9_-]{1,128}")
+_HOSTNAME = re.compile(r"(?=.{1,253}\Z)(?:[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?(?:\.(?!\Z)|\Z)){2,}")
+_MAINTENANCE_POLICIES = ("MIGRATE", "TERMINATE")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,6 +37,10 @@ class Template:
     volume_types: Mapping[str | None, Link]  # By volume name.
     network: Link | None  # None only if the subnetwork decides it.
     subnetwork: Link | None
+    internal_ip: str | None
+    hostname: str | None
+    accelerators: Mapping[Link, int] | None  # The number of cards, by their type.
+    on_host_maintenance: str | None
     tags: tuple[str, ...] | None
     service_accounts: list[Row] | None
     shielded_vm: Mapping[str, bool]  # By suboption.
@@ -52,7 +50,8 @@ class Template:
         return DesiredAttachment(Kind.ADDRESS) if self.options.get("static_ip") else None
 
     def claims_of(self, name: str) -> Iterable[str]:
-        return ()
+        if self.internal_ip and (place := self.subnetwork or self.network):
+            yield f"internal_ip {self.internal_ip} of {place.name}"
 
     @property
     def is_public(self) -> bool:
@@ -65,7 +64,8 @@ class Template:
     @property
     def instance_links(self) -> list[Link]:
         """The references that a new instance needs, apart from those of its data volumes."""
-        return [each for each in (self.machine_type, self.image, self.disk_type, self.network, self.subnetwork) if each]
+        links = (self.machine_type, self.image, self.disk_type, self.network, self.subnetwork)
+        return [*filter(None, links), *(self.accelerators or ())]
 
 
 def read_zone(options: Mapping[str, Any], add_error: AddError) -> str:
@@ -91,16 +91,20 @@ def read_template(group: Group, project: str, add_error: AddError) -> Template:
         volume_types={volume_name: link for volume_name, link in types.items() if link},
         network=network,
         subnetwork=subnetwork,
+        internal_ip=_internal_ip(options.get("internal_ip"), add_error),
+        hostname=_hostname(options.get("hostname"), add_error),
+        accelerators=_accelerators(options.get("guest_accelerators"), links),
+        on_host_maintenance=_maintenance_policy(options.get("on_host_maintenance"), add_error),
         tags=_tags(options.get("tags"), add_error),
         service_accounts=_service_accounts(options.get("service_accounts"), add_error),
         shielded_vm={name: shielded_vm[name] for name in SHIELDED_VM_FIELDS if shielded_vm.get(name) is not None},
         initial_metadata=_initial_metadata(options, add_error),
     )
     for detail in (
-        *_tag_errors(template.tags or ()),
-        *_label_errors(options.get("labels", {})),
-        *_metadata_errors(template.initial_metadata),
-        *_disk_errors(options.get("disk_size"), group.volumes),
+        *limits.tag_errors(template.tags or ()),
+        *limits.label_errors(options.get("labels", {})),
+        *limits.metadata_errors(template.initial_metadata),
+        *limits.disk_errors(options.get("disk_size"), group.volumes),
     ):
         add_error(detail)
     return template
@@ -155,6 +159,41 @@ def _resource_type(link: Link) -> tuple[str, str]:
     return link.scope.partition("/")[0], link.collection.partition("/")[0]
 
 
+def _internal_ip(text: str | None, add_error: AddError) -> str | None:
+    try:
+        return None if text is None else str(ipaddress.IPv4Address(text.strip()))
+    except ValueError:
+        add_error(invalid_option(f"internal_ip must be one IPv4 address, not {str(text)[:80]!r}."))
+        return None
+
+
+def _hostname(text: str | None, add_error: AddError) -> str | None:
+    hostname = text and text.strip().lower().removesuffix(".")
+    if hostname is not None and not _HOSTNAME.fullmatch(hostname):
+        hint = "Give at least two labels, as in web1.example.com. Each follows the rule for an instance's name."
+        add_error(invalid_option(f"{hostname[:80]!r} is not a valid hostname.", hint))
+    return hostname
+
+
+def _accelerators(given: list[Mapping[str, Any]] | None, links: _LinkReader) -> dict[Link, int] | None:
+    if given is None:
+        return None
+    if any(each["accelerator_count"] < 0 for each in given):
+        links.add_error(invalid_option("accelerator_count cannot be negative."))
+    cards = [each for each in given if each["accelerator_count"] > 0]
+    if len(cards) > 1:
+        links.add_error(invalid_option("guest_accelerators can have only one entry."))
+    types = (links.zonal("accelerator_type", each["accelerator_type"], "acceleratorTypes") for each in cards)
+    return {link: each["accelerator_count"] for link, each in zip(types, cards, strict=True) if link}
+
+
+def _maintenance_policy(text: str | None, add_error: AddError) -> str | None:
+    policy = text and text.strip().upper()
+    if policy not in (None, *_MAINTENANCE_POLICIES):
+        add_error(invalid_option(f"on_host_maintenance must be MIGRATE or TERMINATE, not {str(text)[:80]!r}."))
+    return policy
+
+
 def _tags(value: object, add_error: AddError) -> tuple[str, ...] | None:
     # google.cloud takes tags as a mapping. The last key counts, because after a merge it is the group's.
     if isinstance(value, Mapping) and (keys := [key for key in value if key in ("tag_values", "items")]):
@@ -183,61 +222,3 @@ def _initial_metadata(options: Mapping[str, Any], add_error: AddError) -> dict[s
             add_error(invalid_option(f"user_data and the key {USER_DATA_KEY!r} in metadata cannot both be given."))
         metadata[USER_DATA_KEY] = options["user_data"]
     return metadata
-
-
-def _tag_errors(tags: Sequence[str]) -> Iterator[ErrorDetail]:
-    if len(tags) > MAX_TAGS:
-        yield invalid_option(f"An instance can have at most {MAX_TAGS} tags, not {len(tags)}.")
-        return
-    for tag in tags:
-        if error := GCE.problem(tag):
-            yield invalid_option(f"The tag {tag[:80]!r} {error}.", f"Try {GCE.nearest(tag)!r}.")
-
-
-def _label_errors(labels: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
-    yield from _reserved("labels", labels)
-    given = {key: value for key, value in labels.items() if value is not None}
-    if len(given) > MAX_LABELS:
-        yield invalid_option(f"An instance can have at most {MAX_LABELS} labels, not {len(given)}.")
-        return
-    hint = "Use at most 63 lowercase letters, digits, '_' and '-'. A key starts with a letter."
-    for key, value in given.items():
-        if not (key and unicodedata.category(key[0]) in _LETTERS and _is_label_text(key)):
-            yield invalid_option(f"{key[:80]!r} is not a valid key in labels.", hint)
-        if not _is_label_text(value):
-            yield invalid_option(f"{value[:80]!r} is not a valid value for the label {key[:80]!r}.", hint)
-
-
-def _metadata_errors(metadata: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
-    yield from _reserved("metadata", metadata)
-    sizes = {key: len(value.encode(errors="replace")) for key, value in metadata.items() if value is not None}
-    for key, size in sizes.items():
-        if not _METADATA_KEY.fullmatch(key):
-            hint = "Use at most 128 ASCII letters, digits, '_' and '-'."
-            yield invalid_option(f"{key[:80]!r} is not a valid key in metadata.", hint)
-        if size > MAX_METADATA_VALUE_BYTES:
-            yield invalid_option(f"The metadata value {key[:80]!r} is {size:,} bytes long, and the limit is 256 KiB.")
-    if sum(sizes.values()) + sum(map(len, sizes)) >= MAX_METADATA_BYTES:
-        yield invalid_option("metadata and user_data together must stay under 512 KiB.")
-
-
-def _disk_errors(boot_size: int | None, volumes: Sequence[DesiredAttachment]) -> Iterator[ErrorDetail]:
-    if boot_size is not None and boot_size < MIN_DISK_GB:
-        yield invalid_option(f"disk_size must be at least {MIN_DISK_GB} GB.")
-    for volume in volumes:
-        name = volume.volume_name or ""
-        if name == BOOT_DEVICE or " " in name:
-            error = "is reserved for the boot disk" if name == BOOT_DEVICE else "contains a space"
-            message = f"A data volume's name is its device name, and {name[:80]!r} {error}."
-            yield invalid_option(message, f"Try {GCE.suggest(name, [BOOT_DEVICE])!r}.")
-
-
-def _reserved(option: str, mapping: Mapping[str, object]) -> Iterator[ErrorDetail]:
-    for key in mapping:
-        if is_our_key(key):
-            yield invalid_option(f"The key {key[:80]!r} in {option} is reserved by hardened.cloud.", "Use another key.")
-
-
-def _is_label_text(text: str) -> bool:
-    allowed = (each in "_-" or unicodedata.category(each).startswith((*_LETTERS, "N")) for each in text)
-    return len(text) <= 63 and all(allowed) and len(text.encode()) <= 128
