@@ -167,7 +167,7 @@ def test_a_cloud_that_fails_in_the_middle_of_a_firewall_swap_causes_a_warning(li
 
 def test_a_label_that_is_spelt_like_another_id_is_not_mistaken_for_it(linode):
     catalog = linode.backend.account.catalog
-    catalog.firewalls[str(DB_FIREWALL)]["label"] = str(WEB_FIREWALL)
+    linode.backend.account.firewalls.change(str(DB_FIREWALL), label=str(WEB_FIREWALL))
     group = catalog.placement_groups[str(PLACEMENT_GROUP)]
     catalog.placement_groups["402"] = {**group, "id": 402, "label": str(PLACEMENT_GROUP), "members": []}
     linode.ok("web1", firewall=DB_FIREWALL, placement_group=402)

@@ -261,7 +261,7 @@ def test_a_placement_group_is_limited_by_its_policy_and_replaced_instances_do_no
 @pytest.mark.parametrize("may_read_firewalls", [True, False])
 def test_a_disabled_firewall_causes_one_warning(linode, may_read_firewalls):
     assert not linode.ok("web[1:4]", firewall="web").get("warnings")
-    linode.backend.account.catalog.firewalls[str(WEB_FIREWALL)]["status"] = "disabled"
+    linode.backend.account.firewalls.change(str(WEB_FIREWALL), status="disabled")
     if not may_read_firewalls:
         linode.backend.forbid("/networking/firewalls")
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from ..cloud import Disruption, Settings
 from ..history import Row, Table, Timeline
 from .api import Refusal
-from .catalog import SUBNET_RANGE, USERNAME, Catalog
+from .catalog import SUBNET_RANGE, USERNAME, Catalog, seeded_firewalls
 from .knobs import Knobs, Quirks
 
 PRIVATE_RANGE = "127.168.128.0/17"  # Stands for 192.168.128.0/17.
@@ -49,6 +49,7 @@ class Machine:
     config_id: int | None = None
     disks: list[Row] = field(default_factory=list)  # The first is the boot disk.
     image: str = ""  # What is on the boot disk. The row's `image` is what was last asked for.
+    root_keys: tuple[str, ...] = ()  # What is in root's authorized_keys on the boot disk.
     interfaces: list[Row] = field(default_factory=list)
     config_lists_interfaces: bool = False
     vpc_ips: list[Row] = field(default_factory=list)
@@ -74,7 +75,7 @@ class Account:
         self.settings = settings
         self.quirks = Quirks()
         self.knobs = Knobs()
-        self.catalog = Catalog()
+        self.catalog = Catalog(settings.bare)
         self.timeline = Timeline(settings)
         self.instant = False  # While the operator works, nothing takes time.
 
@@ -82,11 +83,12 @@ class Account:
         self.volumes = Table(self.timeline)
         self.ips = Table(self.timeline)
         self.events = Table(self.timeline)
+        self.firewalls = Table(self.timeline)
         self.machines: dict[str, Machine] = {}
         self.reserved: set[str] = set()
         self.vpc_addresses: set[str] = set()
         self.locks: dict[str, Row] = {}
-        self.devices: dict[tuple[str, int], tuple[int, Row]] = {}  # By what is guarded: its firewall, and the link.
+        self.devices: dict[tuple[str, int], dict[int, Row]] = {}  # By what is guarded, and then by firewall.
         self.interface_owners: dict[str, Machine] = {}
 
         self.labels: dict[tuple[str, str], list[str]] = {}  # The spellings in use, by kind and lower case.
@@ -94,6 +96,10 @@ class Account:
         self.recent_creates: deque[float] = deque()
         self.public_pool, self.private_pool, self.vpc_pool = Pool(PUBLIC_RANGE), Pool(PRIVATE_RANGE), Pool(SUBNET_RANGE)
         self._ids = itertools.count(70_000_001)
+        for row in () if settings.bare else seeded_firewalls():
+            self.firewalls.put(str(row["id"]), row)
+            self.labels["Cloud Firewall", row["label"]] = [row["label"]]
+        self.firewalls.settle()
 
     def new_id(self) -> int:
         return next(self._ids)
@@ -113,7 +119,18 @@ class Account:
             raise Refusal(refusal)
 
     def count(self, kind: str) -> int:
-        return len(self.reserved if kind == "address" else self.volumes if kind == "volume" else self.instances)
+        held = {"address": self.reserved, "volume": self.volumes, "firewall": self.firewalls}
+        return len(held.get(kind, self.instances))
+
+    def count_in(self, region: str) -> int:
+        return sum(row["region"] == region for row in self.instances.rows())
+
+    def firewalls_of(self, kind: str, number: int) -> list[Row]:
+        return [self.firewalls[str(firewall)] for firewall in self.devices.get((kind, number), ())]
+
+    def refuse_second_firewall(self, kind: str, number: int) -> None:
+        if any(row["status"] == "enabled" for row in self.firewalls_of(kind, number)):
+            raise Refusal("Too many active firewalls attached to Linode")
 
     def require_capability(self, region: str, capability: str, field_name: str) -> None:
         if capability not in self.catalog.regions[region]["capabilities"]:

@@ -13,6 +13,9 @@ FILTERS = {"/networking/ips": {"address", "region", "reserved"}}
 # The spec requires these fields of a request, but linodego's recordings succeed without them.
 OPTIONAL = {"POST /linode/instances/{}/rebuild": {"root_pass"}}
 
+# Fields of requests that are newer than the spec. Linode's changelog of 2026-11-30 adds this one.
+NEWER = {"PUT /linode/instances/{}/interfaces/{}": {"firewall_id": {"type": "integer", "nullable": True}}}
+
 # Fields of replies that linode-cli leaves out, under a pattern of operations.
 _REPLY_FIELDS = {
     r"\w+ /networking/(reserved/)?ips(/{})?|POST /linode/instances/{}/ips": (
@@ -22,7 +25,9 @@ _REPLY_FIELDS = {
         "ipv4.public.tags ipv4.private.tags ipv4.private.reserved ipv4.private.interface_id ipv4.private.vpc_nat_1_1"
     ),
     "GET /linode/instances/{}/interfaces": "interfaces.public interfaces.vpc interfaces.vlan",
-    "GET /linode/instances/{}/interfaces/{}": "public vpc vlan",
+    "(GET|PUT) /linode/instances/{}/interfaces/{}": "public vpc vlan",
+    r"(GET|POST|PUT) (/networking|/linode/instances/.*)/firewalls(/{})?": "rules.inbound rules.outbound",
+    r"\w+ /networking/firewalls/{}/rules": "inbound outbound",
     r"(POST|PUT) /linode/instances(/{}(/rebuild)?)?": "locks",
 }
 

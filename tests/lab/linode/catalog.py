@@ -10,6 +10,7 @@ VPC, SUBNET = 201, 301
 PLACEMENT_GROUP = 401
 STACKSCRIPT = 501
 NO_SSH_IMAGE = "linode/no-ssh"
+SOLD_OUT_REGION = "us-west"
 SUBNET_RANGE = "127.170.0.0/19"
 
 _DATES = {"created": "2024-01-01T00:00:00", "updated": "2024-01-01T00:00:00"}
@@ -33,8 +34,13 @@ def _by(key: str, *rows: Row) -> dict[str, Row]:
 
 
 class Catalog:
-    def __init__(self) -> None:
-        self.regions = _by("id", _region("us-east", "Newark, NJ", "us"), _region("eu-central", "Frankfurt, DE", "de"))
+    def __init__(self, bare: bool) -> None:
+        self.regions = _by(
+            "id",
+            _region("us-east", "Newark, NJ", "us"),
+            _region("eu-central", "Frankfurt, DE", "de"),
+            _region(SOLD_OUT_REGION, "Fremont, CA", "us"),
+        )
         self.types = _by(
             "id",
             _type("g6-nanode-1", "Nanode 1GB", "nanode", memory=1024, monthly=5),
@@ -48,17 +54,15 @@ class Catalog:
             _image("linode/debian10", "Debian 10", ["cloud-init"], deprecated=True),
             _image("linode/slackware15.0", "Slackware 15.0", []),
         )
-        self.firewalls = _by("id", _firewall(WEB_FIREWALL, "web"), _firewall(DB_FIREWALL, "database"))
         subnet = {"id": SUBNET, "label": "backend", "ipv4": SUBNET_RANGE, "linodes": [], **_DATES}
         self.vpcs = _by(
             "id", {"id": VPC, "label": "lab", "description": "", "region": "us-east", "subnets": [subnet], **_DATES}
         )
         self.placement_groups = _by("id", _placement_group())
         self.stackscripts = _by("id", _stackscript())
-        self.users = _by("username", _user(USERNAME, ["laptop"]), _user("keyless", []))
-        self.ssh_keys = [
-            {"id": 601, "label": "laptop", "ssh_key": "ssh-ed25519 AAAA lab", "created": _DATES["created"]}
-        ]
+        key = {"id": 601, "label": "laptop", "ssh_key": "ssh-ed25519 AAAA lab", "created": _DATES["created"]}
+        self.ssh_keys = [] if bare else [key]
+        self.users = _by("username", _user(USERNAME, [row["label"] for row in self.ssh_keys]), _user("keyless", []))
 
 
 def _region(name: str, label: str, country: str) -> Row:
@@ -118,9 +122,10 @@ def _image(name: str, label: str, capabilities: list[str], deprecated: bool = Fa
     }
 
 
-def _firewall(number: int, label: str) -> Row:
+def seeded_firewalls() -> list[Row]:
     rules = {"inbound": [], "inbound_policy": "ACCEPT", "outbound": [], "outbound_policy": "ACCEPT"}
-    return {"id": number, "label": label, "status": "enabled", "rules": rules, "tags": [], **_DATES}
+    shared = {"status": "enabled", "rules": {**rules, "version": 1}, "tags": [], "entities": [], **_DATES}
+    return [{"id": WEB_FIREWALL, "label": "web", **shared}, {"id": DB_FIREWALL, "label": "database", **shared}]
 
 
 def _placement_group() -> Row:

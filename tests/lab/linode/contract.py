@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .amendments import FILTERS, OPTIONAL, amend
+from .amendments import FILTERS, NEWER, OPTIONAL, amend
 from .schema import Schema
 
 PACKAGE, SPEC_FILE = "linode-cli", "linodecli/data-3"
@@ -57,6 +57,7 @@ def operation(method: str, template: str) -> Operation:
     request = _request_schema(baked.request.attrs if baked.request and method != "GET" else ())
     for name in OPTIONAL.get(f"{method} {template}", ()):
         request["required"].remove(name)
+    request["properties"].update(NEWER.get(f"{method} {template}", {}))
     fields = baked.response_model.attrs if baked.response_model else ()
     row = _reply_schema(fields)
     amend(f"{method} {template}", row)

@@ -25,6 +25,7 @@ _FIELDS = {
     "placement_group": {"id": int},
     "stackscript_data": dict,
 }
+_SOLD_OUT = "The Linode plan you chose is not currently available in the selected region."
 _SSH_KEY = re.compile(r"(ssh-(rsa|dss|ed25519)|ecdsa-sha2-nistp\d+|sk-\S+) \S+[^\n]*")
 
 
@@ -81,6 +82,8 @@ def _check_plan(account: Account, body: Row) -> None:
         find(known, body[name], name)
     account.require_capability(body["region"], "Linodes", "region")
     check_in_stock(account, body["region"], body["type"])
+    if body["region"] in account.knobs.room and account.count_in(body["region"]) >= account.knobs.room[body["region"]]:
+        raise Refusal(_SOLD_OUT, status=403)
     check_encryption(account, body)
     if "backup_id" in body:
         raise Refusal("backup_id is not valid", "backup_id")  # The account holds no backup.
@@ -88,7 +91,7 @@ def _check_plan(account: Account, body: Row) -> None:
 
 def check_in_stock(account: Account, region: str, plan: str) -> None:
     if (region, plan) in account.knobs.sold_out:
-        raise Refusal("The Linode plan you chose is not currently available in the selected region.", status=403)
+        raise Refusal(_SOLD_OUT, status=403)
 
 
 def check_encryption(account: Account, body: Row) -> None:

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from ..history import Row
-from . import addresses, firewalls, jobs
+from . import addresses, devices, jobs
 from .account import Account, Machine
 from .api import Call, Refusal, Routes, find
 from .catalog import SUBNET_RANGE
@@ -116,7 +116,7 @@ def _plan_legacy(call: Call) -> Plan:
     reserved = call.body.get("ipv4")
     if reserved is not None:
         addresses.check_assignable(call.account, ",".join(reserved), call.body["region"], "ipv4")
-    firewall = firewalls.choose(call.account, call.body.get("firewall_id"), "linode")
+    firewall = devices.choose(call.account, call.body.get("firewall_id"), "linode")
     return Plan("legacy_config", nics, reserved[0] if reserved else None, firewall)
 
 
@@ -135,7 +135,7 @@ def _plan_linode(call: Call) -> Plan:
         nic = Nic(purposes[0], details.get("subnet_id"), vlan=details.get("vlan_label"), nat=bool(public))
         nic.reserved = None if public == "auto" else public
         if nic.purpose != "vlan":
-            nic.firewall = firewalls.choose(call.account, asked.get("firewall_id"), f"{nic.purpose}_interface")
+            nic.firewall = devices.choose(call.account, asked.get("firewall_id"), f"{nic.purpose}_interface")
         nics.append(nic)
     return Plan("linode", nics)
 
@@ -175,11 +175,11 @@ def connect(account: Account, machine: Machine, wanted: Plan) -> None:
             if public:
                 account.ips.change(public, interface_id=number)
         if nic.firewall:
-            firewalls.guard(account, nic.firewall, machine, number)
+            devices.guard(account, nic.firewall, machine, number)
     # A create that listed no interface leaves none in the config, though the instance has its public one.
     machine.config_lists_interfaces = legacy and bool(machine.asked.get("interfaces"))
     if wanted.firewall:
-        firewalls.guard(account, wanted.firewall, machine)
+        devices.guard(account, wanted.firewall, machine)
     if machine.asked.get("private_ip"):
         addresses.assign(account, addresses.allocate(account, region, public=False), machine)
 
@@ -190,9 +190,9 @@ def disconnect(account: Account, machine: Machine) -> None:
     for row in machine.vpc_ips:
         account.vpc_addresses.remove(row["address"])
         account.vpc_pool.release(row["address"])
-    account.devices.pop(("linode", machine.id), None)
+    devices.unlink_all(account, "linode", machine.id)
     for interface in machine.interfaces:
-        account.devices.pop(("linode_interface", interface["id"]), None)
+        devices.unlink_all(account, "linode_interface", interface["id"])
         account.interface_owners.pop(str(interface["id"]), None)
 
 

@@ -8,6 +8,7 @@ from ..history import Row
 from . import disruptions
 from .account import Account, Machine
 from .api import Refusal, chosen
+from .catalog import USERNAME
 
 # Each job's share of the boot time. A launch is a create and a boot, with or without a pause between them.
 CREATE, PAUSE, BOOT, _SHUTDOWN = 0.6, 0.15, 0.4, 0.2
@@ -66,6 +67,8 @@ def deploy(account: Account, machine: Machine) -> None:
     if swap:
         machine.disks.append(disk(f"{swap} MB Swap Image", "swap", swap))
     machine.image, machine.config_id = asked["image"], account.new_id()
+    profile_keys = account.catalog.ssh_keys if USERNAME in asked.get("authorized_users", ()) else ()
+    machine.root_keys = (*asked.get("authorized_keys", ()), *(key["ssh_key"] for key in profile_keys))
 
 
 def power_on(account: Account, machine: Machine) -> Outcome:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
 
+from .catalog import SOLD_OUT_REGION
+
 
 @dataclass
 class Quirks:
@@ -74,7 +76,11 @@ class Knobs:
     backups_for_all: bool = False
     may_tag: bool = True  # False is a restricted user.
     addresses_take_new_tags: bool = True  # If False, a reserved address drops each tag that the account lacks.
-    quotas: dict[str, int] = field(default_factory=lambda: {"instance": 10_000, "address": 10_000, "volume": 20_000})
+    quotas: dict[str, int] = field(
+        default_factory=lambda: {"instance": 10_000, "address": 10_000, "volume": 20_000, "firewall": 1000}
+    )
+    # How many instances a region holds at most. Its list of available plans does not tell: that omits ordinary plans.
+    room: dict[str, int] = field(default_factory=lambda: {SOLD_OUT_REGION: 0})
     sold_out: set[tuple[str, str]] = field(default_factory=set)  # Region and type.
     full_types: set[str] = field(default_factory=set)  # A resize to one gets a 200, and then a failed event.
     # Requests and seconds, by bucket. A bucket that is left out has no limit.

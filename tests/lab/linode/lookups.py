@@ -12,7 +12,9 @@ routes = Routes()
 @routes.page("/regions/availability", "region plan available")
 def all_availability(call: Call) -> list[Row]:
     catalog, sold_out = call.account.catalog, call.account.knobs.sold_out
-    pairs = [(region, plan) for region in catalog.regions for plan in catalog.types]
+    pairs = [
+        (region, plan) for region in catalog.regions if region not in call.account.knobs.room for plan in catalog.types
+    ]
     return [{"region": region, "plan": plan, "available": (region, plan) not in sold_out} for region, plan in pairs]
 
 

@@ -9,8 +9,18 @@ from .api import Refusal
 
 
 def check_instance_label(account: Account, label: str, current: str | None = None) -> None:
-    if not 3 <= len(label) <= 64:
-        raise Refusal("Length must be 3-64 characters", "label")
+    _check_spelling(account, label, 64)
+    _check_unique(account, "linode", label, current)
+
+
+def check_firewall_label(account: Account, label: str, current: str | None = None) -> None:
+    _check_spelling(account, label, 32)
+    _check_unique(account, "Cloud Firewall", label, current)
+
+
+def _check_spelling(account: Account, label: str, longest: int) -> None:
+    if not 3 <= len(label) <= longest:
+        raise Refusal(f"Length must be 3-{longest} characters", "label")
     if not re.fullmatch(r"[A-Za-z0-9._-]+", label):
         raise Refusal("Label must include only ASCII letters, numbers, underscores, periods, and dashes", "label")
     if re.search(r"--|__|\.\.", label):
@@ -20,7 +30,6 @@ def check_instance_label(account: Account, label: str, current: str | None = Non
             raise Refusal("Label must begin and end with a letter or number", "label")
     elif not label[0].isalpha():
         raise Refusal("Must begin with a letter", "label")
-    _check_unique(account, "linode", label, current)
 
 
 def check_volume_label(account: Account, label: str, current: str | None = None) -> None:

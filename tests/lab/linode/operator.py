@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..cloud import Disruption, Held, Kind
+from ..cloud import Access, Disruption, Held, Kind
 from ..history import Row
-from . import addresses, creation, disruptions, instances, jobs, rebuilding, volumes
+from . import addresses, creation, devices, disruptions, firewalls, instances, jobs, rebuilding, volumes
+from .access import access_to
 from .account import Account
 from .api import Call, Handler
 from .catalog import USERNAME
@@ -32,6 +33,54 @@ class LinodeOperator:
                 *map(_volume, account.volumes.rows()),
             ]
 
+    def shared(self) -> list[Held]:
+        with self.simulator.present() as account:
+            return list(map(_firewall, account.firewalls.rows()))
+
+    def access(self, instance: Held) -> Access:
+        with self.simulator.present() as account:
+            return access_to(account, account.machines[instance.id])
+
+    def use_firewall_of(self, instance: Held, other: Held) -> None:
+        with self._console() as account:
+            first_part = devices.guarded_parts(account, account.machines[instance.id])[0]
+            self.put_behind(other, *map(_firewall, account.firewalls_of(*first_part)))
+
+    def put_behind(self, instance: Held, *wanted: Held) -> None:
+        """In place of the firewalls that the instance has."""
+        with self._console() as account:
+            machine = account.machines[instance.id]
+            for kind, number in devices.guarded_parts(account, machine):
+                devices.unlink_all(account, kind, number)
+                for firewall in wanted:
+                    self._do(devices.add_device, firewall.id, type=kind, id=number)
+
+    def add_nodebalancer(self, firewall: Held) -> None:
+        with self._console() as account:
+            number = account.new_id()
+            user = {"id": number, "type": "nodebalancer", "label": "balancer", "url": f"/v4/nodebalancers/{number}"}
+            devices.link(account, int(firewall.id), {**user, "parent_entity": None})
+
+    def create_firewall(self, name: str, **fields: Any) -> Held:
+        rules = {"inbound_policy": "DROP", "outbound_policy": "ACCEPT"}
+        return _firewall(self._do(firewalls.create, **{"label": name, "rules": rules, **fields}))
+
+    def change_firewall(self, firewall: Held, **fields: Any) -> None:
+        """The fields are `label`, `status` and `tags`."""
+        self._do(firewalls.update, firewall.id, **fields)
+
+    def change_rules(self, firewall: Held, **fields: Any) -> None:
+        """The fields are `inbound`, `outbound` and their policies. Those that are not given stay."""
+        with self._console():
+            rules = {**self._do(firewalls.read_rules, firewall.id), **fields}
+            self._do(firewalls.replace_rules, firewall.id, **{name: rules[name] for name in rules if rules[name]})
+
+    def leave_room(self, location: str, more: int | None) -> None:
+        with self.simulator.present() as account:
+            account.knobs.room.pop(location, None)
+            if more is not None:
+                account.knobs.room[location] = account.count_in(location) + more
+
     def disruptions(self) -> list[Disruption]:
         with self.simulator.present() as account:
             found = [
@@ -47,11 +96,12 @@ class LinodeOperator:
         with self._console() as account:
             return _instance(account, self._do(creation.create, **{"label": name, **shape, **fields}))
 
-    def create_volume(self, name: str, **fields: Any) -> Held:
-        return _volume(self._do(volumes.create, **{"label": name, "region": _REGION, "size": 10, **fields}))
+    def create_volume(self, name: str, location: str | None = None, **fields: Any) -> Held:
+        body = {"label": name, "region": location or _REGION, "size": 10, **fields}
+        return _volume(self._do(volumes.create, **body))
 
-    def create_address(self, **fields: Any) -> Held:
-        return _address(self._do(addresses.reserve, **{"region": _REGION, **fields}))
+    def create_address(self, location: str | None = None, **fields: Any) -> Held:
+        return _address(self._do(addresses.reserve, **{"region": location or _REGION, **fields}))
 
     def delete(self, held: Held) -> None:
         with self._console() as account:
@@ -60,6 +110,8 @@ class LinodeOperator:
             elif held.kind == "volume":
                 volumes.unlink(account, held.id)
                 self._do(volumes.delete, held.id)
+            elif held.kind == "firewall":
+                self._do(firewalls.delete, held.id)
             else:
                 addresses.unassign(account, held.id)
                 self._do(addresses.unreserve, held.id)
@@ -125,13 +177,13 @@ class LinodeOperator:
         """Here nothing takes time, and no quota or planted failure applies."""
         with self.simulator.present() as account:
             before = account.instant, account.knobs
-            account.instant, account.knobs = True, Knobs()
+            account.instant, account.knobs = True, Knobs(room={})
             try:
                 yield account
             finally:
                 account.instant, account.knobs = before
             if account.settings.list_lag and not account.instant:
-                for table in (account.instances, account.volumes, account.ips, account.events):
+                for table in (account.instances, account.volumes, account.ips, account.events, account.firewalls):
                     table.settle()
 
 
@@ -144,11 +196,14 @@ def _instance(account: Account, row: Row) -> Held:
         status = "error"
     elif machine.jobs and row["status"] == "offline":
         status = "building"
-    guarded = [("linode", machine.id), *(("linode_interface", nic["id"]) for nic in machine.interfaces)]
-    firewall_ids = [account.devices[key][0] for key in guarded if key in account.devices]
+    firewall_ids = [each for part in devices.guarded_parts(account, machine) for each in account.devices.get(part, ())]
     raw = {**row, "asked": machine.asked, "interfaces": machine.interfaces, "firewall_ids": firewall_ids}
     held = Held("instance", machine.key, row["label"], row["region"], status, ips=addresses.of_row(account, row))
     return replace(held, size=row["type"], image=machine.image, boot_disk=machine.boot_disk, raw=raw)
+
+
+def _firewall(row: Row) -> Held:
+    return Held("firewall", str(row["id"]), row["label"], "", row["status"], raw=row)
 
 
 def _holder(row: Row) -> str | None:

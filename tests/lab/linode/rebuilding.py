@@ -85,6 +85,7 @@ def enqueue(account: Account, machine: Machine, has_boot_event: bool, plan: str 
 
 def _wipe(account: Account, machine: Machine) -> None:
     machine.disks, machine.image, machine.config_id, machine.create_failed = [], "", None, False
+    machine.root_keys = ()
     if account.quirks.rebuild_detaches_volumes:
         for key in sorted(machine.volumes):
             volumes.unlink(account, key)

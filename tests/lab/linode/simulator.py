@@ -19,6 +19,7 @@ from . import (
     addresses,
     contract,
     creation,
+    devices,
     disks,
     firewalls,
     instances,
@@ -28,6 +29,7 @@ from . import (
     resizing,
     volumes,
 )
+from .access import access_to
 from .account import Account
 from .api import Call, Refusal, Route, Routes, not_found
 from .catalog import NO_SSH_IMAGE
@@ -38,7 +40,7 @@ from .throttle import Window, limit_headers
 
 TOKEN = "5ec2e7" * 10 + "1ab0"
 
-_AREAS = (creation, instances, resizing, rebuilding, disks, volumes, addresses, firewalls, interfaces, lookups)
+_AREAS = (creation, instances, resizing, rebuilding, disks, volumes, addresses, firewalls, devices, interfaces, lookups)
 _ROUTES = Routes(route for area in _AREAS for route in area.routes)
 _DENIALS = {401: "Your OAuth token is not authorized to use this endpoint.", 403: "Unauthorized"}
 _TROUBLES = {
@@ -190,7 +192,8 @@ class LinodeSimulator:
 def _host(account: Account, row: Row) -> Host:
     machine = account.machines[str(row["id"])]
     working = (*row["ipv4"], *(address["address"] for address in machine.vpc_ips if address["active"]))
-    return Host(machine.key, row["label"], working, machine.boot_disk, has_ssh=machine.image != NO_SSH_IMAGE)
+    access = access_to(account, machine) if account.settings.bare else None
+    return Host(machine.key, row["label"], working, machine.boot_disk, machine.image != NO_SSH_IMAGE, access)
 
 
 def _body(request: Request, route: Route, described: contract.Operation | None, flag: Flag) -> Row:
