@@ -18,6 +18,7 @@ from .gateway import Gateway
 from .gce import GceSimulator
 from .linode import LinodeSimulator
 from .openstack import OpenStackSimulator
+from .openstack.operator import OpenStackOperator
 from .real_openstack import Deployment, RealOpenStack
 from .real_openstack.deployment import ADDRESS_VARIABLE
 from .real_openstack.processes import StartError
@@ -81,7 +82,10 @@ def lab(options: argparse.Namespace) -> Iterator[dict[str, str]]:
             print("lab: starting OpenStack", file=sys.stderr)
             deployment = stack.enter_context(Deployment(options.boot_seconds))
             environment |= deployment.environment()
-            clouds.append(RealOpenStack(deployment))
+            real = RealOpenStack(deployment, bare=options.bare)
+            if options.bare:
+                OpenStackOperator(real).reset_access()
+            clouds.append(real)
         else:
             clouds.append(OpenStackSimulator(settings))
         for cloud in clouds:

@@ -312,7 +312,6 @@ def test_a_cell_that_is_down_fails_every_task_that_selects(openstack, microversi
 
 
 def test_availability_zone_narrows_nothing_and_a_list_that_cannot_be_checked_fails(openstack):
-    openstack.backend.availability_zones.append("nova-b")
     openstack.ok(groups=[{"names": "web"}, {"names": "db", "availability_zone": "nova-b"}], **SHOP)
     task = {**SHOP, "all": True, "state": "absent", "availability_zone": "nova"}
     refuse_reads(openstack, "/servers")

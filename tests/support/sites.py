@@ -153,7 +153,9 @@ def open_cloud(
     name: str, directory: Path, *, speed: float = SPEED, bare: bool = False
 ) -> contextlib.AbstractContextManager[CloudFixture]:
     """The name is one of SIMULATORS, or REAL's. The real cloud runs at its own speed."""
-    return real_openstack(directory) if name in REAL.values else simulated(name, directory, speed=speed, bare=bare)
+    if name in REAL.values:
+        return real_openstack(directory, bare=bare)
+    return simulated(name, directory, speed=speed, bare=bare)
 
 
 @contextlib.contextmanager
@@ -165,8 +167,8 @@ def simulated(provider: str, directory: Path, *, speed: float = SPEED, **setting
 
 
 @contextlib.contextmanager
-def real_openstack(directory: Path, *, no_external_network: bool = False) -> Iterator[CloudFixture]:
-    with RealOpenStack.lease(no_external_network=no_external_network) as backend:
+def real_openstack(directory: Path, *, no_external_network: bool = False, bare: bool = False) -> Iterator[CloudFixture]:
+    with RealOpenStack.lease(no_external_network=no_external_network, bare=bare) as backend:
         operator = OpenStackOperator(backend)
         operator.reset()
         with _cloud_fixture(backend, operator, directory, speed=1) as cloud:

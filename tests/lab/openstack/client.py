@@ -23,12 +23,17 @@ _PATIENCE_SECONDS = 300
 
 
 class OpenStack(Protocol):
+    bare: bool
+
     @property
     def credentials(self) -> dict[str, dict[str, str]]:
         """For `lab` and `lab-admin`: username, password and project_name."""
 
     def handle(self, request: Request) -> Response:
         """Answer one request."""
+
+    def print_to_console(self, server_id: str, text: str) -> None:
+        """No API can do this."""
 
 
 class Client:

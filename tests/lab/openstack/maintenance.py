@@ -89,6 +89,7 @@ class Maintenance:
                 self.servers.change(server_id, vm_state="error", task_state=None, fault=fault)
                 action.fail()
                 return
+            self.state.consoles.pop(server_id, None)
             if root:
                 metadata = {"image_id": image["id"], "image_name": image["name"]}
                 self.servers.storage.change(root, volume_image_metadata=metadata)

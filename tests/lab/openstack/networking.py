@@ -10,6 +10,7 @@ from typing import Any
 
 from ..history import Row, Table
 from .api import ApiError, find
+from .security import DEFAULT_GROUP_RULES, EGRESS_RULES, checked_address_pairs, checked_rule, rule_key
 from .state import State
 
 ROUTER_INTERFACE = "network:router_interface"
@@ -20,6 +21,7 @@ _MISSING = {
     "router": ("RouterNotFound", "Router {} could not be found"),
     "floatingip": ("FloatingIPNotFound", "Floating IP {} could not be found"),
     "security_group": ("SecurityGroupNotFound", "Security group {} does not exist"),
+    "security_group_rule": ("SecurityGroupRuleNotFound", "Security group rule {} does not exist"),
 }
 _UNBOUND = {"port_id": None, "fixed_ip_address": None, "router_id": None, "port_details": None, "status": "DOWN"}
 
@@ -56,6 +58,7 @@ class Networking:
             "router": state.routers,
             "floatingip": state.floating_ips,
             "security_group": state.security_groups,
+            "security_group_rule": state.security_group_rules,
         }
         self._pools: dict[str, _Pool] = {}
         self._router_ports: dict[str, str] = {}  # By subnet.
@@ -67,8 +70,8 @@ class Networking:
     def missing(self, kind: str, key: str) -> ApiError:
         return ApiError(404, _MISSING[kind][1].format(key), _MISSING[kind][0])
 
-    def check_quota(self, kind: str) -> None:
-        if self.state.exceeds("network", kind):
+    def check_quota(self, kind: str, more: int = 1) -> None:
+        if self.state.exceeds("network", kind, more):
             raise ApiError(409, f"Quota exceeded for resources: ['{kind}'].", "OverQuota")
 
     def revise(self, kind: str, key: str, /, **fields: Any) -> Row:
@@ -120,7 +123,33 @@ class Networking:
 
     def create_security_group(self, project_id: str, given: Row) -> Row:
         defaults = {"name": "", "stateful": True, "shared": False, "security_group_rules": []}
-        return self._add("security_group", project_id, defaults | given)
+        rules = (*EGRESS_RULES, *(DEFAULT_GROUP_RULES if given.get("name") == "default" else ()))
+        self.check_quota("security_group_rule", len(rules))
+        key = self._add("security_group", project_id, defaults | given)["id"]
+        for rule in rules:
+            remote = key if "remote_group_id" in rule else None
+            self.create_rules(project_id, [{**rule, "security_group_id": key, "remote_group_id": remote}])
+        return self.state.security_groups[key]
+
+    def create_rules(self, project_id: str, given: list[Row]) -> list[Row]:
+        """All of them, or none."""
+        if len({each["security_group_id"] for each in given}) > 1:
+            message = "Only allowed to update rules for one security profile at a time"
+            raise ApiError(400, message, "SecurityGroupNotSingleGroupRules")
+        self.check_quota("security_group_rule", len(given))
+        rules = [checked_rule(each) for each in given]
+        for remote in filter(None, (rule["remote_group_id"] for rule in rules)):
+            self.get("security_group", remote)
+        group, keys = self.get("security_group", given[0]["security_group_id"]), set(map(rule_key, rules))
+        if len(keys) < len(rules):
+            raise ApiError(409, "Duplicate Security Group Rule in POST.", "DuplicateSecurityGroupRuleInPost")
+        for old in group["security_group_rules"]:
+            if rule_key(old) in keys and not self.state.knobs.racing_rules:
+                message = f"Security group rule already exists. Rule id is {old['id']}."
+                raise ApiError(409, message, "SecurityGroupRuleExists")
+        made = [self._add("security_group_rule", project_id, rule) for rule in rules]
+        self.revise("security_group", group["id"], security_group_rules=[*group["security_group_rules"], *made])
+        return made
 
     def create_router(self, project_id: str, given: Row) -> Row:
         defaults = {"name": "", "admin_state_up": True, "status": "ACTIVE", "external_gateway_info": None, "routes": []}
@@ -145,13 +174,15 @@ class Networking:
             **given,
         }
         self._check_security(port)
+        port["allowed_address_pairs"] = checked_address_pairs(port)
         first_of_family = {self.state.subnets[key]["ip_version"]: key for key in reversed(network["subnets"])}
         wanted = given.get("fixed_ips") or [{"subnet_id": key} for _family, key in sorted(first_of_family.items())]
         return self._add("port", project_id, {**port, "fixed_ips": [self._take(network, each) for each in wanted]})
 
     def update_port(self, port: Row, given: Row) -> Row:
         self._check_security(port | given)
-        return self.revise("port", port["id"], **given)
+        pairs = checked_address_pairs(port | given)
+        return self.revise("port", port["id"], **{**given, "allowed_address_pairs": pairs})
 
     def delete_port(self, port: Row) -> None:
         for address_id in self._floating_ips.pop(port["id"], ()):
@@ -194,6 +225,16 @@ class Networking:
             self._bind(row, _UNBOUND)
             for subnet_id in self.state.networks[row["floating_network_id"]]["subnets"]:
                 self._pools[subnet_id].taken.discard(row["floating_ip_address"])
+        elif kind == "security_group_rule":
+            group = self.state.security_groups[row["security_group_id"]]
+            others = [rule for rule in group["security_group_rules"] if rule["id"] != row["id"]]
+            self.revise("security_group", group["id"], security_group_rules=others)
+        elif kind == "security_group":
+            if self._in_use(row["id"]):
+                raise ApiError(409, f"Security Group {row['id']} in use.", "SecurityGroupInUse")
+            for rule in self.state.security_group_rules.rows():  # Other groups' rules that name it go too.
+                if row["id"] in (rule["security_group_id"], rule["remote_group_id"]):
+                    self.delete("security_group_rule", rule)
         elif self._in_use(row["id"]):
             title = kind.title().replace("_", "")
             raise ApiError(409, f"Unable to complete operation on {kind} {row['id']}: it is in use.", f"{title}InUse")
@@ -282,8 +323,9 @@ class Networking:
         ) or any(address["floating_network_id"] == key for address in self.state.floating_ips.rows())
 
     def _check_security(self, port: Row) -> None:
-        for group_id in port["security_groups"]:
-            self.get("security_group", group_id)
+        if len({self.get("security_group", group_id)["stateful"] for group_id in port["security_groups"]}) > 1:
+            reason = "Cannot apply both stateful and stateless security groups on the same port at the same time"
+            raise ApiError(409, f"Error {reason} while attempting the operation.", "SecurityGroupConflict")
         if port["security_groups"] and not port["port_security_enabled"]:
             message = "Port security must be enabled and port must have an IP address in order to use security groups."
             raise ApiError(400, message, "PortSecurityAndIPRequiredForSecurityGroups")

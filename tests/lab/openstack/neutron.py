@@ -1,4 +1,4 @@
-"""Networking v2.0: one set of routes for all six kinds of resource."""
+"""Networking v2.0: one set of routes for all kinds of resource."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from ..history import Row
 from ..wire import Request, Response
 from .api import TAG_FILTERS, ApiError, Call, Service, is_true, route
 from .networking import ROUTER_INTERFACE, Networking
+from .security import RULE_FIELDS
 from .state import DEFAULT_QUOTAS, State
 
-_KINDS = "/v2.0/(network|subnet|port|router|floatingip|security-group)s"
+_KINDS = "/v2.0/(network|subnet|port|router|floatingip|security-group|security-group-rule)s"
 _EXTENSIONS = """
-    binding external-net filter-validation fip-port-details pagination port-security project-id quota_details quotas
-    revision-if-match router security-group sorting standard-attr-description standard-attr-revisions standard-attr-tag
-    standard-attr-timestamp
+    allowed-address-pairs binding external-net filter-validation fip-port-details pagination port-security project-id
+    quota_details quotas revision-if-match router security-group sorting standard-attr-description
+    standard-attr-revisions standard-attr-tag standard-attr-timestamp
 """
 _UPDATABLE = {
     "network": "name admin_state_up shared router:external port_security_enabled mtu",
@@ -26,12 +27,18 @@ _UPDATABLE = {
     "floatingip": "port_id fixed_ip_address",
     "security_group": "name stateful",
 }
-_REQUIRED = {"subnet": "network_id cidr ip_version", "port": "network_id", "floatingip": "floating_network_id"}
+_REQUIRED = {
+    "subnet": "network_id cidr ip_version",
+    "port": "network_id",
+    "floatingip": "floating_network_id",
+    "security_group_rule": "security_group_id direction",
+}
 _CREATE_ONLY = {
     "network": "provider:network_type provider:physical_network",
     "subnet": "ipv6_address_mode ipv6_ra_mode",
     "port": "fixed_ips mac_address tags",
     "floatingip": "subnet_id floating_ip_address",
+    "security_group_rule": RULE_FIELDS,
 }
 _READ_ONLY = {"floatingip": "router_id", "subnet": "shared router:external", "security_group": "shared"}
 _NOT_FILTERS = {"fields", "limit", "marker", "sort_key", "sort_dir", "page_reverse"}
@@ -114,16 +121,20 @@ class Neutron(Service):
         kind = self._kind(call, kind)
         return Response.of(200, {kind: self._view(call, self._get(call, kind, key))})
 
+    @route("POST", "/v2.0/security-group-rules")
+    def create_rules(self, call: Call) -> Response:
+        kind = "security_group_rule"
+        bulk = call.body.get(f"{kind}s")
+        given = [self._new(call, kind, each) for each in bulk or [call.body.get(kind)]]
+        for each in given:
+            self._get(call, "security_group", each["security_group_id"])
+        rules = self.networking.create_rules(call.user.project_id, given)
+        return Response.of(201, {f"{kind}s": rules} if bulk else {kind: rules[0]})
+
     @route("POST", _KINDS)
     def create(self, call: Call, kind: str) -> Response:
         kind = self._kind(call, kind)
-        given = self._given(
-            call, kind, _fields(kind, _UPDATABLE, _REQUIRED, _CREATE_ONLY) | {"project_id", "tenant_id"}
-        )
-        for name in _REQUIRED.get(kind, "").split():
-            if name not in given:
-                message = f"Failed to parse request. Required attribute '{name}' not specified"
-                raise ApiError(400, message, "HTTPBadRequest")
+        given = self._new(call, kind, call.body.get(kind))
         if "tags" in given:
             self.violation(call, "tags are dropped from a new port")
         if given.get("floating_ip_address"):
@@ -137,13 +148,18 @@ class Neutron(Service):
     @route("PUT", _KINDS + "/{}")
     def update(self, call: Call, kind: str, key: str) -> Response:
         kind = self._kind(call, kind)
-        given = self._given(call, kind, _fields(kind, _UPDATABLE))
+        given = self._given(call, kind, call.body.get(kind), _fields(kind, _UPDATABLE))
         row = self._for_change(call, kind, key)
+        if (
+            "allowed_address_pairs" in given
+            and self.state.networks[row["network_id"]]["project_id"] != row["project_id"]
+        ):
+            call.require_admin("update_port:allowed_address_pairs")
         if kind in {"port", "floatingip"}:
             return Response.of(200, {kind: self._view(call, getattr(self.networking, f"update_{kind}")(row, given))})
         return Response.of(200, {kind: self.networking.revise(kind, key, **given)})
 
-    @route("DELETE", "/v2.0/(network|port|router|floatingip|security-group)s/{}")
+    @route("DELETE", "/v2.0/(network|port|router|floatingip|security-group|security-group-rule)s/{}")
     def delete(self, call: Call, kind: str, key: str) -> Response:
         kind = self._kind(call, kind)
         self.networking.delete(kind, self._for_change(call, kind, key))
@@ -215,8 +231,16 @@ class Neutron(Service):
                 raise ApiError(412, message, "RevisionNumberConstraintFailed")
         return row
 
-    def _given(self, call: Call, kind: str, known: set[str]) -> Row:
-        given = call.body.get(kind)
+    def _new(self, call: Call, kind: str, body: object) -> Row:
+        known = _fields(kind, _UPDATABLE, _REQUIRED, _CREATE_ONLY) | {"project_id", "tenant_id"}
+        given = self._given(call, kind, body, known)
+        for name in _REQUIRED.get(kind, "").split():
+            if name not in given:
+                message = f"Failed to parse request. Required attribute '{name}' not specified"
+                raise ApiError(400, message, "HTTPBadRequest")
+        return given
+
+    def _given(self, call: Call, kind: str, given: object, known: set[str]) -> Row:
         if not isinstance(given, dict):
             raise ApiError(400, f"Unable to find '{kind}' in request body", "HTTPBadRequest")
         if "tags" in given.keys() - known:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import secrets
 
 from ..history import Row
@@ -9,6 +10,7 @@ from ..wire import Response
 from . import nova_schemas, nova_views
 from .admission import Admission
 from .api import ApiError, Call, find, is_true, route
+from .guest import CONSOLE_ACTION, boot_log
 from .maintenance import Maintenance, root_volume_id
 from .networking import Networking
 from .nova_catalog import NovaCatalog
@@ -127,8 +129,8 @@ class Nova(NovaCatalog):
             self.servers.transition(call, server_id, verb, task_state, vm_state)
         elif action == "reboot":
             self._reboot(call, server_id)
-        elif action == "rebuild":
-            return self._rebuild(call, server_id)
+        elif action in {"rebuild", CONSOLE_ACTION}:
+            return self._rebuild(call, server_id) if action == "rebuild" else self._console(call, server)
         elif action == "resize":
             flavor_id = str(call.valid_body(nova_schemas.RESIZE)["resize"]["flavorRef"])
             self._ready(call, server_id, "resize", ("active", "stopped"))
@@ -314,11 +316,25 @@ class Nova(NovaCatalog):
         image = self.admission.admit_rebuild(server, given, root, reimages)
         if root and not reimages:
             self.violation(call, "below 2.93, a rebuild leaves the root volume as it was")
-        self.maintenance.rebuild(call, server, image, {name: given[name] for name in given.keys() & _REBUILT_FIELDS})
+        fields = {name: given[name] for name in given.keys() & _REBUILT_FIELDS}
+        if "key_name" in given:
+            fields["key_data"] = self.servers.key_data(given["key_name"])
+        self.maintenance.rebuild(call, server, image, fields)
         server = self._server(server_id)
         view = nova_views.rebuilt(server, call.version, self._detail(call, server))
         view["adminPass"] = given.get("adminPass") or secrets.token_urlsafe(9)
         return Response.of(202, {"server": view}, {"Location": view["links"][0]["href"]})
+
+    def _console(self, call: Call, server: Row) -> Response:
+        length = call.valid_body(nova_schemas.CONSOLE)[CONSOLE_ACTION].get("length")
+        if not server["scheduled"] or server["vm_state"] == "shelved_offloaded":
+            raise ApiError(409, f"Instance {server['id']} is not ready")
+        if not server["launched_at"]:  # The hypervisor has no guest to ask.
+            raise ApiError(404, f"Instance {server['id']} could not be found.")
+        lines = (boot_log(server["hostname"], server["has_ssh"]) + self.state.consoles[server["id"]]).split("\n")
+        if length is not None:
+            lines = lines[-int(length) :] if int(length) else []
+        return Response.of(200, {"output": re.sub("[\x00-\x08\x0b-\x1f]", "", "\n".join(lines))})
 
     def _resized(self, call: Call, server_id: str, verb: str) -> Row:
         server = self._ready(call, server_id, verb, ("resized",))

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import load_ssh_public_key
+
 from ..history import Row
 from ..wire import Response
+from . import nova_schemas
 from .api import ApiError, Call, find, microversion, route
 from .quotas import ServiceWithQuotas
 from .state import NEWEST_MICROVERSION
@@ -104,20 +111,27 @@ class NovaCatalog(ServiceWithQuotas):
 
     @route("GET", "/v2.1/os-keypairs")
     def keypairs(self, call: Call) -> Response:
-        return Response.of(200, {"keypairs": [_keypair(call, key) for key in self.state.keypairs.rows()]})
+        rows = [{**key, "id": key["name"]} for key in call.listed(self.state.keypairs)]
+        if call.version < (2, 35):
+            return Response.of(200, {"keypairs": [_keypair(call, key) for key in rows]})
+        return self.collection(call, "keypairs", rows, lambda key: _keypair(call, key), str)
 
     @route("GET", "/v2.1/os-keypairs/{}")
     def keypair(self, call: Call, name: str) -> Response:
         key = find(self.state.keypairs, name, f"Keypair {{}} not found for user {call.user.id}")
-        return Response.of(200, _keypair(call, key))
+        return Response.of(200, _keypair(call, key, "created_at", "user_id"))
 
     @route("POST", "/v2.1/os-keypairs")
     def create_keypair(self, call: Call) -> Response:
-        key = {"fingerprint": ":".join(["5a"] * 16), **call.body["keypair"]}
+        given = call.valid_body(nova_schemas.create_keypair(call.version))["keypair"]
+        if 0 <= self.limits["key_pairs"] <= len(self.state.keypairs):
+            raise ApiError(403, "Quota exceeded, too many key pairs.")
+        key = {**given, "fingerprint": _fingerprint(given["public_key"]), "user_id": call.user.id}
+        key["created_at"] = self.state.timestamp(precise=True)
         if key["name"] in self.state.keypairs:
             raise ApiError(409, f"Key pair '{key['name']}' already exists.")
         self.state.keypairs.put(key["name"], key)
-        return Response.of(201 if call.version >= (2, 2) else 200, _keypair(call, key))
+        return Response.of(201 if call.version >= (2, 2) else 200, _keypair(call, key, "user_id"))
 
     @route("DELETE", "/v2.1/os-keypairs/{}")
     def delete_keypair(self, call: Call, name: str) -> Response:
@@ -162,8 +176,18 @@ class NovaCatalog(ServiceWithQuotas):
         return view
 
 
-def _keypair(call: Call, key: Row) -> Row:
-    return {"keypair": {**key, "type": "ssh"} if call.version >= (2, 2) else key}
+def _fingerprint(public_key: str) -> str:
+    """Nova checks only the first key of the text, and stores all of it."""
+    try:
+        load_ssh_public_key(public_key.encode())
+        return hashlib.md5(base64.b64decode(public_key.split(" ")[1]), usedforsecurity=False).digest().hex(":")
+    except (ValueError, IndexError, UnsupportedAlgorithm):
+        raise ApiError(400, "Keypair data is invalid: failed to generate fingerprint") from None
+
+
+def _keypair(call: Call, key: Row, *more: str) -> Row:
+    view = {name: key[name] for name in ("name", "public_key", "fingerprint", *more)}
+    return {"keypair": {**view, "type": "ssh"} if call.version >= (2, 2) else view}
 
 
 def _group(call: Call, group: Row) -> Row:

@@ -160,6 +160,15 @@ def attach_volume(version: Version) -> Validator:
     return _validator(closed({"volumeAttachment": closed(attachment, "volumeId")}, "volumeAttachment"))
 
 
+@functools.cache
+def create_keypair(version: Version) -> Validator:
+    name = {**_NAME, "pattern": "^[a-zA-Z0-9_ .@-]+$" if version >= (2, 92) else "^[a-zA-Z0-9_ -]+$"}
+    keypair = {"name": name, "public_key": {"type": "string"}, **_since(version, 2, type={"enum": ["ssh"]})}
+    return _validator(closed({"keypair": closed(keypair, "name", "public_key")}, "keypair"))
+
+
+_LENGTH = {"type": ["integer", "string", "null"], "pattern": "^-?[0-9]+$", "minimum": -1}
+CONSOLE = _validator(closed({"os-getConsoleOutput": closed({"length": _LENGTH})}, "os-getConsoleOutput"))
 _RESIZE = {
     "flavorRef": {"type": ["string", "integer"], "minLength": 1},
     "OS-DCF:diskConfig": {"enum": ["AUTO", "MANUAL"]},

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from functools import cached_property
+from urllib.parse import quote
 
-from ..cloud import Disruption, Held, Kind
+from ..cloud import Access, Disruption, Held, Kind
 from ..history import Row
 from .client import Client, OpenStack, checked, wait_until
 from .disruptions import RELEVANT_ACTIONS, boot_disk, disruptions_of
+from .guest import access_of
+from .security import DEFAULT_GROUP_RULES
 from .state import IMAGES, REGION, Knobs
 
+_LAB_KEY = {
+    "name": "my lab key",
+    "public_key": "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA",
+}
 _UNDER_WAY = ("BUILD", "REBUILD", "RESIZE", "VERIFY_RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT")
 _STATUSES = {"ACTIVE": "running", "ERROR": "error", **dict.fromkeys(_UNDER_WAY, "building")}
 _PLACES = {
@@ -18,6 +25,8 @@ _PLACES = {
     "address": ("network", "/floatingips"),
     "volume": ("volume", "/volumes"),
     "port": ("network", "/ports"),
+    "key": ("compute", "/os-keypairs"),
+    "firewall": ("network", "/security-groups"),
 }
 _QUOTA_PATHS = {"compute": "/os-quota-sets", "network": "/quotas", "volume": "/os-quota-sets"}
 _QUOTA_OF = {
@@ -25,6 +34,8 @@ _QUOTA_OF = {
     "address": ("network", "floatingip"),
     "volume": ("volume", "volumes"),
     "port": ("network", "port"),
+    "key": ("compute", "key_pairs"),
+    "firewall": ("network", "security_group"),
 }
 
 
@@ -52,6 +63,39 @@ class OpenStackOperator(Client):
         images = {row["id"]: row.get("volume_image_metadata", {}).get("image_name", "") for row in rows}
         instances = [self._instance(server, ips[server["id"]], images) for server in servers]
         return [*instances, *addresses, *volumes, *held_ports]
+
+    def shared(self) -> list[Held]:
+        """Without the group `default`, which Neutron gives every project and lets no member delete."""
+        keys = [Held("key", row["name"], row["name"], REGION, "", raw=row) for row in self._key_pairs()]
+        groups = (row for row in self.listing("network", "/security-groups") if row["name"] != "default")
+        return [*keys, *(Held("firewall", row["id"], row["name"], REGION, "", raw=row) for row in groups)]
+
+    def access(self, instance: Held) -> Access:
+        """The keys are those of the server's key pair. No API shows the server's own copy of them."""
+        key_name = self._server(instance.id)["key_name"]
+        key = next((row["public_key"] for row in self._key_pairs() if row["name"] == key_name), None)
+        return access_of(instance.id, key, self._ports(), self.listing("network", "/security-group-rules"))
+
+    def use_firewall_of(self, instance: Held, other: Held) -> None:
+        ports = self._ports()
+        groups = {group for port in ports if port["device_id"] == instance.id for group in port["security_groups"]}
+        for port in (each for each in ports if each["device_id"] == other.id):
+            fields = {"security_groups": sorted({*groups, *port["security_groups"]})}
+            self.must("network", "PUT", f"/ports/{port['id']}", {"port": fields})
+
+    def add_rule(self, group_id: str, **fields: object) -> Row:
+        rule = {"security_group_id": group_id, "direction": "ingress", **fields}
+        return self.make("network", "/security-group-rules", "security_group_rule", rule)
+
+    def leave_room(self, location: str, more: int | None) -> None:
+        self._knobs.room.pop(location, None)
+        if more is not None:
+            servers = self.listing("compute", "/servers/detail")
+            placed = sum(bool(row["hostId"]) and row["OS-EXT-AZ:availability_zone"] == location for row in servers)
+            self._knobs.room[location] = placed + more
+
+    def print_to_console(self, instance: Held, text: str) -> None:
+        self.cloud.print_to_console(instance.id, text)
 
     def disruptions(self) -> list[Disruption]:
         """The times are Nova's timestamps, in seconds since 1970."""
@@ -84,11 +128,14 @@ class OpenStackOperator(Client):
             raise RuntimeError(f"Server {name} did not boot: {server.get('fault')}")
         return self._instance(server, [ip["addr"] for ips in server["addresses"].values() for ip in ips], {})
 
-    def create_volume(self, name: str) -> Held:
-        volume_id = self.make("volume", "/volumes", "volume", {"name": name, "size": 1})["id"]
+    def create_volume(self, name: str, location: str | None = None) -> Held:
+        """The location is one of Cinder's zones."""
+        fields = {"name": name, "size": 1, **({"availability_zone": location} if location else {})}
+        volume_id = self.make("volume", "/volumes", "volume", fields)["id"]
         return _volume(self._await_volume(volume_id, "available", "error"))
 
-    def create_address(self) -> Held:
+    def create_address(self, location: str | None = None) -> Held:
+        """A floating IP serves every zone."""
         fields = {"floating_network_id": self.named("network", "/networks", "public")["id"]}
         return _address(self.make("network", "/floatingips", "floatingip", fields), None)
 
@@ -97,8 +144,9 @@ class OpenStackOperator(Client):
             self.move_volume(held, None)
         service, path = _PLACES[held.kind]
         server = self._server(held.id) if held.kind == "instance" else {}
-        self.must(service, "DELETE", f"{path}/{held.id}", admin=True)
-        self._await_gone(service, f"{path}/{held.id}")
+        path = f"{path}/{quote(held.id)}"
+        self.must(service, "DELETE", path, admin=held.kind != "key")  # A key pair is its user's alone.
+        self._await_gone(service, path)
         for volume in server.get("os-extended-volumes:volumes_attached", ()):
             if volume["delete_on_termination"]:
                 self._await_gone("volume", f"/volumes/{volume['id']}")
@@ -164,13 +212,35 @@ class OpenStackOperator(Client):
         wait_until(self._sweep_volumes, "the volumes to go")
         self._sweep("network", "/ports", self._ports())
         self._sweep("compute", "/os-server-groups", self.listing("compute", "/os-server-groups"))
-        groups = self.listing("network", "/security-groups")
-        self._sweep("network", "/security-groups", [g for g in groups if g["name"] not in {"default", "a", "b"}])
         self._reset_images()
         self._reset_routes()
         for service, path in _QUOTA_PATHS.items():
             # The seeded quotas are the cloud's defaults. Neutron says 404 where there is nothing to take back.
             self._sweep(service, path, [{"id": self.project_id}])
+        self.reset_access()
+
+    def reset_access(self) -> None:
+        """Leave the lab's key pair and groups. A bare project keeps only `default`, with no inbound rule."""
+        bare, keys = self.cloud.bare, {row["name"] for row in self._key_pairs()}
+        for name in keys if bare else keys - {_LAB_KEY["name"]}:
+            self.must("compute", "DELETE", f"/os-keypairs/{quote(name)}")
+        if not bare and _LAB_KEY["name"] not in keys:
+            self.make("compute", "/os-keypairs", "keypair", _LAB_KEY)
+        groups = self.listing("network", "/security-groups")
+        kept = {
+            name: next((g for g in groups if g["name"] == name), None) for name in ("default", *(() if bare else "ab"))
+        }
+        self._sweep("network", "/security-groups", [group for group in groups if group not in kept.values()])
+        for name, group in kept.items():
+            if not group:
+                self.make("network", "/security-groups", "security_group", {"name": name})
+                continue
+            wanted = DEFAULT_GROUP_RULES if name == "default" and not bare else ()
+            rules = [rule for rule in group["security_group_rules"] if rule["direction"] == "ingress"]
+            if [(rule["remote_group_id"], rule["protocol"]) for rule in rules] != [(group["id"], None)] * len(wanted):
+                self._sweep("network", "/security-group-rules", rules)
+                for rule in wanted:
+                    self.add_rule(group["id"], **{**rule, "remote_group_id": group["id"]})
 
     @cached_property
     def smallest_server(self) -> Row:
@@ -225,6 +295,9 @@ class OpenStackOperator(Client):
             )
             self._boot_disks[key] = boot_disk(server_id, rebuilds)
         return self._boot_disks.get(key, boot_disk(server_id, 0))
+
+    def _key_pairs(self) -> list[Row]:
+        return [row["keypair"] for row in self.listing("compute", "/os-keypairs")]
 
     def _ports(self) -> list[Row]:
         return [port for port in self.listing("network", "/ports") if not port["device_owner"].startswith("network:")]

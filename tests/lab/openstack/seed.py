@@ -6,7 +6,6 @@ from .operator import OpenStackOperator
 from .state import IMAGES
 from .storage import DEFAULT_TYPE
 
-_PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
 _FLAVORS = (("Medium", 4096, 2), ("performance1-1", 1024, 1), ("too-big", 99_999_999, 1))
 _NETWORKS = (("public", "127.120.0.0/19"), ("private", "127.121.0.0/19"), ("isolated", "127.122.0.0/19"))
 
@@ -17,10 +16,9 @@ def seed(operator: OpenStackOperator) -> None:
         operator.create_image(name, public=True)
     for name, ram, vcpus in _FLAVORS:
         make("compute", "/flavors", "flavor", {"name": name, "ram": ram, "vcpus": vcpus, "disk": 10}, admin=True)
-    make("compute", "/os-keypairs", "keypair", {"name": "my lab key", "public_key": _PUBLIC_KEY})
     make("volume", "/types", "volume_type", {"name": DEFAULT_TYPE, "description": "Default Volume Type"}, admin=True)
-    for name in ("default", "a", "b"):
-        make("network", "/security-groups", "security_group", {"name": name})
+    make("network", "/security-groups", "security_group", {"name": "default"})
+    operator.reset_access()
     for name, cidr in _NETWORKS:
         external = name == "public"
         network = make("network", "/networks", "network", {"name": name, "router:external": external}, admin=external)

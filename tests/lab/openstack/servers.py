@@ -46,6 +46,7 @@ class Servers:
             "metadata": given.get("metadata", {}),
             "tags": sorted(set(given.get("tags", ()))),
             "key_name": given.get("key_name"),
+            "key_data": self.key_data(given.get("key_name")),
             "user_data": given.get("user_data"),
             "config_drive": "True" if is_true(given.get("config_drive")) else "",
             "availability_zone": given.get("availability_zone", ""),
@@ -82,6 +83,10 @@ class Servers:
         self._build_step(server_id, action, boot * 0.5, lambda: self._map_volumes(server_id, user, order))
         self._build_step(server_id, action, boot, lambda: self._spawn(server_id, action))
         return server
+
+    def key_data(self, key_name: str | None) -> str | None:
+        """A server keeps its own copy, so its key pair can be deleted."""
+        return self.state.keypairs[key_name]["public_key"] if key_name else None
 
     def has_host_for(self, flavor: Row) -> bool:
         return flavor["ram"] <= _HOST_RAM and flavor["name"] not in self.state.knobs.sold_out_flavors
@@ -195,10 +200,15 @@ class Servers:
         self.change(server_id, vm_state="error", task_state=None, fault=fault)
 
     def _schedule(self, server_id: str, order: Order) -> None:
-        if not self.has_host_for(order.flavor):
-            raise ApiError(500, "No valid host was found. ")
         zone = order.given.get("availability_zone") or self.state.knobs.availability_zones[0]
+        if not self.has_host_for(order.flavor) or not self._has_room(zone):
+            raise ApiError(500, "No valid host was found. ")
         self.change(server_id, task_state="networking", scheduled=True, availability_zone=zone)
+
+    def _has_room(self, zone: str) -> bool:
+        room = self.state.knobs.room.get(zone)
+        placed = (row for row in self.state.servers.rows() if row["scheduled"] and row["availability_zone"] == zone)
+        return room is None or sum(1 for _server in placed) < room
 
     def _plug(self, server_id: str, user: User, order: Order) -> None:
         binding = {
@@ -207,7 +217,8 @@ class Servers:
         }
         for nic in order.nics:
             network_id = nic.get("uuid") or self.networking.get("port", nic["port"])["network_id"]
-            if order.security_groups and not self.networking.get("network", network_id)["port_security_enabled"]:
+            is_secured = self.networking.get("network", network_id)["port_security_enabled"]
+            if any(not is_secured or group not in self.state.security_groups for group in order.security_groups):
                 message = (
                     "Exceeded maximum number of retries. Exhausted all hosts available for retrying build failures"
                 )

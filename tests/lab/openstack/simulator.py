@@ -9,12 +9,14 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..cloud import Host, Settings, Trouble
+from ..cloud import Access, Host, Settings, Trouble
+from ..history import Row
 from ..wire import Request, Response
 from .api import ApiError, Call, Service
 from .cinder import Cinder
 from .disruptions import boot_disk
 from .glance import Glance
+from .guest import access_of, reads_console
 from .keystone import UNAUTHORIZED, USERS, Keystone
 from .networking import Networking
 from .neutron import Neutron
@@ -39,6 +41,7 @@ class OpenStackSimulator(Knobs):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
+        self.bare = settings.bare
         self.credentials = {
             cloud: {"username": user.name, "password": user.password, "project_name": user.project_name}
             for cloud, user in USERS.items()
@@ -79,7 +82,8 @@ class OpenStackSimulator(Knobs):
         return {"OS_CLIENT_CONFIG_FILE": str(path), "OS_CLOUD": "lab"}
 
     def is_write(self, request: Request) -> bool:
-        return request.method not in {"GET", "HEAD"} and not request.path.endswith("/auth/tokens")
+        is_read = request.method in {"GET", "HEAD"} or request.path.endswith("/auth/tokens") or reads_console(request)
+        return not is_read
 
     def trouble(self, kind: Trouble, request: Request) -> Response:
         service = self._service(request)
@@ -95,10 +99,15 @@ class OpenStackSimulator(Knobs):
                     tuple(self._networking.addresses_of(server)),
                     boot_disk(server["id"], server["rebuilds"]),
                     server["has_ssh"],
+                    self._access(server) if self.bare else None,
                 )
                 for server in self._state.servers.rows()
                 if server["vm_state"] == "active" and server["task_state"] in {None, "resize_prep"}
             ]
+
+    def print_to_console(self, server_id: str, text: str) -> None:
+        with self._lock:
+            self._state.consoles[server_id] += text
 
     @contextlib.contextmanager
     def cell_down(self, server_id: str) -> Iterator[None]:
@@ -111,6 +120,10 @@ class OpenStackSimulator(Knobs):
         """Every token issued so far gets 401 from now on."""
         with self._lock:
             self._keystone.tokens.clear()
+
+    def _access(self, server: Row) -> Access:
+        ports, rules = self._state.ports.rows(), self._state.security_group_rules.rows()
+        return access_of(server["id"], server["key_data"], ports, rules)
 
     def _service(self, request: Request) -> Service:
         return self._services.get("/" + request.path.split("/")[1], self._keystone)

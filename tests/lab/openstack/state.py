@@ -18,6 +18,7 @@ PROJECT_ID = "5f0d1c8e7a6b4c3d9e2f1a0b8c7d6e5f"
 ADMIN_PROJECT_ID = "a1b2c3d4e5f64a7b8c9d0e1f2a3b4c5d"
 REGION = "RegionOne"
 IMAGES = ("cirros", "cirros-next", "no-ssh")
+ZONES = ("nova", "nova-b", "full")
 NEWEST_MICROVERSION = "2.104"
 
 DEFAULT_QUOTAS = {
@@ -37,6 +38,7 @@ DEFAULT_QUOTAS = {
         "subnet": 100,
         "router": 10,
         "security_group": 100,
+        "security_group_rule": 100,
     },
     "volume": {"volumes": 20_000, "gigabytes": 1_000_000, "per_volume_gigabytes": -1, "snapshots": 10, "backups": 10},
 }
@@ -55,8 +57,10 @@ class Knobs:
     no_external_network: bool = False
     no_cinder: bool = False  # Applies to tokens that are issued from now on.
     hidden_extensions: set[str] = field(default_factory=set)  # Aliases that Neutron does not list.
-    availability_zones: list[str] = field(default_factory=lambda: ["nova"])
-    volume_zones: list[str] = field(default_factory=lambda: ["nova"])  # The first is Cinder's default.
+    availability_zones: list[str] = field(default_factory=lambda: list(ZONES))  # The first is Nova's default.
+    volume_zones: list[str] = field(default_factory=lambda: list(ZONES))  # The first is Cinder's default.
+    room: dict[str, int] = field(default_factory=lambda: {"full": 0})  # The most servers that a zone's hosts can run.
+    racing_rules: bool = False  # As when equal rules arrive at once: Neutron does not notice the duplicate.
     cross_az_attach: bool = True
     no_router_plugin: bool = False  # 404 on routers and floating IPs, as with provider networks alone.
     soft_delete: bool = False  # As with reclaim_instance_interval. Only forceDelete reclaims a server.
@@ -83,6 +87,7 @@ class State:
         self._serial = itertools.count()
         self._last_moment = datetime.fromtimestamp(0, timezone.utc)
         self.actions: defaultdict[str, list[Row]] = defaultdict(list)  # For each server's id, oldest first.
+        self.consoles: defaultdict[str, str] = defaultdict(str)  # What each server has printed since its boot log.
 
         self.servers = Table(self.timeline)
         self.deleted_servers = Table(self.timeline)
@@ -96,6 +101,7 @@ class State:
         self.ports = Table(self.timeline)
         self.floating_ips = Table(self.timeline)
         self.security_groups = Table(self.timeline)
+        self.security_group_rules = Table(self.timeline)
         self.volumes = Table(self.timeline)
         self.volume_types = Table(self.timeline)
 

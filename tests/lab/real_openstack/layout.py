@@ -69,6 +69,10 @@ class Layout:
     def boot_seconds_file(self, project: str) -> Path:
         return self.root / f"{project}.boot-seconds"
 
+    def console_file(self, server_id: str) -> Path:
+        """What a server has printed since its boot log."""
+        return self.root / f"{server_id}.console"
+
     @contextlib.contextmanager
     def database(self, name: str) -> Iterator[sqlite3.Connection]:
         uri = (self.state / f"{name}.db").as_uri() + "?mode=rw"

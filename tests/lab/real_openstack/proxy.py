@@ -8,12 +8,13 @@ import fcntl
 import json
 import os
 import re
+import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..cloud import Host, Settings, Trouble
+from ..cloud import Access, Host, Settings, Trouble
 from ..wire import Request, Response
 from .client import send
 from .deployment import ADDRESS_VARIABLE, Deployment
@@ -37,6 +38,13 @@ _RUNNING_SERVERS = """
             AND boot_index = 0)
     FROM instances WHERE deleted = 0 AND vm_state = 'active' AND COALESCE(task_state, 'resize_prep') = 'resize_prep'
 """
+_KEYS = "SELECT uuid, key_data FROM instances WHERE deleted = 0"
+_PORTS = """
+    SELECT device_id, COALESCE((SELECT port_security_enabled FROM portsecuritybindings WHERE port_id = ports.id), 1),
+        (SELECT json_group_array(security_group_id) FROM securitygroupportbindings WHERE port_id = ports.id),
+        (SELECT json_group_array(json_object('ip_address', ip_address)) FROM ipallocations WHERE port_id = ports.id)
+    FROM ports
+"""
 _IMAGES_WITHOUT_SSH = "SELECT id FROM images WHERE name = 'no-ssh'"
 _IMAGES_OF_VOLUMES = "SELECT volume_id, value FROM volume_glance_metadata WHERE deleted = 0 AND key = 'image_id'"
 
@@ -46,8 +54,10 @@ class RealOpenStack:
 
     provider = "openstack"
 
-    def __init__(self, deployment: Deployment | str, project: str = MAIN) -> None:
+    def __init__(self, deployment: Deployment | str, project: str = MAIN, bare: bool = False) -> None:
+        """With `bare`, hosts enforce their keys and rules, and the operator's `reset` leaves the project with none."""
         self.project = project
+        self.bare = bare
         self.credentials = {"lab": credentials(project), "lab-admin": credentials(ADMIN)}
         self.violations: list[str] = []
         self._layout = Layout(Path(deployment if isinstance(deployment, str) else deployment.address))
@@ -62,7 +72,7 @@ class RealOpenStack:
     @classmethod
     @contextlib.contextmanager
     def lease(
-        cls, deployment: Deployment | str | None = None, *, no_external_network: bool = False
+        cls, deployment: Deployment | str | None = None, *, no_external_network: bool = False, bare: bool = False
     ) -> Iterator[RealOpenStack]:
         """Wait for a project that nobody else is using. It comes as its last user left it, but for the boot time.
 
@@ -77,7 +87,7 @@ class RealOpenStack:
                         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     except BlockingIOError:
                         continue
-                    boot_seconds = cloud.boot_seconds
+                    cloud.bare, boot_seconds = bare, cloud.boot_seconds
                     try:
                         yield cloud
                     finally:
@@ -137,7 +147,14 @@ class RealOpenStack:
         return {"OS_CLIENT_CONFIG_FILE": str(path), "OS_CLOUD": "lab"}
 
     def is_write(self, request: Request) -> bool:
-        return request.method not in ("GET", "HEAD") and request.path != "/identity/v3/auth/tokens"
+        from ..openstack.guest import reads_console  # Not at the top, for the same reason as in `trouble`.
+
+        is_read = request.method in ("GET", "HEAD") or request.path == "/identity/v3/auth/tokens"
+        return not (is_read or reads_console(request))
+
+    def print_to_console(self, server_id: str, text: str) -> None:
+        with self._layout.console_file(server_id).open("ab") as console:
+            console.write(text.encode())
 
     def trouble(self, kind: Trouble, request: Request) -> Response:
         """The real services cannot be told to refuse, and the simulator knows how each of them words it."""
@@ -159,9 +176,34 @@ class RealOpenStack:
         with self._layout.database("neutron") as neutron:
             for server_id, address in neutron.execute(_ADDRESSES):
                 addresses[server_id].append(address)
+        access = self._access([key for key, *_rest in servers]) if self.bare else {}
         return [
             Host(
-                key, name, tuple(addresses[key]), boot_disk(key, rebuilds), image_of.get(root, image) not in without_ssh
+                key,
+                name,
+                tuple(addresses[key]),
+                boot_disk(key, rebuilds),
+                image_of.get(root, image) not in without_ssh,
+                access.get(key),
             )
             for key, name, rebuilds, image, root in servers
         ]
+
+    def _access(self, server_ids: list[str]) -> dict[str, Access]:
+        from ..openstack.guest import access_of  # Not at the top, for the same reason as in `trouble`.
+
+        with self._layout.database("nova") as nova:
+            keys = dict(nova.execute(_KEYS).fetchall())
+        with self._layout.database("neutron") as neutron:
+            ports = [
+                {
+                    "device_id": device,
+                    "port_security_enabled": secured,
+                    "security_groups": json.loads(groups),
+                    "fixed_ips": json.loads(ips),
+                }
+                for device, secured, groups, ips in neutron.execute(_PORTS)
+            ]
+            neutron.row_factory = sqlite3.Row
+            rules = [dict(row) for row in neutron.execute("SELECT * FROM securitygrouprules")]
+        return {key: access_of(key, keys.get(key), ports, rules) for key in server_ids}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 from typing import Any
 
@@ -65,6 +66,13 @@ def seed(layout: Layout) -> None:
         image = {"name": name, "disk_format": "raw", "container_format": "bare", "visibility": "public"}
         image_id = admin.call("glance", "POST", "/v2/images", image).json()["id"]
         admin.call("glance", "PUT", f"/v2/images/{image_id}/file", bytes(4096))
+
+    # One of Neutron's migrations stores the rules that a new group starts with, and the lab cannot run those.
+    egress = {"direction": "egress", "used_in_non_default_sg": True}
+    from_members = {"direction": "ingress", "remote_group_id": "PARENT", "used_in_non_default_sg": False}
+    for rule, ethertype in itertools.product((egress, from_members), ("IPv4", "IPv6")):
+        fields = {**rule, "ethertype": ethertype, "used_in_default_sg": True}
+        admin.create("neutron", "/v2.0/default-security-group-rules", "default_security_group_rule", **fields)
 
     # `router:external` would show the network to every project. An RBAC entry makes it external for one.
     physical = {"provider:network_type": "flat", "provider:physical_network": "public"}

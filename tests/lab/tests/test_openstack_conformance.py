@@ -12,11 +12,12 @@ from urllib.parse import quote
 
 import pytest
 
-from lab.cloud import Settings
+from lab.cloud import Opening, Settings
 from lab.openstack import OpenStackSimulator
 from lab.openstack.client import Client, wait_until
 from lab.openstack.operator import OpenStackOperator
 from lab.real_openstack import RealOpenStack
+from support.profiles import PUBLIC_KEY
 
 pytestmark = pytest.mark.real_openstack
 
@@ -378,6 +379,116 @@ def extend_and_reimage(probe):
     extend("quota", free, 4)
 
 
+def key_pairs(probe):
+    def create(label, name="k", public_key=PUBLIC_KEY, **options):
+        body = {"keypair": {"name": name, "public_key": public_key}}
+        return probe.ask(label, "compute", "POST", "/os-keypairs", body, **options).get("keypair")
+
+    several = f"{PUBLIC_KEY} mark=1\n{PUBLIC_KEY} \N{SNOWMAN}"
+    probe.note("fingerprint", create("several keys", public_key=several)["fingerprint"])
+    create("same name")
+    create("dot in the name", "a.b", wording=False)
+    create("not a key", "bad", "ssh-ed25519 AAAA")
+    create("options first", "options", f"no-pty {PUBLIC_KEY}")
+    listed = probe.ask("list", "compute", "GET", "/os-keypairs", version="2.1")["keypairs"]
+    probe.note("stored", [row["keypair"]["public_key"] == several for row in listed if row["keypair"]["name"] == "k"])
+    probe.ask("show", "compute", "GET", "/os-keypairs/k")
+    probe.operator.allow("key", 0)
+    create("quota", "more")
+    probe.ask("delete", "compute", "DELETE", "/os-keypairs/k")
+    probe.ask("delete again", "compute", "DELETE", "/os-keypairs/k")
+
+
+def security_groups(probe):
+    def group(label, **fields):
+        body = {"security_group": {"name": "g", "description": "mark", **fields}}
+        return probe.ask(label, "network", "POST", "/security-groups", body).get("security_group")
+
+    def add(label, *rules, wording=True):
+        rules = [{"security_group_id": first["id"], "direction": "ingress", **each} for each in rules]
+        probe.ask(label, "network", "POST", "/security-group-rules", {"security_group_rules": rules}, wording=wording)
+
+    def note_rules(label, group_id):
+        fields = ("direction", "ethertype", "protocol", "port_range_min", "remote_ip_prefix", "normalized_cidr")
+        shown = probe.ask(f"show {label}", "network", "GET", f"/security-groups/{group_id}")["security_group"]
+        rules = shown["security_group_rules"]
+        probe.note(label, sorted(str([*map(each.get, fields), bool(each["remote_group_id"])]) for each in rules))
+        return rules
+
+    def change(label, wording=True, **fields):
+        return probe.ask(label, "network", "PUT", f"/ports/{port['id']}", {"port": fields}, wording=wording)
+
+    note_rules("default", probe.id_of("network", "/security-groups", "default"))
+    first, second = group("create"), group("same name")
+    ssh = {"protocol": "tcp", "port_range_min": 22, "port_range_max": 22}
+    add(
+        "several",
+        {**ssh, "remote_ip_prefix": "0.0.0.0/0"},
+        {**ssh, "remote_ip_prefix": "10.0.0.5/24"},
+        {**ssh, "remote_group_id": second["id"]},
+        {"protocol": "udp", "port_range_min": 1, "port_range_max": 65535, "remote_ip_prefix": "10.0.0.5"},
+        {"protocol": "icmp", "ethertype": "IPv6", "remote_ip_prefix": "::/0"},
+    )
+    add("one exists", {"protocol": "icmp"}, {**ssh, "protocol": "6"})
+    add("twice in one request", {"protocol": "icmp"}, {"protocol": "icmp"})
+    add("wrong family", {**ssh, "remote_ip_prefix": "::/0"})
+    add("two sources", {**ssh, "remote_ip_prefix": "10.0.0.0/8", "remote_group_id": second["id"]})
+    add("unknown source", {**ssh, "remote_group_id": NOTHING})
+    add("backwards", {**ssh, "port_range_max": 21})
+    rules = note_rules("rules", first["id"])
+    probe.ask("delete a source", "network", "DELETE", f"/security-groups/{second['id']}")
+    note_rules("without the source", first["id"])
+    path = f"/security-group-rules/{next(each['id'] for each in rules if each['protocol'] == 'udp')}"
+    probe.ask("delete a rule", "network", "DELETE", path)
+    probe.ask("delete it again", "network", "DELETE", path)
+
+    port = probe.user.make("network", "/ports", "port", {"network_id": probe.id_of("network", "/networks", "private")})
+    change("join", security_groups=[first["id"]])
+    probe.note("its ports", len(probe.user.listing("network", f"/ports?security_groups={first['id']}")))
+    probe.ask("delete in use", "network", "DELETE", f"/security-groups/{first['id']}")
+    change("stateless beside stateful", security_groups=[first["id"], group("stateless", stateful=False)["id"]])
+    pairs = change("pairs", allowed_address_pairs=[{"ip_address": "10.1.0.0/24"}])["port"]["allowed_address_pairs"]
+    probe.note("the port's MAC", pairs == [{"ip_address": "10.1.0.0/24", "mac_address": port["mac_address"]}])
+    change("eleven pairs", allowed_address_pairs=[{"ip_address": f"10.1.0.{n}"} for n in range(1, 12)])
+    change("multicast pair", wording=False, allowed_address_pairs=[{"ip_address": "224.0.0.18"}])
+    change("pairs without port security", security_groups=[], port_security_enabled=False)
+
+    used = probe.user.must("network", "GET", f"/quotas/{probe.user.project_id}/details")["quota"]
+    probe.note("used", [used[name]["used"] for name in ("security_group", "security_group_rule")])
+    probe.operator.set_quota("network", security_group_rule=used["security_group_rule"]["used"] + 1)
+    add("rule quota", {"protocol": "icmp"}, {"protocol": "udp"})
+    group("no quota for its egress rules")
+    probe.operator.allow("firewall", 0)
+    group("group quota")
+
+
+def console_and_access(probe):
+    def console(label, path, length):
+        probe.note(f"text {label}", probe.act(label, path, "os-getConsoleOutput", {"length": length}).get("output"))
+
+    probe.user.cloud.bare = True
+    probe.operator.reset_access()
+    probe.note("bare", probe.operator.shared())
+    probe.user.make("compute", "/os-keypairs", "keypair", {"name": "k", "public_key": PUBLIC_KEY})
+    group = probe.user.make("network", "/security-groups", "security_group", {"name": "g"})["id"]
+    probe.operator.add_rule(group, protocol="tcp", port_range_min=22, port_range_max=23, remote_ip_prefix="127.0.0.0/8")
+    probe.operator.add_rule(group, protocol="icmp", remote_group_id=group)
+    image = probe.id_of("image", "/images", "no-ssh")
+    path = probe.create("create", imageRef=image, key_name="k", security_groups=[{"name": group}, {"name": "default"}])
+    probe.reach("compute", path, "ACTIVE")
+    [held] = [each for each in probe.operator.holdings() if each.kind == "instance"]
+    [host] = [each for each in probe.user.cloud.hosts() if each.id == held.id]
+    assert host.access == probe.operator.access(held)
+    assert host.access.keys == {(None, PUBLIC_KEY)}
+    assert host.access.openings == {Opening("tcp", 22, 23, "127.0.0.0/8"), Opening("icmp", 0, 0, f"{held.ips[0]}/32")}
+    probe.operator.print_to_console(held, "\x1b[31mred\r\n")
+    for length in (None, 0, 3):
+        console(f"{length} lines", path, length)
+    unplaced = probe.create("create unplaced", flavorRef=probe.id_of("compute", "/flavors", "too-big"))
+    probe.reach("compute", unplaced, "ERROR")
+    console("unplaced", unplaced, 3)
+
+
 def transcript(script, cloud):
     probe = Probe(cloud)
     probe.operator.reset()
@@ -401,6 +512,9 @@ def transcript(script, cloud):
         resize,
         rebuild_and_reboot,
         extend_and_reimage,
+        key_pairs,
+        security_groups,
+        console_and_access,
     ],
 )
 def test_the_simulator_answers_as_the_real_cloud_does(script):

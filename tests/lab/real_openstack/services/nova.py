@@ -8,6 +8,7 @@ from typing import Any
 
 from ..config import database_url
 from ..layout import Layout
+from ..proxy import RealOpenStack
 from .manage import manage
 
 
@@ -38,10 +39,19 @@ def _start_services(layout: Layout) -> None:
         spawn(driver, request, *arguments, **options)
 
     FakeDriver.spawn = spawn_after_boot
+    FakeDriver.get_console_output = lambda driver, request, server: _console(layout, server)
     Service.create(binary="nova-conductor", topic="conductor").start()
     Service.create(binary="nova-scheduler", topic="scheduler").start()
     Service.create(binary="nova-compute", topic=rpcapi.RPC_TOPIC, topic_alt=rpcapi.RPC_TOPIC_ALT).start()
     objects.host_mapping.discover_hosts(context.get_admin_context())
+
+
+def _console(layout: Layout, server: Any) -> str:
+    from ...openstack.guest import boot_log
+
+    has_ssh = all(host.has_ssh for host in RealOpenStack(str(layout.root)).hosts() if host.id == server.uuid)
+    printed = layout.console_file(server.uuid)
+    return boot_log(server.hostname, has_ssh) + (printed.read_bytes().decode() if printed.exists() else "")
 
 
 def _wait_for_boot(seconds_file: Path) -> None:
