@@ -38,6 +38,7 @@ options:
         - An instance keeps its name, its data volumes, its addresses and its power state.
       absent:
         - Delete the instances, their boot disks, and the addresses and C(keep=false) volumes created for them.
+        - Also delete each key and firewall of the deployment that nothing uses any more.
         - The options that describe an instance are ignored, except its location and C(keep) in C(data_volumes).
   all:
     description:
@@ -104,6 +105,21 @@ options:
       - Groups take their turn in the order given. The first failure stops the task from taking more instances down.
     type: raw
     default: 1
+    version_added: 1.1.0
+  spread:
+    description:
+      - If the task names several zones or regions, place new instances so that each group is as even as possible.
+      - An instance still goes elsewhere if its place has no room. An instance that exists is never moved.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  min_count:
+    description:
+      - How many of the task's names must get an instance. Give a number, or a percentage, which is rounded up.
+      - If the other names fail for lack of capacity or quota, the task succeeds with a warning. It leaves nothing of
+        those names, and lists them in RV(shortfall). A later run tries them again.
+      - The default is all of them.
+    type: raw
     version_added: 1.1.0
   confirmed_ready:
     description:
@@ -195,6 +211,12 @@ options:
     description: As O(all), but for every deployment. Use it in place of O(deployment).
     type: bool
     default: false
+    version_added: 1.1.0
+  console:
+    description:
+      - Return this many of the last lines of each instance's console, at most 1000. Linode's API has no console.
+      - A console shows whatever the instance prints. This module does not know the secrets in its user data.
+    type: int
     version_added: 1.1.0
 attributes:
   check_mode:

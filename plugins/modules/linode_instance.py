@@ -242,12 +242,14 @@ instances:
     private_ip: {description: "Its private IPv4 address, or null.", type: str}
     ipv6: {description: "Its global IPv6 address, or null. OpenStack falls back to a unique local one.", type: str}
     location: {description: Its zone or region., type: str}
+    availability_zone: {description: "On OpenStack, its availability zone. Otherwise null.", type: str}
     deployment: {description: "The deployment in its ownership mark, or null.", type: str}
     created_at: {description: "When it was created, as RFC 3339 text in UTC, or null.", type: str}
     expires_at: {description: "When it expires, as RFC 3339 text in UTC, or null.", type: str}
     resources:
       description:
-        - The instance, its address and its data volumes, each with C(kind), C(id), C(name) and C(created).
+        - The instance, its address and its data volumes, and the key and the firewall that it shares with others.
+        - Each has C(kind), C(id), C(name) and C(created).
         - C(created) is true if this run created the resource.
       type: list
       elements: dict
@@ -284,10 +286,18 @@ errors:
     message: {description: "The cause, in the cloud's own words if it gave any.", type: str}
     hint: {description: "How to fix it, or null.", type: str}
     request_id: {description: "The cloud's id for the request that failed, or null.", type: str}
+    console: {description: "The last 30 lines of the console of an instance that did not boot, or null.", type: str}
+shortfall:
+  description: Why each name that O(min_count) let the task leave out found no room, in the form of RV(errors).
+  returned: always
+  type: list
+  elements: dict
+  version_added: 1.1.0
 leftovers:
   description:
     - The resources that exist, or may exist, for instances that failed or are not yet completely deleted.
     - Each has C(kind), C(id), C(name) and C(instance). A volume with C(keep=true) is never listed here.
+    - A key or a firewall belongs to no single instance, so its C(instance) is null.
   returned: always
   type: list
   elements: dict

@@ -58,10 +58,12 @@ instances:
     private_ip: {description: "Its private IPv4 address, or null.", type: str}
     ipv6: {description: "Its global IPv6 address, or null. OpenStack falls back to a unique local one.", type: str}
     location: {description: Its zone or region., type: str}
+    availability_zone: {description: "On OpenStack, its availability zone. Otherwise null.", type: str}
+    console: {description: "With O(console), the last lines of its console as one text. Otherwise null.", type: str}
     created_at: {description: "When it was created, as RFC 3339 text in UTC, or null.", type: str}
     expires_at: {description: "When it expires, as RFC 3339 text in UTC, or null.", type: str}
     resources:
-      description: The instance, its addresses and its data volumes, each with C(kind), C(id) and C(name).
+      description: The instance, its addresses, data volumes, key and firewall, each with C(kind), C(id) and C(name).
       type: list
       elements: dict
     details: {description: "The cloud's own record of the instance, without secrets.", type: dict}

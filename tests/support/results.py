@@ -32,6 +32,7 @@ INSTANCE_KEYS = {
     "private_ip",
     "ipv6",
     "location",
+    "availability_zone",
     "deployment",
     "created_at",
     "expires_at",
@@ -39,7 +40,7 @@ INSTANCE_KEYS = {
     "drift",
     "error",
 }
-ERROR_KEYS = {"name", "step", "code", "message", "hint", "request_id"}
+ERROR_KEYS = {"name", "step", "code", "message", "hint", "request_id", "console"}
 MOST_LINES = 24
 
 
@@ -92,9 +93,11 @@ def check_shape(result: dict[str, Any]) -> None:
         assert instance["status"] in STATUSES
         assert result["changed"] or not instance["actions"]
         assert instance["id"] is None or isinstance(instance["id"], str)
-        assert result["errors"] or instance["outcome"] not in BAD_OUTCOMES
+        is_shortfall = instance["name"] in {each["name"] for each in result["shortfall"]}
+        assert result["errors"] or instance["outcome"] not in BAD_OUTCOMES or is_shortfall
+        assert instance["outcome"] == "failed" or not is_shortfall
         assert instance["error"] is None or instance["error"] in result["errors"]
         assert all(set(resource) == {"kind", "id", "name", "created"} for resource in instance["resources"])
         assert all(set(drift) == {"option", "wanted", "actual"} for drift in instance["drift"])
-    assert all(set(error) == ERROR_KEYS for error in result["errors"])
+    assert all(set(error) == ERROR_KEYS for error in result["errors"] + result["shortfall"])
     assert all(set(stray) == {"kind", "id", "name", "instance"} for stray in result["leftovers"] + result["kept"])

@@ -12,7 +12,16 @@ PLUGINS = Path(__file__).parents[2] / "plugins"
 ENGINE = "module_utils._engine"
 PROVIDERS = "module_utils._providers"
 CLOUDS = sorted(path.parent.name for path in PLUGINS.glob("module_utils/_providers/*/provider.py"))
-PURE_LIBRARIES = {"__future__", "collections.abc", "dataclasses", "enum", "functools", "typing"}
+PURE_LIBRARIES = {
+    "collections",
+    "ipaddress",
+    "__future__",
+    "collections.abc",
+    "dataclasses",
+    "enum",
+    "functools",
+    "typing",
+}
 COMMON_FILES = "provider options template client errors marks catalog preflight instances volumes addresses fields"
 
 
@@ -67,7 +76,7 @@ def test_providers_and_login_see_only_the_model_and_the_provider_interface(packa
 
 def test_the_planners_import_nothing_that_does_io():
     own = (f"{ENGINE}.model", f"{ENGINE}.plan")
-    model_libraries = {"collections", "hashlib", "math", "re", "secrets", "traceback", "urllib.parse"}
+    model_libraries = {"hashlib", "math", "re", "secrets", "traceback", "urllib.parse"}
 
     assert {each for _name, each in imported_by(f"{ENGINE}.plan") if not is_in(each, *own)} <= PURE_LIBRARIES
     outside = {each for _name, each in imported_by(f"{ENGINE}.model") if not is_in(each, f"{ENGINE}.model")}

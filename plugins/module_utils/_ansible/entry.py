@@ -18,7 +18,7 @@ from .interruption import Interruption
 from .module import TidyModule
 from .options import ArgumentSpec
 from .progress import Progress
-from .secrets import masked, secrets_in
+from .secrets import masked, secrets_in, without_secrets
 from .time_limit import TimeLimit
 
 MakeProvider = Callable[[Mapping[str, Any]], Provider]
@@ -53,7 +53,10 @@ def _exit(module: TidyModule, report: Report) -> NoReturn:
     secrets = _secrets_of(module, report)
     for warning in report.warnings:
         module.warn(masked(warning, secrets))  # Some releases of Ansible print warnings unmasked.
-    errors = [*report.result["errors"], *(each.get("error") or {} for each in report.result["instances"])]
+    instances = report.result["instances"]
+    errors = [*report.result["errors"], *report.result.get("shortfall", ()), *(i.get("error") or {} for i in instances)]
+    for record in (each for each in (*errors, *instances) if each.get("console")):
+        record["console"] = without_secrets(record["console"], module.engine_params(), secrets)
     for record in (report.result, *errors):
         record.update({key: masked(record[key], secrets) for key in _FREE_TEXT if record.get(key)})
     result = {**report.result, "diff": report.diff} if module._diff and report.diff else report.result

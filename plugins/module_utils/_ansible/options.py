@@ -16,8 +16,19 @@ STATES = ["present", "started", "stopped", "restarted", "replaced", "absent"]
 TRIMMED = ("deployment", "group", "name")  # The last is a data volume's.
 DATA_VOLUME: ArgumentSpec = {
     "name": {"type": "str", "required": True},
-    "size": {"type": "int", "required": True},
+    "size": {"type": "int"},
+    "source": {"type": "str"},
     "keep": {"type": "bool", "default": True},
+}
+# Template options of every cloud, which the engine reads.
+ACCESS: ArgumentSpec = {
+    # Raw, because Ansible's list type would split a key at a comma in its comment.
+    "authorized_keys": {"type": "raw", "no_log": False},
+    "open_ports": {
+        "type": "list",
+        "elements": "dict",
+        "options": {"port": {"type": "raw"}, "protocol": {"type": "str", "default": "tcp"}, "from": {"type": "raw"}},
+    },
 }
 
 
@@ -29,7 +40,8 @@ def data_volumes(*, typed: bool) -> dict[str, Any]:
 def instance_spec(connection: ArgumentSpec, template: ArgumentSpec, name_aliases: tuple[str, ...] = ()) -> ArgumentSpec:
     """No template option may have a default, or a group could not tell "inherit" from a choice."""
     names = _names(name_aliases)
-    inherited = {**template, **names, "expires_in": {"type": "raw"}, "max_unavailable": {"type": "raw"}}
+    amounts = {option: {"type": "raw"} for option in ("expires_in", "max_unavailable", "min_count")}
+    inherited = {**template, **names, **amounts, "spread": {"type": "bool"}}
     of_group = {**inherited, "group": {"type": "str"}, "allow_empty": {"type": "bool", "default": False}}
     return {
         **_shared(connection),
@@ -41,6 +53,7 @@ def instance_spec(connection: ArgumentSpec, template: ArgumentSpec, name_aliases
         "max_delete": {"type": "raw", "default": "50%"},
         "on_drift": {"type": "str", "default": "warn", "choices": ["warn", "fail", "update", "replace"]},
         "max_unavailable": {"type": "raw", "default": 1},
+        "spread": {"type": "bool", "default": False},
         "confirmed_ready": {"type": "raw"},
         "on_failure": {"type": "str", "default": "keep", "choices": ["keep", "rollback", "rollback_all"]},
         "adopt": {"type": "bool", "default": False},
@@ -56,7 +69,7 @@ def instance_spec(connection: ArgumentSpec, template: ArgumentSpec, name_aliases
 
 
 def info_spec(connection: ArgumentSpec, location: ArgumentSpec, name_aliases: tuple[str, ...] = ()) -> ArgumentSpec:
-    return {**_shared(connection), **location, **_names(name_aliases)}
+    return {**_shared(connection), **location, **_names(name_aliases), "console": {"type": "int"}}
 
 
 def filled_env_fallback(*variables: str) -> Any:

@@ -6,24 +6,32 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
+from .apply.fallback import Fallback
 from .apply.instance_run import InstanceRun, Phase
 from .apply.journal import Journal
 from .apply.lifecycle import Lifecycle
 from .apply.loop import Loop
+from .apply.preflight import Preflight
 from .apply.scheduler import Scheduler
+from .apply.shared import SharedRun
 from .input.parser import Parser
 from .model.desired import DesiredInstance
 from .model.errors import CloudError, InstanceError, Stage
-from .model.plan import Plan
+from .model.observed import ATTACHMENT_KINDS, Kind
+from .model.plan import Action, Plan
 from .model.request import OnExtra, OnFailure, Request
 from .observe.discovery import Discovery, discover_for
 from .observe.observer import Observer
+from .observe.shared import SharedObserver
+from .observe.sources import find_sources
+from .plan.placement import Placement
 from .plan.preflight import check_failed_lookups, check_first_plan, check_undo_location
 from .plan.roll import unfinished_rolls
 from .provider.connect import connect
-from .provider.interface import Provider, Session
+from .provider.interface import Provider, Scope, Session
 from .requests.executor import RequestExecutor
 from .requests.runtime import Runtime
 from .result.instances import Mode
@@ -58,6 +66,7 @@ def run_task(
         mode,
         errors,
         [*parser.warnings, *sorted(executor.warnings)],
+        shared=task.shared,
         default_location=task.default_location,
         unconfirmed=task.unconfirmed,
         requests=executor.log.entries,
@@ -71,6 +80,7 @@ class _Task:
     executor: RequestExecutor
     on_progress: OnProgress
     runs: list[InstanceRun] = field(default_factory=list)
+    shared: SharedRun | None = None
     default_location: str = ""
     unconfirmed: Sequence[InstanceRun] = ()
 
@@ -78,20 +88,25 @@ class _Task:
         self.runs = [self._new_run(desired) for desired in self.request.instances]
         try:
             # Connecting looks up the references. The snapshot follows, so that it is fresh for the first write.
-            to_launch = [each for each in self.request.instances if not each.is_absent]
-            session = connect(self.provider, self.executor, to_launch)
+            places = (each for desired in self.request.instances for each in self.request.places_of(desired))
+            session = connect(self.provider, self.executor, [each for each in places if not each.is_absent])
             self.default_location = session.default_location
-            if errors := check_undo_location(self.request, self.default_location):
-                return Mode.REFUSED, errors
             observer = Observer(session, self.executor, self.request.deployment, self.request.run)
-            discovery = self._observe(observer)
-            if errors := check_failed_lookups(self.request, self.executor.failed_lookups):
+            placement, errors = self._place(observer)
+            if errors := errors or check_undo_location(self.request, self.default_location):
                 return Mode.REFUSED, errors
-            lifecycle = self._plan(observer)
-            errors = [*discovery.errors, *self._preflight(session)]
+            shared = SharedRun(self.request, self.provider.capabilities, SharedObserver(session, self.executor))
+            errors = list(self._observe(observer, shared).errors)
+            if failed_lookups := check_failed_lookups(self.request, self.executor.failed_lookups):
+                return Mode.REFUSED, failed_lookups
+            self.shared, lifecycle = shared, self._plan(observer, shared)
+            fallback = Fallback(placement, (Action.CREATE, Kind.INSTANCE) in self.provider.capabilities.rates)
+            plan_again = partial(self._plan_again, observer, lifecycle)
+            errors += Preflight(self.request, self.runs, lifecycle, fallback, shared, plan_again).errors()
         except Exception as error:
             return Mode.REFUSED, [InstanceError(None, Stage.PREFLIGHT, CloudError.of(error).detail)]
-        scheduler = Scheduler(self.request, lifecycle, [run for run in self.runs if run.phase is not Phase.DONE])
+        runs = [run for run in self.runs if run.phase is not Phase.DONE or not run.desired.is_extra]
+        scheduler = Scheduler(self.request, lifecycle, runs, shared, fallback)
         if errors or (check_mode and scheduler.stops_before_first_write):
             return Mode.REFUSED, errors
         if check_mode:
@@ -100,8 +115,8 @@ class _Task:
         try:
             Loop(scheduler, observer, self.provider.capabilities.rates, self._report_progress).run()
         except Exception as error:
-            for run in self.runs:
-                run.aborted = run.aborted or run.phase is not Phase.DONE
+            for run in scheduler.active:
+                run.aborted = True
             return Mode.APPLIED, [InstanceError(None, Stage.CREATE, CloudError.of(error).detail)]
         self.unconfirmed = scheduler.unconfirmed
         return Mode.APPLIED, []
@@ -109,15 +124,35 @@ class _Task:
     def _new_run(self, desired: DesiredInstance) -> InstanceRun:
         capabilities, request = self.provider.capabilities, self.request
         request = replace(request, deployment=desired.deployment) if desired.deployment else request
-        run = InstanceRun(request, desired, Journal(capabilities.list_lag, capabilities.duplicable))
+        # Two runs can each create the name in another location.
+        has_several = len({each.location for each in request.places_of(desired)}) > 1
+        duplicable = capabilities.duplicable | {Kind.INSTANCE} if has_several else capabilities.duplicable
+        run = InstanceRun(request, desired, Journal(capabilities.list_lag, duplicable))
         if desired.is_extra and request.extras:
             run.request = replace(request, purge_volumes=False, on_failure=OnFailure.KEEP)
             run.phase = Phase.HELD if request.extras.action is OnExtra.DELETE else Phase.DONE
         return run
 
-    def _observe(self, observer: Observer) -> Discovery:
+    def _place(self, observer: Observer) -> tuple[Placement, list[InstanceError]]:
+        """Gives each name one of its places."""
+        self.request, errors = find_sources(self.request, observer.session, self.executor)
+        placement = Placement(self.request)
+        if self.request.places and not errors:
+            listed = observer.list_scope(Scope(self.request.deployment, None, None), ATTACHMENT_KINDS, ATTACHMENT_KINDS)
+            self.request = replace(self.request, instances=tuple(placement.choose(listed)))
+        self.runs = [self._new_run(desired) for desired in self.request.instances]
+        for run in self.runs:
+            run.remains = [self._new_run(each) for each in placement.remains.get(run.desired.name, ())]
+            for each in run.remains:
+                each.phase = Phase.HELD
+                each.request = replace(self.request, purge_volumes=self.request.purge_volumes and run.desired.is_absent)
+        return placement, [*errors, *placement.errors]
+
+    def _observe(self, observer: Observer, shared: SharedRun) -> Discovery:
         """Takes the first snapshot, of the names that were given and of those that the marks select."""
-        self._snapshot(observer, self.runs)
+        reads: list[Callable[[], None]] = [partial(self._snapshot, observer, self.runs), shared.list_first]
+        self.executor.map(lambda read: read(), reads)
+        self._snapshot(observer, [each for run in self.runs for each in run.remains])
         at = self.executor.runtime.now()
         discovery = discover_for(self.request, observer, self.provider.capabilities.rule.identity)
         self.executor.warnings.update(discovery.warnings)
@@ -129,6 +164,7 @@ class _Task:
         self.runs += found
         states = {run.desired: run.observed for run in self.runs if run.observed}
         observer.warn_of_ids(states, self.provider.capabilities.id_pattern)
+        shared.observe_first(self.runs)
         return discovery
 
     def _snapshot(self, observer: Observer, runs: Sequence[InstanceRun], *, by_id: bool = False) -> None:
@@ -137,33 +173,26 @@ class _Task:
         for run, query in zip(runs, queries, strict=True):
             run.record(snapshot, query)
 
-    def _plan(self, observer: Observer) -> Lifecycle:
-        lifecycle = self._plan_each(observer.session)
+    def _plan(self, observer: Observer, shared: SharedRun) -> Lifecycle:
+        lifecycle = self._plan_all(observer.session, shared)
         if any(run.is_in_roll for run in self.runs):
             # A list may not show yet what an interrupted run has just done, so every instance is read by id.
             named = [run for run in self.runs if not run.desired.is_extra]
             self._snapshot(observer, named, by_id=True)
             for run in named:
                 run.planned.clear()
-            lifecycle = self._plan_each(observer.session)
+            lifecycle = self._plan_all(observer.session, shared)
         return lifecycle
 
-    def _plan_each(self, session: Session) -> Lifecycle:
+    def _plan_all(self, session: Session, shared: SharedRun) -> Lifecycle:
         roll_ids = unfinished_rolls((run.desired, run.instance) for run in self.runs if run.instance)
-        lifecycle = Lifecycle(session, self.provider.capabilities.timing, roll_ids or (self.request.run,))
-        for run in self.runs:
-            if run.phase is Phase.DONE or run.observed is None:
-                run.set_plan(Plan(run.desired, run.instance))  # An extra that is only reported.
-            else:
-                run.set_plan(check_first_plan(run.request, lifecycle.plan(run, run.observed), run.observed))
+        lifecycle = Lifecycle(session, self.provider.capabilities.timing, roll_ids or (self.request.run,), shared)
+        _plan_first(lifecycle, [each for run in self.runs for each in (run, *run.remains)])
         return lifecycle
 
-    def _preflight(self, session: Session) -> list[InstanceError]:
-        """Every reason not to begin."""
-        plans = [run.plan for run in self.runs if run.plan]
-        errors = [plan.error for plan in plans if plan.error and plan.error.stage is Stage.PREFLIGHT]
-        to_check = [plan for plan in plans if plan.steps and plan.desired.template]
-        return [*errors, *(session.check(to_check, self.request.preflight) if to_check else ())]
+    def _plan_again(self, observer: Observer, lifecycle: Lifecycle, runs: Sequence[InstanceRun]) -> None:
+        self._snapshot(observer, runs)
+        _plan_first(lifecycle, runs)
 
     def _report_progress(self) -> None:
         runs = [run for run in self.runs if not run.desired.is_extra]
@@ -171,3 +200,11 @@ class _Task:
         done = sum(run.succeeded and run.phase is Phase.DONE and not run.rolled_back for run in runs)
         if any(run.journal or run.phase is not Phase.DONE for run in runs):
             self.on_progress(done, failed, len(runs))
+
+
+def _plan_first(lifecycle: Lifecycle, runs: Sequence[InstanceRun]) -> None:
+    for run in runs:
+        if run.phase is Phase.DONE or run.observed is None:
+            run.set_plan(Plan(run.desired, run.instance))  # An extra that is only reported.
+        else:
+            run.set_plan(check_first_plan(run.request, lifecycle.plan(run, run.observed), run.observed))

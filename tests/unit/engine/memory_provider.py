@@ -22,6 +22,7 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.obser
     Instance,
     Kind,
     Resource,
+    Shared,
     Status,
 )
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import (
@@ -215,7 +216,12 @@ class _Handler:
 
 class Instances(_Handler):
     def create(
-        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+        self,
+        desired: DesiredInstance,
+        mark: Mark,
+        included: Sequence[IncludedAttachment],
+        shared: Sequence[Shared],
+        key: str,
     ) -> WriteResult:
         def create() -> str:
             is_name_taken = any(each.name == desired.name for each in self.cloud.rows.values())
@@ -249,7 +255,7 @@ class Instances(_Handler):
 
         return self.provider.write(Action.RESTART, self.kind, key, restart)
 
-    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+    def replace(self, desired: DesiredInstance, instance: Instance, shared: Sequence[Shared], key: str) -> WriteResult:
         def rebuild() -> None:
             server, image = self.cloud.need(instance.id), desired.template.image
             is_stopped = self.provider.leaves_stopped or server.status is Status.STOPPED
@@ -263,6 +269,9 @@ class Instances(_Handler):
 
     def boot_disk(self, instance: Any) -> str:
         return f"disk{instance.wipes}"
+
+    def console(self, instance: Instance, lines: int) -> str:
+        return self.provider.read(lambda: f"Booting\n{self.cloud.need(instance.id).name} is stuck\n")
 
     def details(self, instance: Instance) -> Mapping[str, Any]:
         return {}

@@ -43,6 +43,7 @@ def test_the_message_is_short(count, stem, words, repeats):
         "kept": [],
         "extra": [],
         "unconfirmed": [],
+        "shortfall": [],
     }
 
     teardown = Request(instances=(DesiredInstance("web", None, "", goal=Goal.ABSENT),))

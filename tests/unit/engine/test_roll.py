@@ -224,13 +224,13 @@ def test_a_replacement_may_detach_a_volume_that_the_same_run_has_attached(monkey
         volumes = (each for each in world.cloud.rows.values() if each.kind is Kind.VOLUME)
         return next(each for each in volumes if server_id in each.attached_to)
 
-    def replace_in_two_writes(handler, desired, instance, key):
+    def replace_in_two_writes(handler, desired, instance, shared, key):
         if detached:
             world.cloud.change(detached.pop(), attached_to=(instance.id,))
             return WriteResult()
         detached.append(volume_of(instance.id).id)
         world.cloud.change(detached[0], attached_to=())
-        return replace(rebuild(handler, desired, instance, key), again=True)
+        return replace(rebuild(handler, desired, instance, shared, key), again=True)
 
     monkeypatch.setattr(Instances, "replace", replace_in_two_writes)
     monkeypatch.setattr(Instances, "boot_disk", lambda handler, instance: "" if detached else f"disk{instance.wipes}")
@@ -269,7 +269,7 @@ def test_a_disk_that_a_failed_replacement_leaves_behind_is_reported(monkeypatch)
     world, left = World(Setting(pasts={})), []
     assert not world.run({"names": ["w1"]}).failed
 
-    def fail_after_creating_a_disk(handler, desired, instance, key):
+    def fail_after_creating_a_disk(handler, desired, instance, shared, key):
         left.append(world.cloud.add_attachment(Kind.VOLUME, 10, replace(instance.mark, run=None, roll=None)))
         raise refusal(Code.PROVIDER, "The disk cannot be attached.")
 

@@ -4,8 +4,9 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from ..model.desired import DesiredInstance, Goal
@@ -21,7 +22,7 @@ from .journal import Journal, Write, WriteStatus
 
 
 class Phase(Enum):
-    HELD = auto()  # An extra instance, which is deleted only after every named one has succeeded.
+    HELD = auto()  # Waits for other runs. For example, an extra is deleted only after every named instance is ready.
     APPLYING = auto()
     RESTORING = auto()  # A roll has failed, and the instance is brought back up.
     ROLLING_BACK = auto()
@@ -48,6 +49,11 @@ class InstanceRun:
     is_in_roll: bool = False
     has_turn: bool = False
     was_unmarked: bool = False
+    shortfall: InstanceError | None = None  # It found no room, and `min_count` lets the task do without it.
+    awaits_console: bool = False  # It did not boot. The next snapshot reads its console, before any rollback.
+    earlier_places: list[InstanceRun] = field(default_factory=list)  # Each deletes what this run created there.
+    remains: list[InstanceRun] = field(default_factory=list)  # Each deletes what an earlier run left in another place.
+    seen_ids: set[str] = field(default_factory=set)  # Of every instance that a snapshot has shown.
     _earlier_work_shows_at: float = -math.inf
     _deadline: float = math.inf
     _paused_at: float | None = None
@@ -62,6 +68,27 @@ class InstanceRun:
             self.planned.setdefault(step.key, step)
         self.is_in_roll = self.is_in_roll or plan.rolls
         return new
+
+    def move_to(self, desired: DesiredInstance) -> InstanceRun:
+        """Starts afresh in another place, and returns the run that continues in the old one."""
+        earlier = copy.copy(self)
+        earlier.earlier_places, earlier.remains = [], []
+        fresh = InstanceRun(
+            self.request,
+            desired,
+            Journal(self.journal.list_lag, self.journal.duplicable),
+            phase=Phase.HELD,
+            earlier_places=[*self.earlier_places, earlier],
+            remains=self.remains,
+        )
+        vars(self).update(vars(fresh))
+        return earlier
+
+    @property
+    def is_new(self) -> bool:
+        """Whether the name had no instance before this run."""
+        instance = self.instance
+        return instance is None or instance.found_no_room or self.request.created(instance)
 
     @property
     def instance(self) -> Instance | None:
@@ -135,7 +162,7 @@ class InstanceRun:
             self.desired,
             kinds,
             required,
-            expected=(seen | created) - deleted - too_new - self._gone,
+            expected=(seen | created | self.desired.sources) - deleted - too_new - self._gone,
             deleted=deleted,
             created=created,
             knows_every_id=bool(create and create.new_id and not create.unknown_outcomes),
@@ -143,12 +170,25 @@ class InstanceRun:
             needs_boot_disk=self.request.on_drift is OnDrift.REPLACE
             or self.desired.goal is Goal.REPLACED
             or bool(instance and instance.roll and instance.roll.boot_disk),
+            other_locations=self._other_locations(),
+            console_of=self.instance if self.awaits_console else None,
         )
 
+    def _other_locations(self) -> set[str]:
+        if self.phase is not Phase.APPLYING or self.desired.is_absent or not self.is_new:
+            return set()
+        return {each.location for each in self.request.places_of(self.desired)} - {self.desired.location}
+
     def record(self, snapshot: Snapshot, query: Query) -> None:
+        observed = self._without_deleted(snapshot.states[query.desired])
         if self.observed is None:
-            self.was_unmarked = any(each.mark is None for each in snapshot.states[self.desired].instances)
-        self.observed = snapshot.states[self.desired]
+            self.was_unmarked = any(each.mark is None for each in observed.instances)
+        self.observed = observed
+        self.seen_ids.update(each.id for each in observed.instances)
+        self._follow_zone()
+        if query.console_of:
+            first, console = self.errors[0], snapshot.consoles[query.console_of.id]
+            self.errors[0], self.awaits_console = replace(first, detail=replace(first.detail, console=console)), False
         roll = self.instance.roll if self.instance else None
         if roll and roll.stage is RollStage.BEGUN and not self.journal and self._earlier_work_shows_at == -math.inf:
             self._earlier_work_shows_at = snapshot.at + self.journal.list_lag
@@ -156,6 +196,24 @@ class InstanceRun:
         self._listed |= seen & snapshot.listed
         self._gone |= query.expected - seen
         self.journal.record(self.observed, self.request.run)
+
+    def _without_deleted(self, observed: ObservedState) -> ObservedState:
+        """A list can still show what the name's run in an earlier place has deleted."""
+        deleted = {each for run in self.earlier_places for each in run.journal.possibly_deleted if run.rolled_back}
+        if not deleted:
+            return observed
+        instances = tuple(each for each in observed.instances if each.id not in deleted)
+        return replace(
+            observed, instances=instances, attachments=tuple(a for a in observed.attachments if a.id not in deleted)
+        )
+
+    def _follow_zone(self) -> None:
+        """Another run may have created the instance in another of the task's availability zones."""
+        instance = self.instance
+        if instance and not instance.found_no_room and not self.desired.is_absent:
+            self.desired = next(
+                (each for each in self.request.places_of(self.desired) if each.is_place_of(instance)), self.desired
+            )
 
 
 def _refs(observed: ObservedState) -> set[Ref]:

@@ -107,7 +107,10 @@ class Write:
             self.status = WriteStatus.DEFERRED
 
     def has_created(self, resource: Resource, run: str) -> bool:
-        if resource.kind is not self.step.kind:
+        shared = self.step.desired_shared
+        if resource.kind is not self.step.kind or (
+            shared and not (resource.mark and resource.mark.owner == shared.owner)
+        ):
             return False
         if self.result:
             # A result with no id means that an existing address was attached, and nothing was created.
@@ -125,7 +128,7 @@ class Write:
 
 class Journal:
     def __init__(self, list_lag: float = USUAL_LIST_LAG, duplicable: frozenset[Kind] = frozenset()) -> None:
-        self.list_lag, self._duplicable = list_lag, duplicable
+        self.list_lag, self.duplicable = list_lag, duplicable
         self.last_activity = -math.inf  # When the cloud was last seen working on this name's resources.
         self._writes: dict[StepKey, Write] = {}
 
@@ -173,6 +176,6 @@ class Journal:
         return all(write.is_accounted_for(snapshot_at) for write in self)
 
     def may_have_duplicate(self, write: Write, snapshot_at: float) -> bool:
-        if not write.is_create or write.step.kind not in self._duplicable:
+        if not write.is_create or write.step.kind not in self.duplicable:
             return False
         return write.status is WriteStatus.IN_FLIGHT or not write.is_list_lag_over(snapshot_at)

@@ -6,14 +6,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from ..model.capabilities import Timing
+from ..model.desired import DesiredInstance
 from ..model.errors import CloudError, Code, ErrorDetail, InstanceError, Stage
 from ..model.observed import Kind, ObservedState
-from ..model.plan import Action, Plan, Wait
+from ..model.plan import SHARED, Action, Plan, Wait
 from ..model.request import OnFailure
 from ..plan.instances import InstancePlanner
 from ..plan.roll import plan_restore
+from ..plan.shared import SharedView
 from ..plan.teardown import plan_rollback
 from ..provider.interface import Session
 from .instance_run import InstanceRun, Phase
@@ -23,11 +26,21 @@ from .retry import Decision, decide, failed_disruption
 DRAIN_SECONDS = 30
 
 
+class SharedProgress(Protocol):
+    """How far the keys and firewalls are."""
+
+    is_settled: bool
+    error: InstanceError | None
+
+    def view(self, desired: DesiredInstance) -> SharedView: ...
+
+
 @dataclass(frozen=True)
 class Lifecycle:
     session: Session
     timing: Mapping[Kind, Timing]
     roll_ids: tuple[str, ...]
+    shared: SharedProgress
 
     def plan(self, run: InstanceRun, observed: ObservedState) -> Plan:
         journal = run.journal
@@ -44,28 +57,42 @@ class Lifecycle:
             deleted_mark=next((each.mark for each in deleted if each), None),
             may_have_duplicate=frozenset((step.kind, step.volume_name) for step in creates),
             progress=run.roll_progress(self.roll_ids, observed.at),
+            shared=self.shared.view(run.desired),
         ).plan()
 
-    def apply(self, run: InstanceRun, now: float) -> None:
+    def apply(self, run: InstanceRun, now: float) -> InstanceError | None:
+        """Returns the error if the name cannot go on in its place."""
         if run.phase is not Phase.APPLYING or run.observed is None:
-            return
+            return None
+        has_moved = run.plan is None  # Preflight has checked every place.
         plan = self.plan(run, run.observed)
-        is_unchecked = any(step.action is Action.CREATE or step.action.is_disruptive for step in run.set_plan(plan))
+        new_steps = run.set_plan(plan)
+        is_unchecked = not has_moved and any(
+            step.action is Action.CREATE or step.action.is_disruptive for step in new_steps
+        )
         decision = decide(plan, run.journal, run.observed.at)
         error = failed_disruption(run.journal, run.observed.at) or decision.error
-        if error := error or (self._preflight(run, plan) if is_unchecked else None):
-            fail(run, error, now)
-        elif not run.request.wait and self._may_stop_waiting(run, plan, decision, run.observed.at):
-            run.pending = True
-            run.finish()
-        elif decision.done:
-            run.succeeded = True
+        if plan.moves_to or (error := error or (self._preflight(run, plan) if is_unchecked else None)):
+            return error
+        is_pending = not run.request.wait and self._may_stop_waiting(run, plan, decision, run.observed.at)
+        needs_shared = run.journal.instance_create is not None or run.desired.group in run.request.firewalls
+        is_held = (is_pending or decision.done) and needs_shared and not run.desired.is_absent
+        if self.shared.error and (is_held or any(SHARED in step.after for step in plan.steps)):
+            return replace(self.shared.error, name=run.desired.name)
+        if is_held and not self.shared.is_settled:
+            run.queued = []
+            run.run_clock(now, running=False)
+        elif is_pending or decision.done:
+            run.pending, run.succeeded = is_pending, not is_pending
             run.finish()
         else:
-            _queue(run, plan, decision, run.observed.at, now)
+            queue_steps(run, plan, decision, run.observed.at, now)
+        return None
 
     def clean_up(self, run: InstanceRun, now: float) -> None:
         """Continues a restore or a rollback, or finishes a name that is draining."""
+        if run.awaits_console:
+            return
         if run.phase is Phase.RESTORING and run.observed:
             _continue_restore(run, run.observed, now)
         if run.phase is Phase.ROLLING_BACK and run.observed:
@@ -105,6 +132,9 @@ class Lifecycle:
 def fail(run: InstanceRun, error: InstanceError, now: float) -> None:
     if error not in run.errors:
         run.errors.append(error)
+    has_booted = run.instance is not None and not run.instance.never_booted
+    if has_booted and error.stage in (Stage.BOOT, Stage.REPLACE) and len(run.errors) == 1:
+        run.awaits_console = True
     has_disrupted = any(write.step.action.is_disruptive for write in run.journal)
     # After a timeout the cloud may still be working, so the roll stays in the mark for the next run.
     if run.phase is Phase.APPLYING and has_disrupted and error.detail.code is not Code.TIMEOUT:
@@ -146,7 +176,7 @@ def _continue_restore(run: InstanceRun, observed: ObservedState, now: float) -> 
     elif decision.done:
         _follow_on_failure(run, now)
     else:
-        _queue(run, plan, decision, observed.at, now)
+        queue_steps(run, plan, decision, observed.at, now)
 
 
 def _continue_rollback(run: InstanceRun, observed: ObservedState, now: float) -> None:
@@ -161,10 +191,10 @@ def _continue_rollback(run: InstanceRun, observed: ObservedState, now: float) ->
         run.rolled_back = True
         run.finish()
     else:
-        _queue(run, plan, decision, observed.at, now)
+        queue_steps(run, plan, decision, observed.at, now)
 
 
-def _queue(run: InstanceRun, plan: Plan, decision: Decision, snapshot_at: float, now: float) -> None:
+def queue_steps(run: InstanceRun, plan: Plan, decision: Decision, snapshot_at: float, now: float) -> None:
     if run.is_overdue(snapshot_at):
         fail(run, _timeout_error(run, plan), now)
         return

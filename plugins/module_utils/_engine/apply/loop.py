@@ -16,6 +16,7 @@ from ..model.capabilities import Rate
 from ..model.errors import CloudError, Code, Effect, ErrorDetail, InstanceError
 from ..model.plan import Action
 from ..observe.observer import Observer, Query, Snapshot
+from ..observe.shared import SharedQuery, SharedSnapshot
 from ..requests.executor import TICK
 from .dispatcher import Dispatcher, WriteType
 from .instance_run import InstanceRun, Phase
@@ -40,7 +41,7 @@ class Loop:
         self._on_progress = on_progress
         self._events: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._dispatcher = Dispatcher(observer.session, observer.executor, rates, self._events.put, self._on_reply)
-        self._active = list(scheduler.runs)
+        self._active = scheduler.active
         self._is_reading = False
         self._has_created = False
         self._read_error: CloudError | None = None
@@ -48,7 +49,7 @@ class Loop:
         self._last_reply = self._last_good_snapshot = self._read_began = self._read_ended = self._runtime.now()
 
     def run(self) -> None:
-        self._advance(self._active)
+        self._advance(self._names)
         while self._active:
             if cause := self._runtime.interruption():
                 self._stop_for_interruption(cause)
@@ -64,6 +65,10 @@ class Loop:
             else:
                 self._abort_if_unreachable()
 
+    @property
+    def _names(self) -> list[InstanceRun]:
+        return [run for run in self._active if run is not self._scheduler.shared.run]
+
     def _next_snapshot_at(self) -> float:
         """Read soon after a write and less often in a long wait. Never spend more than half of the time reading."""
         rest = min(self._read_ended - self._read_began, MAX_REST_SECONDS)
@@ -74,38 +79,54 @@ class Loop:
 
     def _on_reply(self, write: Write) -> None:
         self._last_reply = write.answered_at
-        self._has_created = self._has_created or write.is_create
+        self._has_created = self._has_created or (write.is_create and not write.step.desired_shared)
         self._scheduler.record_reply(write)
 
     def _start_snapshot(self, now: float) -> None:
-        # A name that waits for other names is read only to learn whether an unreachable cloud is back.
-        queries = {run: run.query(now) for run in self._active if self._read_error or not _is_waiting(run)}
+        queries = {run: run.query(now) for run in self._names if _is_read(run, bool(self._read_error))}
+        shared = self._scheduler.shared.query()
         self._read_began = now
-        if not queries:
+        if not (queries or shared):
             self._read_ended = self._last_good_snapshot = now
             self._advance([])
             return
         self._is_reading = True
-        operations = {write.operation: write for run in queries for write in run.journal if write.operation is not None}
-        self._runtime.start(partial(self._read, queries, operations, self._has_created))
+        writes = (write for run in (*queries, self._scheduler.shared.run) for write in run.journal)
+        operations = {write.operation: write for write in writes if write.operation is not None}
+        self._runtime.start(partial(self._read, queries, shared, operations, self._has_created))
 
-    def _read(self, queries: dict[InstanceRun, Query], operations: dict[object, Write], has_created: bool) -> None:
+    def _read(
+        self,
+        queries: dict[InstanceRun, Query],
+        shared_query: SharedQuery | None,
+        operations: dict[object, Write],
+        has_created: bool,
+    ) -> None:
         try:
-            snapshot = self._observer.snapshot(list(queries.values()), list(operations), has_created)
+            outcomes = self._observer.session.poll(list(operations)) if operations else {}
+            snapshot = self._observer.snapshot(list(queries.values()), has_created)
+            shared = self._scheduler.shared.observer.snapshot(shared_query) if shared_query else None
         except Exception as error:
             self._events.put(partial(self._on_read_error, CloudError.of(error)))
         else:
-            self._events.put(partial(self._on_snapshot, queries, operations, snapshot))
+            finished = [(operations[operation], error) for operation, error in outcomes.items()]
+            self._events.put(partial(self._on_snapshot, queries, finished, snapshot, shared))
 
     def _on_snapshot(
-        self, queries: dict[InstanceRun, Query], operations: dict[object, Write], snapshot: Snapshot
+        self,
+        queries: dict[InstanceRun, Query],
+        finished: Sequence[tuple[Write, CloudError | None]],
+        snapshot: Snapshot,
+        shared: SharedSnapshot | None,
     ) -> None:
         self._is_reading, self._read_error, self._refused_snapshots = False, None, 0
         self._read_ended = self._last_good_snapshot = self._runtime.now()
-        for operation, error in snapshot.finished_operations.items():
-            operations[operation].finish(error, snapshot.at)
+        for write, error in finished:
+            write.finish(error, snapshot.at)
         for run, query in queries.items():
             run.record(snapshot, query)
+        if shared:
+            self._scheduler.shared.record(shared)
         self._scheduler.record_snapshot(snapshot.at)
         self._advance(list(queries))
 
@@ -126,7 +147,7 @@ class Loop:
         self._refresh()
 
     def _refresh(self) -> None:
-        self._active = [run for run in self._scheduler.runs if run.phase is not Phase.DONE]
+        self._active = self._scheduler.active
         self._dispatcher.requeue(self._active)
         self._on_progress()
 
@@ -156,7 +177,9 @@ class Loop:
             abort(run, cause)
 
 
-def _is_waiting(run: InstanceRun) -> bool:
-    if run.phase is Phase.HELD or run.waits_for_turn:
-        return True
-    return not run.journal and bool(run.queued) and all(step.action is Action.CREATE for step in run.queued)
+def _is_read(run: InstanceRun, has_read_error: bool) -> bool:
+    """A name that waits for other names is read only to learn whether an unreachable cloud is back."""
+    if run.phase is Phase.HELD:
+        return has_read_error and run.desired.is_extra
+    is_queued = not run.journal and bool(run.queued) and all(step.action is Action.CREATE for step in run.queued)
+    return has_read_error or not (run.waits_for_turn or is_queued)

@@ -11,9 +11,11 @@ from functools import cached_property
 from ..model.errors import Stage
 from ..model.observed import Status
 from ..model.request import OnFailure, Request
+from .fallback import Fallback
 from .instance_run import InstanceRun, Phase
 from .journal import Write, WriteStatus
 from .lifecycle import Lifecycle, stop
+from .shared import SharedRun
 from .turns import has_roll_ahead, is_back_up, is_down, is_next_to_roll, is_unconfirmed, next_turns
 
 
@@ -22,8 +24,14 @@ class Scheduler:
     request: Request
     lifecycle: Lifecycle
     runs: Sequence[InstanceRun]
+    shared: SharedRun
+    fallback: Fallback
     _stopped: set[InstanceRun] = field(default_factory=set)
     _paused_at: float | None = None
+
+    @property
+    def active(self) -> list[InstanceRun]:
+        return [run for run in (self.shared.run, *self._in_every_place) if run.phase is not Phase.DONE]
 
     @property
     def may_send(self) -> bool:
@@ -51,21 +59,30 @@ class Scheduler:
         has_failed = any(plan.error for plan in plans)
         for run in self.runs:
             if run.phase is Phase.HELD:
-                run.skipped = has_failed or any(plan.drift for plan in plans)
+                run.skipped = has_failed or any(plan.drift for plan in plans) or bool(self.fallback.missing)
             else:
                 run.skipped = has_failed and has_roll_ahead(run)
+            run.remains = [each for each in run.remains if each.desired.location != run.desired.location]
+            for each in run.remains:
+                each.skipped = bool(run.shortfall or (run.plan and run.plan.error))
 
     def advance(self, runs: Sequence[InstanceRun], now: float) -> None:
         """Sets the phase and the queued steps of the names that a snapshot has just shown."""
+        self.shared.replan()
+        has_failed = self._has_failed
         for run in runs:
-            self.lifecycle.apply(run, now)
+            if error := self.lifecycle.apply(run, now):
+                self.fallback.handle(run, error, now, has_failed=has_failed)
+                has_failed = has_failed or bool(run.errors)
         self.spread_failure(now)
-        for run in runs:
+        for run in (*runs, self.shared.run):
             self.lifecycle.clean_up(run, now)
+        self.fallback.advance(self._named, now)
         if self._is_all_or_nothing:
             self._hold_steps_that_block_rollback(now)
         self._advance_roll(now)
         self._release_extras()
+        self.shared.advance(self._in_every_place, now)
 
     def spread_failure(self, now: float) -> None:
         if not (self._is_all_or_nothing and self._has_failed):
@@ -93,6 +110,10 @@ class Scheduler:
         return [run for run in self.runs if not run.desired.is_extra]
 
     @property
+    def _in_every_place(self) -> list[InstanceRun]:
+        return [each for run in self.runs for each in (*run.earlier_places, run, *run.remains)]
+
+    @property
     def _has_failed(self) -> bool:
         return any(run.errors for run in self._named)
 
@@ -113,7 +134,7 @@ class Scheduler:
                 run.start_clock(now, self.request.timeout)
 
     def _release_extras(self) -> None:
-        held = [run for run in self.runs if run.phase is Phase.HELD]
+        held = [run for run in self.runs if run.phase is Phase.HELD and run.desired.is_extra]
         if not held or any(run.phase is not Phase.DONE for run in self._named):
             return
         have_succeeded = all(run.succeeded and run.plan and not run.plan.drift for run in self._named)

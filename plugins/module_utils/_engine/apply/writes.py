@@ -10,18 +10,26 @@ from typing import cast
 from ..model.desired import DesiredAttachment
 from ..model.errors import CloudError, Code, Effect, ErrorDetail
 from ..model.marks import Mark
-from ..model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource
+from ..model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Shared
 from ..model.plan import Action, Difference, Step
-from ..provider.interface import Session, WriteResult
+from ..provider.interface import FirewallHandler, Session, WriteResult
 
 
 def send_write(session: Session, step: Step, key: str) -> WriteResult:
+    if step.desired_shared:
+        return session.shared_handlers[step.kind].create(step.desired_shared, cast(Mark, step.mark), key)
+    if isinstance(step.target, Shared) and step.difference:
+        return cast(FirewallHandler, session.firewalls).set_rules(step.target, step.difference.payload, key)
+    return _send(session, step, key)
+
+
+def _send(session: Session, step: Step, key: str) -> WriteResult:
     # A step that is ready has every field that its action needs.
     instance, target = cast(Instance, step.instance), cast(Resource, step.target)
     wanted, mark = cast(DesiredAttachment, step.desired_attachment), cast(Mark, step.mark)
     match step.action:
         case Action.CREATE if step.kind is Kind.INSTANCE:
-            return session.instances.create(step.desired, mark, step.included, key)
+            return session.instances.create(step.desired, mark, step.included, step.shared, key)
         case Action.CREATE:
             return session.attachment_handler(step.kind).create(step.desired, wanted, mark, step.instance, key)
         case Action.ATTACH:
@@ -33,7 +41,7 @@ def send_write(session: Session, step: Step, key: str) -> WriteResult:
         case Action.DELETE:
             return session.handler(step.kind).delete(_read_again(session, target), key)
         case Action.MARK:
-            return session.handler(step.kind).set_mark(target, mark, key)
+            return session.marking_handler(step.kind).set_mark(target, mark, key)
         case Action.UPDATE | Action.RESIZE:
             return session.update(step.desired, instance, cast(Difference, step.difference), key)
         case Action.START | Action.STOP:
@@ -42,7 +50,9 @@ def send_write(session: Session, step: Step, key: str) -> WriteResult:
             return session.instances.restart(instance, key)
         case Action.REPLACE:
             current = cast(Instance, _read_again(session, instance))
-            return session.instances.replace(step.desired, replace(current, mark=step.mark or current.mark), key)
+            return session.instances.replace(
+                step.desired, replace(current, mark=step.mark or current.mark), step.shared, key
+            )
         case Action.GROW:
             return session.volumes.grow(cast(Attachment, target), wanted.size, key)
 
@@ -65,6 +75,8 @@ def _read_again(session: Session, listed: Resource) -> Resource:
 def _has_changed(session: Session, listed: Resource, current: Resource) -> bool:
     if (current.name, current.mark) != (listed.name, listed.mark):
         return True
+    if isinstance(listed, Shared) and isinstance(current, Shared):
+        return not current.users <= listed.users
     if isinstance(listed, Attachment) and isinstance(current, Attachment):
         # An attachment can name a deleted instance for a while, so check that each new one exists.
         new_users = set(current.attached_to) - set(listed.attached_to)

@@ -75,8 +75,12 @@ def _check_roll(params: Params) -> Iterator[ErrorDetail]:
     }
     for option, is_needed in needs_waiting.items():
         if is_needed and not params["wait"]:
-            hint = "The task must see each step succeed before it sends the next. Leave wait out."
-            yield invalid_option(f"wait: false cannot be combined with {option}: {params[option]}.", hint)
+            yield must_wait(f"{option}: {params[option]}")
+
+
+def must_wait(cause: str) -> ErrorDetail:
+    hint = "The task must see each step succeed before it sends the next. Leave wait out."
+    return invalid_option(f"wait: false cannot be combined with {cause}.", hint)
 
 
 def _is_blank(params: Params, option: str) -> bool:

@@ -17,6 +17,7 @@ from ..provider.interface import AddError
 from ..provider.words import read_words
 
 VERBATIM_OPTIONS = ("user_data", "root_pass", "description")
+MAX_PLACES = 20
 VOLUME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_. -]{0,62}(?<! )")
 
 
@@ -46,6 +47,17 @@ def read_options(
     return options
 
 
+def for_each_place(option: str | None, options: Mapping[str, Any], add_error: AddError) -> list[Mapping[str, Any]]:
+    """Copies of the options, each with one of the zones or regions that `option` names."""
+    if option is None or options.get(option) is None:
+        return [options]
+    places = read_words(option, options[option], add_error) or ()
+    if len(places) > MAX_PLACES:
+        add_error(invalid_option(f"{option} may name at most {MAX_PLACES} places, not {len(places)}."))
+    others = {key: value for key, value in options.items() if key != option}
+    return [{**others, option: place} for place in places[:MAX_PLACES]] or [others]
+
+
 def read_volumes(entries: Iterable[Mapping[str, Any]], add_error: AddError) -> tuple[DesiredAttachment, ...]:
     volumes: dict[str, DesiredAttachment] = {}
     for entry in entries:
@@ -55,9 +67,17 @@ def read_volumes(entries: Iterable[Mapping[str, Any]], add_error: AddError) -> t
             add_error(invalid_option(f"{name[:80]!r} is not a valid name for a data volume.", hint))
         if name.lower() in volumes:
             add_error(invalid_option(f"Two data_volumes are called {name!r}.", "Give each volume its own name."))
-        if entry["size"] < 1:
+        size, source = entry.get("size"), (entry.get("source") or "").strip() or None
+        if source and (size is not None or entry.get("type") or not entry["keep"]):
+            message = f"The data volume {name!r} has a source, so it cannot have a size, a type or keep: false."
+            add_error(invalid_option(message, "The task never changes or deletes a volume of your own."))
+        elif not source and size is None:
+            add_error(invalid_option(f"The data volume {name!r} needs a size or a source."))
+        elif size is not None and size < 1:
             add_error(invalid_option(f"The size of data volume {name!r} must be at least 1 GB."))
-        volumes[name.lower()] = DesiredAttachment(Kind.VOLUME, name, entry["size"], entry.get("type"), entry["keep"])
+        volumes[name.lower()] = DesiredAttachment(
+            Kind.VOLUME, name, size or 0, entry.get("type"), entry["keep"], source=source
+        )
     return tuple(volumes.values())
 
 

@@ -37,6 +37,7 @@ class Capabilities:
     library: str  # What to pass to `pip install`.
     template_options: frozenset[str]  # The options that a group may set, including the location.
     location_option: str | None = None  # The option that names the zone or region. None if the connection decides it.
+    zone_option: str | None = None  # On such a cloud, the option that places a new instance in an availability zone.
     account_options: frozenset[str] = frozenset()  # The options that choose the project or account.
     word_options: frozenset[str] = frozenset()  # The provider gets these as tuples of text.
     text_mappings: frozenset[str] = frozenset()  # The provider gets these as mappings of text to text or None.
@@ -46,3 +47,9 @@ class Capabilities:
     duplicable: frozenset[Kind] = frozenset()  # The kinds for which a repeated create makes a duplicate.
     rates: Mapping[tuple[Action, Kind], Rate] = field(default_factory=dict)
     list_lag: float = USUAL_LIST_LAG  # The seconds that a write may take to show in a list.
+    firewall_can_be_source: bool = True  # If not, `from: deployment` is a list of every instance's addresses.
+
+    @property
+    def placement_option(self) -> str | None:
+        """The option that may name several places for a new instance."""
+        return self.location_option or self.zone_option

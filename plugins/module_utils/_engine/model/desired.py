@@ -12,6 +12,7 @@ from typing import Any
 
 from .marks import owner_key
 from .observed import Kind, Ref, Resource
+from .rules import Rule
 
 
 class Goal(str, Enum):
@@ -54,13 +55,33 @@ class DesiredAttachment:
     keep: bool = False
     user_supplied: bool = False  # The user names the address, so one that we created earlier cannot serve.
     any_public: bool = False  # It is not needed if the instance's network gives it a public address.
+    source: str | None = None  # Names a resource of the user's own. It is attached, and never changed or deleted.
+    source_id: str | None = None  # The engine sets it from AttachmentHandler.find_source.
 
     @property
     def label(self) -> str:
         return f"{self.kind.value} {self.volume_name}" if self.volume_name else self.kind.value
 
     def matches(self, resource: Resource) -> bool:
+        if self.source:
+            return resource.ref == (self.kind, self.source_id)
         return resource.kind is self.kind and (resource.volume_name or "").lower() == (self.volume_name or "").lower()
+
+
+@dataclass(frozen=True, eq=False)
+class DesiredShared:
+    """A key or a firewall that instances should have."""
+
+    kind: Kind
+    group: str | None = None  # For a firewall.
+    rules: frozenset[Rule] = frozenset()
+    public_keys: tuple[str, ...] = ()
+    template: Any = None  # Of one instance that uses it.
+
+    @cached_property
+    def owner(self) -> str:
+        """A deployment has one firewall for each group, and one key for each set of public keys."""
+        return owner_key(self.kind.value, "\n".join(sorted(self.public_keys)) or self.group or "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +95,10 @@ class DesiredInstance:
     max_unavailable: Amount = ONE
     expires: int | None = None  # For a new instance, in seconds since 1970.
     has_user_data: bool = False
+    key: DesiredShared | None = None
+    zone: str = ""  # The same text as in Resource.
+    spread: bool = False
+    may_find_no_room: bool = False  # It can then move to another place, or be left out under `min_count`.
     # These are set for an instance that was found by its mark, and not by its name.
     deployment: str | None = None
     selected: frozenset[Ref] | None = None  # Nothing else is deleted, and no other instance counts under the name.
@@ -87,6 +112,20 @@ class DesiredInstance:
     def is_absent(self) -> bool:
         return self.goal is Goal.ABSENT
 
+    @property
+    def place(self) -> str:
+        return self.zone or self.location
+
+    @property
+    def sources(self) -> set[Ref]:
+        return {(each.kind, each.source_id) for each in self.attachments if each.source_id}
+
+    def is_place_of(self, resource: Resource) -> bool:
+        return resource.location == self.location and (not self.zone or resource.zone == self.zone)
+
     def keeps(self, resource: Resource) -> bool:
         """Whether the resource is a volume that outlives a teardown, by its mark or by this task's options."""
         return resource.is_marked_keep or any(each.keep and each.matches(resource) for each in self.attachments)
+
+
+NO_INSTANCE = DesiredInstance("", None, "")  # In the steps and the plan of the keys and firewalls.

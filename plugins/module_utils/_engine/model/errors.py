@@ -37,6 +37,8 @@ class Stage(str, Enum):
     BOOT = "boot"
     ADDRESS = "address"
     VOLUME = "volume"
+    KEY = "key"
+    FIREWALL = "firewall"
     UPDATE = "update"
     POWER = "power"
     RESIZE = "resize"
@@ -59,6 +61,7 @@ class ErrorDetail:
     hint: str | None = None
     request_id: str | None = None
     traceback: str | None = field(default=None, compare=False)  # Only for a bug of ours.
+    console: str | None = field(default=None, compare=False)  # The last lines of an instance that did not boot.
 
 
 @dataclass(frozen=True)
@@ -135,4 +138,5 @@ def error_record(error: InstanceError) -> Record:
         "message": detail.message,
         "hint": hint or HINTS.get(detail.code),
         "request_id": detail.request_id,
+        "console": detail.console,
     }

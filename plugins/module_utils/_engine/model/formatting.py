@@ -20,6 +20,7 @@ _IDS_AND_ADDRESSES = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{5,}|(?<=-)[0-9a-f]{6,}\b"
     r"|\d+(?:\.\d+){3}|(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}\b"
 )
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _SECRET_KEY = re.compile(r"script|user-?data|key|passw|secret|token|credential|-env$", re.IGNORECASE)
 
 
@@ -73,3 +74,13 @@ def _lines(group: Sequence[Record]) -> tuple[str | None, ...]:
     names = list(dict.fromkeys(error["name"] for error in group if error["name"]))
     step = "" if first["step"] in ("validate", "preflight") else f", in the {first['step']} step"
     return f"{some_of(names)}{step}:" if names else None, message, first["hint"]
+
+
+def console_tail(text: str, lines: int) -> str:
+    """The last lines, without control characters. A long line is left out whole, so that no secret is cut in two."""
+    printable = ("".join(each for each in line if each.isprintable() or each == "\t") for line in _last(text, lines))
+    return "\n".join(each if len(each) <= MAX_MESSAGE_LENGTH else "(a long line)" for each in printable)
+
+
+def _last(text: str, lines: int) -> list[str]:
+    return [_ESCAPE_SEQUENCE.sub("", line) for line in text.rstrip().split("\n")[-lines:]]

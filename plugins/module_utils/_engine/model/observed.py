@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from .errors import ErrorDetail
+from .errors import Code, ErrorDetail
 from .marks import Mark, Roll
+from .rules import Rule
 
 NOT_AN_INSTANCE = "(not an instance)"
 
@@ -18,6 +19,8 @@ class Kind(str, Enum):
     INSTANCE = "instance"
     ADDRESS = "address"
     VOLUME = "volume"
+    KEY = "key"
+    FIREWALL = "firewall"
 
     @property
     def plural(self) -> str:
@@ -25,6 +28,7 @@ class Kind(str, Enum):
 
 
 ATTACHMENT_KINDS = frozenset({Kind.ADDRESS, Kind.VOLUME})
+SHARED_KINDS = frozenset({Kind.KEY, Kind.FIREWALL})
 Ref = tuple[Kind, str]  # A resource's kind and id.
 
 
@@ -43,6 +47,7 @@ class Resource:
     id: str
     name: str
     location: str = ""  # The same text as in DesiredInstance.
+    zone: str = ""  # The availability zone, on a cloud where that is not the location.
     mark: Mark | None = None
     created_at: str = ""  # ISO 8601 text that sorts by age, in UTC unless it says otherwise. Empty if there is none.
     busy: bool = False  # The cloud is working on it, so the engine waits.
@@ -54,6 +59,10 @@ class Resource:
     @property
     def ref(self) -> Ref:
         return self.kind, self.id
+
+    @property
+    def group(self) -> str | None:
+        return self.mark.group if self.mark else None
 
     @property
     def volume_name(self) -> str | None:
@@ -82,6 +91,11 @@ class Instance(Resource):
     def roll(self) -> Roll | None:
         return self.mark.roll if self.mark else None
 
+    @property
+    def found_no_room(self) -> bool:
+        """Whether it is only the record of a create that failed for lack of capacity."""
+        return self.never_booted and self.health_error is not None and self.health_error.code is Code.CAPACITY
+
 
 @dataclass(frozen=True, kw_only=True)
 class Attachment(Resource):
@@ -90,6 +104,15 @@ class Attachment(Resource):
     attached_to: tuple[str, ...] = ()  # Instance ids, or NOT_AN_INSTANCE for anything else that uses it.
     size: int = 0  # For a volume, in GB.
     ip: str | None = None  # For an address, which the instance's own record may not show yet.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shared(Resource):
+    """A key or a firewall. Several instances use it, and it belongs to none of them."""
+
+    # By the resource's own record: instance ids, or NOT_AN_INSTANCE for anything else. See also SharedHandler.uses.
+    users: frozenset[str] = frozenset()
+    rules: frozenset[Rule] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -102,7 +125,9 @@ class ObservedState:
     attached_elsewhere: tuple[Attachment, ...] = ()  # Marked for the name, but in other use. They are never touched.
     other_instances: tuple[Instance, ...] = ()  # The instances that use those.
     other_attachments: tuple[Attachment, ...] = ()  # Seen with this name earlier, but marked for another.
+    in_other_locations: tuple[Instance, ...] = ()  # Another run created them under this name, in another location.
+    shared: tuple[Shared, ...] = ()  # Only in the state of the keys and firewalls, which has no name.
 
     @property
     def resources(self) -> tuple[Resource, ...]:
-        return (*self.instances, *self.attachments)
+        return (*self.instances, *self.attachments, *self.shared)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from .desired import DesiredAttachment, DesiredInstance
+from .desired import DesiredAttachment, DesiredInstance, DesiredShared
 from .errors import InstanceError, Stage
 from .marks import Mark
-from .observed import Attachment, Instance, Kind, Resource
+from .observed import Attachment, Instance, Kind, Resource, Shared
 
 StepKey = tuple[object, ...]
 
@@ -92,6 +92,7 @@ class Wait:
 
 
 TURN = Wait(Stage.UPDATE, "the instance's turn in the roll", timed=False)
+SHARED = Wait(Stage.FIREWALL, "the key and the firewall")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +112,9 @@ class Step:
     included: tuple[IncludedAttachment, ...] = ()
     cures: tuple[Difference, ...] = ()  # For a replacement.
     roll_task: RollTask | None = None
+    shared: tuple[Shared, ...] = ()  # The key and the firewall, for the step that creates or replaces an instance.
+    desired_shared: DesiredShared | None = None
+    attempt: StepKey = ()  # Tells a write apart from an earlier one that worked, but whose effect is gone.
 
     @classmethod
     def on_instance(
@@ -142,7 +146,8 @@ class Step:
         instance_id = self.instance.id if self.instance and self.target else None
         target_id = self.target and self.target.id
         roll = (self.roll_task, self.mark and self.mark.roll) if self.roll_task else None
-        return (self.action, self.kind, target_id, instance_id, self.volume_name, option, roll)
+        owner = self.desired_shared and self.desired_shared.owner
+        return (self.action, self.kind, target_id, instance_id, self.volume_name, option, roll, owner, self.attempt)
 
     @property
     def volume_name(self) -> str | None:
@@ -175,6 +180,7 @@ class Plan:
     wait: Wait | None = None
     error: InstanceError | None = None
     drift: tuple[Difference, ...] = ()
+    moves_to: str | None = None  # The location in which another run has created the instance first.
 
     @property
     def rolls(self) -> bool:

@@ -5,11 +5,11 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from .desired import Amount, DesiredAttachment, DesiredInstance, Goal
+from .desired import Amount, DesiredAttachment, DesiredInstance, DesiredShared, Goal
 from .marks import Mark
 from .observed import Kind, Ref, Resource
 
@@ -39,7 +39,7 @@ class Selection:
     """What `all` or `expired` selects."""
 
     deployment: str | None  # None for every deployment.
-    location: str | None  # None for every location.
+    locations: tuple[str | None, ...]  # None stands for every location.
     goal: Goal
     max_unavailable: Amount
     volumes: tuple[DesiredAttachment, ...] = ()  # A teardown keeps those that the task lists with `keep: true`.
@@ -57,6 +57,14 @@ class Extras:
 
 
 @dataclass(frozen=True)
+class Minimum:
+    """One `min_count`."""
+
+    names: frozenset[str]
+    count: int
+
+
+@dataclass(frozen=True)
 class UndoRecord:
     """What the result given in `undo` says about one name."""
 
@@ -68,7 +76,10 @@ class UndoRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    instances: tuple[DesiredInstance, ...]
+    instances: tuple[DesiredInstance, ...]  # Each in its first place.
+    places: Mapping[str, tuple[DesiredInstance, ...]] = field(default_factory=dict)  # For the names that have several.
+    firewalls: Mapping[str | None, DesiredShared] = field(default_factory=dict)  # By group.
+    minimums: tuple[Minimum, ...] = ()
     deployment: str = "default"
     on_failure: OnFailure = OnFailure.KEEP
     on_drift: OnDrift = OnDrift.WARN
@@ -81,6 +92,7 @@ class Request:
     recreate_failed: bool = False
     purge_volumes: bool = False
     undo: dict[str, UndoRecord] | None = None  # By name.
+    undo_shared: frozenset[tuple[Kind, str | None]] = frozenset()  # The keys and firewalls that that run created.
     preflight: bool = True
     wait: bool = True
     timeout: float = 600
@@ -89,6 +101,23 @@ class Request:
     @property
     def applies_drift(self) -> bool:
         return self.on_drift in (OnDrift.UPDATE, OnDrift.REPLACE)
+
+    @property
+    def prunes(self) -> bool:
+        return self.extras is not None and self.extras.action is OnExtra.DELETE
+
+    @property
+    def is_teardown(self) -> bool:
+        first = self.selection or next(iter(self.instances), None)
+        return first is not None and first.goal is Goal.ABSENT
+
+    def places_of(self, desired: DesiredInstance) -> tuple[DesiredInstance, ...]:
+        return self.places.get(desired.name, (desired,))
+
+    def may_lack(self, names: Set[str]) -> bool:
+        """Whether `min_count` lets the task succeed without these names."""
+        is_covered = all(any(name in each.names for each in self.minimums) for name in names)
+        return is_covered and all(len(each.names) - len(each.names & names) >= each.count for each in self.minimums)
 
     def undo_record(self, desired: DesiredInstance) -> UndoRecord:
         return (self.undo or {}).get(desired.name, UndoRecord())

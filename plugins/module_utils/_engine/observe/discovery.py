@@ -5,13 +5,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from ..model.desired import DesiredInstance, Goal
 from ..model.errors import InstanceError, Stage
 from ..model.marks import Mark, owner_key
-from ..model.observed import ATTACHMENT_KINDS, NOT_AN_INSTANCE, Attachment, Instance, Ref, Resource
+from ..model.observed import ATTACHMENT_KINDS, NOT_AN_INSTANCE, Attachment, Instance, Kind, Ref, Resource
 from ..model.request import Request
 from ..plan.selection import Member, check_extras, renamed_warnings, select, select_extras
 from ..provider.interface import Scope
@@ -39,20 +39,16 @@ class Discovery:
 def discover_for(request: Request, observer: Observer, identity: Callable[[str], str]) -> Discovery:
     """Two names with the same `identity` are one name to the cloud."""
     if selection := request.selection:
-        scope = Scope(selection.deployment, selection.location, None)
-        listed = observer.list_scope(
-            scope, ATTACHMENT_KINDS, ATTACHMENT_KINDS if selection.goal is Goal.ABSENT else set()
-        )
-        members = discover(scope, listed)
+        scopes = [Scope(selection.deployment, location, None) for location in selection.locations]
+        members, listed = _members(observer, scopes, ATTACHMENT_KINDS if selection.goal is Goal.ABSENT else set())
         renamed = [each for member in members for each in member.renamed]
         if (now := selection.expired_at) is not None:
             renamed = [each for each in renamed if each.mark and each.mark.is_expired(now)]
-        return Discovery(select(selection, members), {each.ref: each for each in listed}, (), renamed_warnings(renamed))
+        return Discovery(select(selection, members), listed, (), renamed_warnings(renamed))
     if not (extras := request.extras):
         return Discovery()
     scopes = [Scope(request.deployment, location, None) for location in sorted(extras.locations)]
-    lists = observer.executor.map(lambda each: observer.list_scope(each, ATTACHMENT_KINDS, ATTACHMENT_KINDS), scopes)
-    members = [member for scope, listed in zip(scopes, lists, strict=True) for member in discover(scope, listed)]
+    members, listed = _members(observer, scopes, ATTACHMENT_KINDS)
     identities = {identity(desired.name) for desired in request.instances}
     named = {member.desired.name for member in members if identity(member.desired.name) in identities}
     covered = [member for member in members if member.group in extras.groups]
@@ -60,10 +56,18 @@ def discover_for(request: Request, observer: Observer, identity: Callable[[str],
     reason = check_extras(extras, covered, named)
     return Discovery(
         select_extras(extras, covered, named),
-        {each.ref: each for listed in lists for each in listed},
+        listed,
         [InstanceError(None, Stage.PREFLIGHT, reason)] if reason else [],
         renamed_warnings([each for each in renamed if each.mark and each.mark.group in extras.groups]),
     )
+
+
+def _members(
+    observer: Observer, scopes: Sequence[Scope], required: Set[Kind]
+) -> tuple[list[Member], dict[Ref, Resource]]:
+    lists = observer.executor.map(lambda each: observer.list_scope(each, ATTACHMENT_KINDS, required), scopes)
+    members = [member for scope, listed in zip(scopes, lists, strict=True) for member in discover(scope, listed)]
+    return members, {each.ref: each for listed in lists for each in listed}
 
 
 def discover(scope: Scope, listed: Sequence[Resource]) -> list[Member]:

@@ -7,17 +7,19 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..model.desired import DesiredInstance
 from ..model.errors import CloudError, Code
+from ..model.formatting import console_tail
 from ..model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, ObservedState, Ref, Resource
 from ..provider.interface import Scope, Session
 from ..provider.lookups import Lookup, failed_read_warning
 from ..requests.executor import RequestExecutor
 
 MAX_IDS_LOOKED_UP = 20
+ERROR_CONSOLE_LINES = 30
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Query:
     knows_every_id: bool = False  # Every instance that this run created for the name is in `created`.
     fresh: Set[Ref] = frozenset()  # These are read by id, even if they are listed, because a list can lag.
     needs_boot_disk: bool = False
+    other_locations: Set[str] = frozenset()  # Another run may create the name in one of these.
+    console_of: Instance | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Snapshot:
     at: float
     states: Mapping[DesiredInstance, ObservedState]
     listed: Set[Ref]
-    finished_operations: Mapping[Any, CloudError | None]
+    consoles: Mapping[str, str | None] = field(default_factory=dict)  # By instance id.
 
 
 @dataclass(frozen=True)
@@ -50,23 +54,17 @@ class Observer:
     deployment: str
     run: str | None = None
 
-    def snapshot(self, queries: Sequence[Query], operations: Sequence[Any] = (), has_created: bool = False) -> Snapshot:
-        finished_operations = self.session.poll(operations) if operations else {}
+    def snapshot(self, queries: Sequence[Query], has_created: bool = False) -> Snapshot:
         at = self.executor.runtime.now()
         by_location = defaultdict(list)
         for query in queries:
-            by_location[self._deployment_of(query.desired), query.desired.location].append(query)
-        lists = self.executor.map(lambda each: self._list_location(each, has_created), by_location.values())
+            for location in (query.desired.location, *query.other_locations):
+                by_location[self._deployment_of(query.desired), location].append(query)
+        lists = self.executor.map(lambda each: self._list_location(*each[0], each[1], has_created), by_location.items())
         listed = {each.ref: each for resources in lists for each in resources}
-        return self.complete(at, queries, listed, finished_operations)
+        return self.complete(at, queries, listed)
 
-    def complete(
-        self,
-        at: float,
-        queries: Sequence[Query],
-        listed: Mapping[Ref, Resource],
-        finished_operations: Mapping[Any, CloudError | None] | None = None,
-    ) -> Snapshot:
+    def complete(self, at: float, queries: Sequence[Query], listed: Mapping[Ref, Resource]) -> Snapshot:
         """Makes a snapshot of lists that have been read, and reads by id what they lack."""
         by_id = {
             ref: query.desired.location for query in queries for ref in (query.expected - listed.keys()) | query.fresh
@@ -77,7 +75,21 @@ class Observer:
         refs = [ref for ref in refs if isinstance(found.get(ref), Instance)]
         found.update(zip(refs, self.executor.map(lambda ref: self._with_boot_disk(found[ref]), refs), strict=True))
         gone = {ref for query in queries for ref in query.deleted | query.expected if ref not in found}
-        return Snapshot(at, self._sort_by_name(at, queries, found, gone), listed.keys(), finished_operations or {})
+        states = self._sort_by_name(at, queries, found, gone)
+        for desired, others in self._in_other_locations(queries, found).items():
+            states[desired] = replace(states[desired], in_other_locations=tuple(others))
+        consoles = self.consoles([query.console_of for query in queries if query.console_of], ERROR_CONSOLE_LINES)
+        return Snapshot(at, states, listed.keys(), consoles)
+
+    def consoles(self, instances: Sequence[Instance], lines: int) -> dict[str, str | None]:
+        def read(instance: Instance) -> str | None:
+            lookup = Lookup.of(lambda: self.session.instances.console(instance, lines))
+            if lookup.error:
+                subject = "The console of at least one instance"
+                self.executor.warnings.add(failed_read_warning(subject, "its console is null", lookup.error))
+            return None if lookup.value is None else console_tail(lookup.value, lines)
+
+        return dict(zip((each.id for each in instances), self.executor.map(read, instances), strict=True))
 
     def list_scope(self, scope: Scope, kinds: Iterable[Kind], required: Set[Kind]) -> list[Resource]:
         instances = self.session.instances.list(scope)
@@ -117,6 +129,24 @@ class Observer:
     def _deployment_of(self, desired: DesiredInstance) -> str:
         return desired.deployment or self.deployment
 
+    def _in_other_locations(
+        self, queries: Sequence[Query], found: Mapping[Ref, Resource]
+    ) -> dict[DesiredInstance, list[Instance]]:
+        """Reads each by id, because a create that finds no room can show in a list for a while."""
+        watched = {(place, query.desired.name): query.desired for query in queries for place in query.other_locations}
+        listed = (
+            (each.location, ref)
+            for ref, each in found.items()
+            if isinstance(each, Instance) and (each.location, each.name) in watched
+            if each.mark and each.mark.deployment == self.deployment and each.mark.run != self.run
+        )
+        others = defaultdict(list)
+        for each in self._get_all(listed).values():
+            desired = watched.get((each.location, each.name))
+            if desired and isinstance(each, Instance) and not (each.deleting or each.never_booted):
+                others[desired].append(each)
+        return others
+
     def _with_boot_disk(self, instance: Any) -> Resource:
         with_disk: Instance = replace(instance, boot_disk=self.session.instances.boot_disk(instance))
         return with_disk
@@ -126,12 +156,16 @@ class Observer:
     ) -> dict[DesiredInstance, ObservedState]:
         by_owner = {(self._deployment_of(query.desired), query.desired.owner): query.desired for query in queries}
         marked: dict[DesiredInstance, list[Attachment]] = defaultdict(list)
+        by_source = {ref: query.desired for query in queries for ref in query.desired.sources}
         by_instance = defaultdict(list)
         for each in found.values():
             if not isinstance(each, Attachment):
                 continue
             mark = each.mark
-            if mark and (desired := by_owner.get((mark.deployment, mark.owner or ""))):
+            if each.ref in by_source:
+                each = replace(each, mark=None)  # A copy can carry a mark, which says nothing about it.
+                marked[by_source[each.ref]].append(each)
+            elif mark and (desired := by_owner.get((mark.deployment, mark.owner or ""))):
                 has_name = desired.name != desired.owner
                 if each.kind is Kind.VOLUME and has_name and self.session.volumes.is_copy(desired, each):
                     each = replace(each, is_copy=True)
@@ -146,12 +180,14 @@ class Observer:
             states[query.desired] = _with_others(state, query, found)
         return states
 
-    def _list_location(self, queries: Sequence[Query], has_created: bool) -> list[Resource]:
-        names = tuple(query.desired.name for query in queries)
-        first = queries[0].desired
-        scope = Scope(self._deployment_of(first), first.location, names, self.run if has_created else None)
-        required = {kind for query in queries for kind in query.required}
-        return self.list_scope(scope, {kind for query in queries for kind in query.kinds}, required)
+    def _list_location(
+        self, deployment: str, location: str, queries: Sequence[Query], has_created: bool
+    ) -> list[Resource]:
+        names = tuple(dict.fromkeys(query.desired.name for query in queries))
+        scope = Scope(deployment, location, names, self.run if has_created else None)
+        here = [query for query in queries if query.desired.location == location]
+        required = {kind for query in here for kind in query.required}
+        return self.list_scope(scope, {kind for query in here for kind in query.kinds}, required)
 
     def _get_all(self, wanted: Iterable[tuple[str, Ref]]) -> dict[Ref, Resource]:
         def get(item: tuple[str, Ref]) -> Resource | None:

@@ -48,7 +48,10 @@ class AttachmentPlanner:
         return replace(self.request.mark_for(self.desired, self.wanted), expires=self.expires)
 
     def error(self) -> InstanceError | None:
-        detail = self._check_existing(self.existing) if self.existing else self._check_not_in_other_use()
+        if self.wanted.source:
+            detail = self._check_source()
+        else:
+            detail = self._check_existing(self.existing) if self.existing else self._check_not_in_other_use()
         return InstanceError(self.desired.name, self.stage, detail) if detail else None
 
     def waits(self) -> list[Wait]:
@@ -84,7 +87,7 @@ class AttachmentPlanner:
 
     def drift(self) -> Iterator[Difference]:
         existing, wanted = self.existing, self.wanted
-        if existing is None or wanted.kind is not Kind.VOLUME:
+        if existing is None or wanted.kind is not Kind.VOLUME or wanted.source:
             return
         if existing.size and existing.size != wanted.size and not self._grows():
             yield self._size_difference(existing)
@@ -97,7 +100,7 @@ class AttachmentPlanner:
 
         def is_usable(each: Attachment) -> bool:
             is_ours = not self.wanted.user_supplied and self.request.is_marked_for(self.desired, each)
-            return self.wanted.matches(each) and (is_ours or self._is_attached(each))
+            return self.wanted.matches(each) and (is_ours or self._is_attached(each) or bool(self.wanted.source))
 
         def rank(each: Attachment) -> tuple[object, ...]:
             # Without timestamps, assume that this run's is the newer one. The other may be from a killed run.
@@ -121,11 +124,28 @@ class AttachmentPlanner:
         volume = self._in_other_use()
         if volume is None:
             return None
-        users = (each for each in self.observed.other_instances if each.id in volume.attached_to)
-        user = " and ".join(f"the instance {each.name!r} (id {each.id})" for each in users) or "something else"
-        message = f"The data volume {self.wanted.volume_name!r} (id {volume.id}) is attached to {user}."
+        message = f"The data volume {self.wanted.volume_name!r} (id {volume.id}) is attached to {self._users(volume)}."
         hint = "Detach the volume there. The task never creates a blank volume in its place."
         return ErrorDetail(Code.CONFLICT, message, hint)
+
+    def _check_source(self) -> ErrorDetail | None:
+        kind = self.wanted.kind
+        subject = f"The {kind.value} {self.wanted.source!r}"
+        if used := next(filter(self.wanted.matches, self.observed.attached_elsewhere), None):
+            return ErrorDetail(
+                Code.CONFLICT, f"{subject} is attached to {self._users(used)}.", "Detach it there first."
+            )
+        if self.existing is None:
+            return ErrorDetail(Code.NOT_FOUND, f"{subject} no longer exists.")
+        attached = [each for each in self.observed.attachments if each.kind is kind and self._is_attached(each)]
+        if kind is Kind.ADDRESS and attached and not self.is_attached:
+            message = f"{subject} cannot be attached, because the instance has the address {attached[0].ip}."
+            return ErrorDetail(Code.CONFLICT, message, "Detach that address first.")
+        return self.existing.health_error
+
+    def _users(self, attachment: Attachment) -> str:
+        users = (each for each in self.observed.other_instances if each.id in attachment.attached_to)
+        return " and ".join(f"the instance {each.name!r} (id {each.id})" for each in users) or "something else"
 
     def _check_existing(self, existing: Attachment) -> ErrorDetail | None:
         older = [each.id for each in self._candidates if not self.request.created(each) and not each.deleting]

@@ -20,15 +20,19 @@ def age(resource: Resource) -> tuple[str, str]:
 
 def oldest(instances: Iterable[Instance]) -> Instance | None:
     """Every controller picks the same instance."""
-    return min((each for each in instances if not each.deleting), key=age, default=None)
+    live = (each for each in instances if not each.deleting)
+    return min(live, key=lambda each: (each.found_no_room, age(each)), default=None)
 
 
 def plan_duplicates(request: Request, desired: DesiredInstance, observed: ObservedState) -> Plan | None:
     primary = oldest(observed.instances)
-    live = [each for each in observed.instances if not each.deleting]
-    if len(live) > 1 and any(each.status is Status.BUILDING for each in live):
+    others = observed.in_other_locations
+    live = [each for each in (*observed.instances, *others) if not each.deleting]
+    if (len(live) > 1 or others) and any(each.status is Status.BUILDING for each in live):
         # A creation time can change during the build, and all controllers must compare the same times.
         return Plan(desired, primary, wait=Wait(Stage.BOOT, "the instance and its duplicate to boot"))
+    if (first := oldest(live)) and first in others and (primary is None or request.created(primary)):
+        return Plan(desired, primary, moves_to=first.location)
     ours = [each for each in observed.instances if each is not primary and request.created(each)]
     if not (ours and primary):
         return None

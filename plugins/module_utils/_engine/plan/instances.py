@@ -12,13 +12,14 @@ from ..model.capabilities import Timing
 from ..model.desired import DesiredInstance, Goal
 from ..model.errors import Code, ErrorDetail, InstanceError, Stage
 from ..model.marks import Mark, Roll, RollStage
-from ..model.observed import Instance, Kind, ObservedState, Status
+from ..model.observed import Instance, Kind, ObservedState, Shared, Status
 from ..model.plan import TURN, Action, Difference, IncludedAttachment, Plan, Step, Strategy, Wait
 from ..model.request import Request
 from .attachments import AttachmentPlanner
 from .duplicates import oldest, plan_duplicates
 from .ownership import check_deployment, check_writable
 from .roll import REASONS, RollPlanner, RollProgress, with_asked_power
+from .shared import SharedView
 from .teardown import plan_absent, removal
 
 
@@ -28,13 +29,14 @@ class InstancePlanner:
     desired: DesiredInstance
     observed: ObservedState
     timing: Mapping[Kind, Timing]
-    compare: Callable[[DesiredInstance, Instance, ObservedState], Iterable[Difference]]
+    compare: Callable[[DesiredInstance, Instance, ObservedState, Shared | None], Iterable[Difference]]
     gets_public_address: Callable[[DesiredInstance], bool]
     has_sent_create: bool  # This run has already asked the cloud to create the instance.
     deleted_mark: Mark | None  # Of the instance that this run has deleted in order to create it again.
     # The kind and volume name of each of this run's creates that may have a duplicate that no list shows yet.
     may_have_duplicate: frozenset[tuple[Kind, str | None]]
     progress: RollProgress
+    shared: SharedView
 
     def plan(self) -> Plan:
         if self.desired.is_absent:
@@ -49,7 +51,11 @@ class InstancePlanner:
         if instance is None or self._must_be_recreated(instance):
             return self._plan_new(instance)
         may_compare = self.desired.template and (instance.status is not Status.ERROR or not instance.never_booted)
-        differences = list(self.compare(self.desired, instance, self.observed)) if may_compare else []
+        if reason := self._check_group(instance):
+            return Plan(self.desired, instance, error=InstanceError(self.desired.name, Stage.FIREWALL, reason))
+        firewall = self.shared.firewall if self.shared.is_firewall_wanted else None
+        differences = list(self.compare(self.desired, instance, self.observed, firewall)) if may_compare else []
+        differences += self.shared.drift
         roll = RollPlanner(self.request, self.desired, instance, differences, self.progress)
         if error := self._health_error(instance, roll):
             return Plan(self.desired, instance, error=error)
@@ -60,9 +66,18 @@ class InstancePlanner:
             return replace(plan, steps=(), wait=None, error=InstanceError(self.desired.name, Stage.UPDATE, reason))
         return plan
 
+    def _check_group(self, instance: Instance) -> ErrorDetail | None:
+        """A task with no group leaves an instance in its own group, whose firewall is another one."""
+        group = instance.group
+        if not (self.shared.is_firewall_wanted and self.desired.group is None and group):
+            return None
+        message = f"The instance is in the group {group!r}, but open_ports is given for the instances with no group."
+        return ErrorDetail(Code.CONFLICT, message, "Name the instance in an entry of groups, with its group.")
+
     def _must_be_recreated(self, instance: Instance) -> bool:
         has_failed = instance.status is Status.ERROR and instance.never_booted
         is_wanted = self.request.recreate_failed or self.desired.goal is Goal.REPLACED
+        is_wanted = is_wanted or (self.desired.may_find_no_room and instance.found_no_room)
         may_create = self.desired.selected is None and not self.has_sent_create
         return has_failed and is_wanted and may_create and self.request.owns(instance)
 
@@ -91,8 +106,13 @@ class InstancePlanner:
             return Plan(self.desired, failed, error=error)
         deleted = [Wait(Stage.CREATE, "the old instance to be deleted")] if self.observed.instances else []
         waits = [*deleted, *(wait for each in attachments for wait in each.waits())]
+        shared = self.shared.waits(needs_key=True)
         first = removal(self.desired, failed, Stage.CREATE) if failed else []
-        first += [each.create(deleted) for each in attachments if not each.existing and self._is(each, Timing.BEFORE)]
+        first += [
+            each.create([*deleted, *shared])
+            for each in attachments
+            if not each.existing and self._is(each, Timing.BEFORE)
+        ]
         first += [step for each in attachments for step in each.postpone_expiry()]
         included = tuple(
             IncludedAttachment(each.wanted, each.new_mark, each.existing)
@@ -104,7 +124,15 @@ class InstancePlanner:
         mark = replace(self.request.mark_for(self.desired), expires=expires, roll=roll)
         if old_mark and self.desired.goal is Goal.REPLACED:
             mark = replace(mark, group=mark.group or old_mark.group)
-        create = self._step(Action.CREATE, Stage.CREATE, None, after=(*first, *waits), mark=mark, included=included)
+        create = self._step(
+            Action.CREATE,
+            Stage.CREATE,
+            None,
+            after=(*first, *waits, *shared),
+            mark=mark,
+            included=included,
+            shared=self.shared.resources,
+        )
         steps = [*first, create]
         for each in attachments:
             if not each.existing and not self._is(each, Timing.BEFORE):
@@ -119,15 +147,19 @@ class InstancePlanner:
         attachments = self._attachments(instance, instance.mark.expires if instance.mark else None)
         if error := _first_error(attachments):
             return Plan(self.desired, instance, error=error)
-        idle = self._instance_waits(instance)
-        waits = [*idle, *(wait for each in attachments for wait in each.waits())]
+        busy = self._instance_waits(instance)
+        waits = [*busy, *(wait for each in attachments for wait in each.waits())]
+        shared = self.shared.waits(needs_key=roll.replaces) if self.shared.is_firewall_wanted or roll.replaces else []
+        idle = [*busy, *shared]
         marks = self._update_mark(instance)
         adoption = marks if instance.mark is None else []
         creates: list[Step] = []
         changes = [] if adoption else marks
         for each in attachments:
             if not each.existing:
-                creates += self._create_and_attach(each, adoption if self._is(each, Timing.BESIDE) else adoption + idle)
+                # A kept volume would tie the name to a place in which the instance may still find no room.
+                is_early = self._is(each, Timing.BESIDE) and not self.desired.may_find_no_room
+                creates += self._create_and_attach(each, adoption if is_early else [*adoption, *idle])
             elif each.is_attached:
                 changes += [*each.delete_duplicates(), *each.updates()]
             else:
@@ -141,7 +173,8 @@ class InstancePlanner:
         changes = [] if is_unfit else changes + [step for step in updates if not step.blocks_rollback]
         # An instance starts last, so that it boots with its new volumes and metadata. A suspended one must start first.
         wake, power = (self._power(instance), []) if instance.suspended else ([], self._power(instance))
-        last = [*_with_roll(power, roll.steps()), *(step for step in updates if step.blocks_rollback)]
+        rolling = [replace(step, shared=self.shared.resources) for step in roll.steps()]
+        last = [*_with_roll(power, rolling), *(step for step in updates if step.blocks_rollback)]
         last = [replace(step, after=(*step.after, *waits, *creates)) for step in last]
         in_turn = _one_at_a_time([*wake, *adoption, *changes, *last], idle)
         start = len(wake) + len(adoption)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..model.errors import Code, ErrorDetail, InstanceError, Stage, invalid_option
 from ..model.observed import ObservedState
 from ..model.plan import Plan
-from ..model.request import OnDrift, OnExtra, Request
+from ..model.request import OnDrift, Request
 from .ownership import check_unique
 
 
@@ -27,8 +27,7 @@ def check_undo_location(request: Request, default_location: str) -> list[Instanc
 
 def check_failed_lookups(request: Request, causes: Sequence[ErrorDetail]) -> list[InstanceError]:
     """A task that acts on drift must not take an instance for unchanged only because the cloud had an outage."""
-    prunes = request.extras is not None and request.extras.action is OnExtra.DELETE
-    if not causes or (request.on_drift is OnDrift.WARN and not prunes):
+    if not causes or (request.on_drift is OnDrift.WARN and not request.prunes):
         return []
     message = f"The instances could not be compared with the task, because a read failed: {causes[0].message}"
     return [InstanceError(None, Stage.PREFLIGHT, replace(causes[0], message=message, hint="Try again later."))]

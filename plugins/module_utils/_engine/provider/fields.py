@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..model.desired import DesiredInstance
-from ..model.observed import Attachment, Instance, Kind, ObservedState
+from ..model.observed import Attachment, Instance, Kind, ObservedState, Shared
 from ..model.plan import Difference, Strategy
 
 
@@ -22,6 +22,7 @@ class Comparison:
     desired: DesiredInstance
     instance: Instance
     observed: ObservedState
+    firewall: Shared | None = None  # Set if the task gives `open_ports`. Its id is empty until it has been created.
 
     @property
     def template(self) -> Any:
@@ -33,6 +34,10 @@ class Comparison:
 
     def difference(self, wanted: Any, actual: Any, detail: str = "", payload: Any = None) -> list[Difference]:
         return [Difference(self.option, wanted, actual, self.strategy, detail, payload)]
+
+    def lacks_firewall(self, detail: str = "", payload: Any = None) -> list[Difference]:
+        """For the field `open_ports`. The engine sends its write only once the firewall exists."""
+        return self.difference("applied", "not applied", f"{self.firewall and self.firewall.id} {detail}", payload)
 
     def differs(self, wanted: Any, actual: Any) -> list[Difference]:
         """An omitted option is None, and never differs."""

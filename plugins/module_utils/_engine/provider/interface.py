@@ -14,11 +14,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ..model.capabilities import Capabilities
-from ..model.desired import DesiredAttachment, DesiredInstance
+from ..model.desired import DesiredAttachment, DesiredInstance, DesiredShared
 from ..model.errors import CloudError, ErrorDetail, InstanceError
 from ..model.marks import Mark
-from ..model.observed import Attachment, Instance, Kind, ObservedState, Resource
+from ..model.observed import Attachment, Instance, Kind, ObservedState, Resource, Shared
 from ..model.plan import Difference, IncludedAttachment, Plan, Strategy
+from ..model.rules import Rule
 from ..requests.executor import RequestExecutor
 from ..requests.rate_limits import RateLimiter
 from .fields import Comparison
@@ -31,13 +32,17 @@ AddError = Callable[[ErrorDetail], None]
 
 @dataclass(frozen=True)
 class Group:
-    """One entry of `groups`, merged over the task's options. An omitted option has no key."""
+    """One entry of `groups`, merged over the task's options. An omitted option has no key.
+
+    If the entry names several places, there is one Group for each, and `options` has only that place.
+    """
 
     name: str | None
     names: tuple[str, ...]
     location: str
     options: Mapping[str, Any]
     volumes: tuple[DesiredAttachment, ...]
+    keys: tuple[str, ...] = ()  # From `authorized_keys`, one line each.
 
 
 class Template(Protocol):
@@ -70,7 +75,7 @@ class WriteResult:
 
 
 class Handler(Protocol):
-    """Reads and writes one kind of resource."""
+    """Reads and deletes one kind of resource."""
 
     def get(self, location: str, resource_id: str) -> Resource | None:
         """Returns None only if the cloud says that the resource does not exist."""
@@ -78,18 +83,28 @@ class Handler(Protocol):
     def delete(self, resource: Resource, key: str) -> WriteResult:
         """Deletes by id. The engine has just read the resource again."""
 
+
+class MarkingHandler(Handler, Protocol):
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
         """Replaces the mark, and changes nothing else."""
 
 
-class InstanceHandler(Handler, Protocol):
+class InstanceHandler(MarkingHandler, Protocol):
     def list(self, scope: Scope) -> Sequence[Instance]:
         """The instances with these names, marked or not, and any in another location that would block a create."""
 
     def create(
-        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+        self,
+        desired: DesiredInstance,
+        mark: Mark,
+        included: Sequence[IncludedAttachment],
+        shared: Sequence[Shared],
+        key: str,
     ) -> WriteResult:
-        """If the request leaves out an existing attachment, the engine attaches it later."""
+        """If the request leaves out an existing attachment, the engine attaches it later.
+
+        `shared` has the instance's key, and its group's firewall even if this task has no `open_ports`.
+        """
 
     def set_power(self, instance: Instance, running: bool, key: str) -> WriteResult:
         """Starts or stops the instance."""
@@ -97,7 +112,7 @@ class InstanceHandler(Handler, Protocol):
     def restart(self, instance: Instance, key: str) -> WriteResult:
         """Reboots cleanly. A cloud that cannot do so stops the instance, and the engine starts it again."""
 
-    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+    def replace(self, desired: DesiredInstance, instance: Instance, shared: Sequence[Shared], key: str) -> WriteResult:
         """Sends the next write that gives the instance a new boot disk, and keeps its id, mark and attachments.
 
         The instance's mark holds the old `boot_disk`. A stopped instance stays stopped. One that ran may end stopped.
@@ -110,10 +125,16 @@ class InstanceHandler(Handler, Protocol):
     def details(self, instance: Instance) -> Mapping[str, Any]:
         """The cloud's own record without its secrets, for the `_info` modules."""
 
+    def console(self, instance: Instance, lines: int) -> str | None:
+        """At least the last `lines` lines of the console. None if the cloud has none for this instance."""
 
-class AttachmentHandler(Handler, Protocol):
+
+class AttachmentHandler(MarkingHandler, Protocol):
     def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
         """Those that are marked for these names, and those attached to these instances. No boot disks."""
+
+    def find_source(self, desired: DesiredInstance, source: str) -> Attachment:
+        """The user's own resource. Raises `not_found` if there is none that an instance in this place can use."""
 
     def create(
         self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
@@ -137,6 +158,43 @@ class VolumeHandler(AttachmentHandler, Protocol):
         """The volume is attached, and the size is in GB."""
 
 
+class SharedHandler(Handler, Protocol):
+    """Keys or firewalls. They have no location, and `delete` is called only for one that nothing uses."""
+
+    def list(self, deployment: str | None) -> Sequence[Shared]:
+        """Those that are marked for this deployment, or for any."""
+
+    def uses(self, instance: Instance, resource: Shared) -> bool:
+        """Whether the instance uses it, or is about to, although `users` may not say so. Sends no request."""
+
+    def create(self, wanted: DesiredShared, mark: Mark, key: str) -> WriteResult:
+        """A firewall's rules have only CIDRs here. If the request leaves any out, the engine sets them later."""
+
+    def check(self, planned: PlannedShared, predict: bool) -> Iterable[ErrorDetail]:
+        """As `Session.check`. It is called once in each task that asks for the resource, and may add warnings."""
+
+
+class FirewallHandler(SharedHandler, Protocol):
+    def set_rules(self, firewall: Shared, rules: frozenset[Rule], key: str) -> WriteResult:
+        """Sends the next write towards these rules. What both the old and the new rules allow must stay open."""
+
+    def addresses_of(self, instance: Instance) -> Iterable[str]:
+        """The IP addresses from which the instance reaches the others, and that no stranger gets while it exists.
+
+        It is called for a deployment with `from: deployment`, and may send a request.
+        """
+
+
+@dataclass(frozen=True)
+class PlannedShared:
+    """What a handler's `check` is given."""
+
+    wanted: DesiredShared  # Its rules are those of the task, so a source can be DEPLOYMENT.
+    existing: Shared | None
+    instances: Sequence[Instance]  # The deployment's instances that exist, named in the task or not.
+    plans: Sequence[Plan]  # Of every name in the task, whatever its group.
+
+
 @dataclass(frozen=True)
 class Field:
     """One row of a provider's table of options. An option whose strategy depends on its value has several rows."""
@@ -158,6 +216,8 @@ class Session:
     instances: InstanceHandler
     addresses: AttachmentHandler
     volumes: VolumeHandler
+    firewalls: FirewallHandler | None = None
+    keys: SharedHandler | None = None  # None if the public keys go into the instance's own request.
     fields: Sequence[Field]  # Updates are sent in this order.
     # Returns every bad reference that the plans need. With True, it also returns what else is certain to fail.
     check: Callable[[Sequence[Plan], bool], Iterable[InstanceError]]
@@ -168,14 +228,24 @@ class Session:
     default_location: str = ""  # What results show if the connection decides the location.
 
     def handler(self, kind: Kind) -> Handler:
+        return self.shared_handlers.get(kind) or self.marking_handler(kind)
+
+    def marking_handler(self, kind: Kind) -> MarkingHandler:
         return self.instances if kind is Kind.INSTANCE else self.attachment_handler(kind)
+
+    @property
+    def shared_handlers(self) -> Mapping[Kind, SharedHandler]:
+        handlers = {Kind.FIREWALL: self.firewalls, Kind.KEY: self.keys}
+        return {kind: handler for kind, handler in handlers.items() if handler}
 
     def attachment_handler(self, kind: Kind) -> AttachmentHandler:
         return {Kind.ADDRESS: self.addresses, Kind.VOLUME: self.volumes}[kind]
 
-    def compare(self, desired: DesiredInstance, instance: Instance, observed: ObservedState) -> Iterable[Difference]:
+    def compare(
+        self, desired: DesiredInstance, instance: Instance, observed: ObservedState, firewall: Shared | None
+    ) -> Iterable[Difference]:
         for field in self.fields:
-            yield from field.compare(Comparison(field.option, field.strategy, desired, instance, observed))
+            yield from field.compare(Comparison(field.option, field.strategy, desired, instance, observed, firewall))
 
     def update(self, desired: DesiredInstance, instance: Instance, difference: Difference, key: str) -> WriteResult:
         writes = {(field.option, field.strategy): field.apply for field in self.fields if field.apply}
@@ -196,5 +266,6 @@ class Provider(Protocol):
     def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
         """Imports the SDK, logs in, and looks up what the templates refer to. A teardown has nothing to launch.
 
+        A name that has several places is in `to_launch` once for each.
         A bad reference is not raised here, because a rerun may not need it.
         """

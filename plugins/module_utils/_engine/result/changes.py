@@ -130,6 +130,8 @@ def _changes(step: Step) -> Iterator[tuple[str, Any, Any]]:
                 yield f"{step.subject} {key}", old.get(key), new.get(key)
     else:
         yield step.subject, *TRANSITIONS[step.action]
+        if step.does(Action.CREATE, Kind.INSTANCE) and step.desired.may_find_no_room and step.desired.place:
+            yield "place", None, step.desired.place
         for difference in step.cures:
             yield difference.option, *displayed_values(difference)
         for each in step.included:

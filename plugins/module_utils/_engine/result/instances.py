@@ -34,7 +34,14 @@ class Mode(Enum):
 
 
 class InstanceResult:
-    def __init__(self, run: InstanceRun, mode: Mode, preflight_errors: Sequence[InstanceError]) -> None:
+    def __init__(
+        self,
+        run: InstanceRun,
+        mode: Mode,
+        preflight_errors: Sequence[InstanceError] = (),
+        *,
+        has_new_rules: bool = False,
+    ) -> None:
         self.name = run.desired.name
         # Nothing was done to an extra that is only reported, or that the task did not reach.
         is_only_reported = run.request.extras is not None and run.request.extras.action is not OnExtra.DELETE
@@ -54,9 +61,22 @@ class InstanceResult:
             self.outcome = planned_outcome(run, self._plan, self._steps)
         else:
             self.outcome = skipped_outcome(run)
+        self._earlier = [InstanceResult(each, mode) for each in run.earlier_places if each.journal]
+        elsewhere = (each for each in run.remains if each.desired.location != run.desired.location)
+        self.remains = [InstanceResult(each, Mode.REFUSED if each.skipped else mode) for each in elsewhere]
+        others = (*self._earlier, *self.remains)
+        self.errors = list(dict.fromkeys([*self.errors, *(error for each in others for error in each.errors)]))
+        self._has_other_change = has_new_rules or any(each.changed for each in self.remains)
+        self.shortfall = run.shortfall
+        if run.shortfall and not self.errors:
+            self.outcome = Outcome.FAILED
+        elif self._has_other_change and self.outcome is Outcome.UNCHANGED:
+            self.outcome = Outcome.DELETED if self._desired.is_absent else Outcome.UPDATED
 
     @property
     def changed(self) -> bool:
+        if any(each.changed for each in (*self._earlier, *self.remains)):
+            return True
         return bool(self._steps) or self._run.journal.changed or any(map(self._request.created, self._resources))
 
     @property
@@ -71,7 +91,7 @@ class InstanceResult:
     def instance(self) -> Instance | None:
         return self._run.instance
 
-    def record(self, default_location: str) -> Record:
+    def record(self, default_location: str, shared: Sequence[Record] = ()) -> Record:
         instance = self._instance()
         facts = instance_facts(instance, self.observed)
         # A resource that may have been deleted since the last snapshot is listed only in `leftovers`.
@@ -84,16 +104,23 @@ class InstanceResult:
                 kind = write.step.kind
                 resources.append({"kind": kind.value, "id": write.new_id, "name": _name(write), "created": True})
                 facts["id"] = facts["id"] or (write.new_id if kind is Kind.INSTANCE else None)
+        for earlier in self._earlier:
+            created = (each for each in earlier.record("")["resources"] if each["created"])
+            resources += [each for each in created if each not in resources]
+        actions = actions_of(self._steps, instance_exists=instance is not None and not instance.deleting)
+        if self._has_other_change and not {"create", "delete"} & set(actions):
+            actions = ["delete"] if self._desired.is_absent else list(dict.fromkeys(["update", *actions]))
         drift = {each.option: each for each in self._plan.drift if instance}
         return {
             "name": self.name,
             "group": self._desired.group or (instance.mark.group if instance and instance.mark else None),
             "outcome": self.outcome.value,
-            "actions": actions_of(self._steps, instance_exists=instance is not None and not instance.deleting),
+            "actions": actions,
             **facts,
             "status": self._status(instance).value,
             "location": self._desired.location or default_location or None,
-            "resources": resources,
+            "availability_zone": (instance.zone if instance else self._desired.zone) or None,
+            "resources": [*resources, *shared],
             "drift": [drift_record(each) for each in drift.values()],
             "error": error_record(self.errors[0]) if self.errors else None,
         }
@@ -116,6 +143,13 @@ class InstanceResult:
         return [step for step in steps if not self._run.journal.of(step) and step not in self._steps]
 
     def leftovers(self) -> list[Record]:
+        records = self._own_leftovers()
+        for earlier in self._earlier:
+            older = {each.id for each in earlier.observed.resources if not self._request.created(each)}
+            records += [each for each in earlier.leftovers() if each["id"] not in older and each not in records]
+        return [*records, *(record for each in self.remains for record in each.leftovers())]
+
+    def _own_leftovers(self) -> list[Record]:
         records = []
         may_stay = self._desired.is_extra or not self._desired.is_absent
         if self.outcome not in SUCCESSES and not (may_stay and self.outcome in (Outcome.PENDING, Outcome.SKIPPED)):
@@ -135,7 +169,8 @@ class InstanceResult:
             records = [
                 leftover_record(each.kind, each.id, each.name, self.name) for each in kept if each not in to_delete
             ]
-        return records + self._records_of_other_names(keep=True)
+        elsewhere = [record for each in self.remains for record in each.kept()]
+        return records + self._records_of_other_names(keep=True) + elsewhere
 
     def copies(self) -> list[Attachment]:
         """A launch need not mention a copy that is in use."""

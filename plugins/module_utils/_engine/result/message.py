@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from ..model.desired import Goal
 from ..model.errors import Code, Record
 from ..model.formatting import format_errors, some_of
-from ..model.observed import Kind
+from ..model.observed import SHARED_KINDS, Kind
 from ..model.request import Request
 from .instances import Mode
 
@@ -41,6 +41,8 @@ def format_message(result: Record, request: Request, mode: Mode, unsent_steps: S
     goals = {each.goal for each in (*request.instances, request.selection) if each}
     lines = describe(result, mode, is_teardown=goals == {Goal.ABSENT})
     if not lines:
+        if result["changed"]:
+            return "No instance matches the task, but the deployment's keys or firewalls were out of date."
         cause = "No instance matches the task" if request.selection else "No names were given"
         return f"{cause}, so there is nothing to do."
     if result["unconfirmed"]:
@@ -54,7 +56,24 @@ def format_message(result: Record, request: Request, mode: Mode, unsent_steps: S
 
 def describe(result: Record, mode: Mode, *, is_teardown: bool) -> list[str]:
     """The errors, the outcome of each name, and the resources that are still billed."""
-    return [*format_errors(result["errors"]), *_outcomes(result, mode, is_teardown), *_billed(result, is_teardown)]
+    # Keys and firewalls cost nothing, and belong to no single instance.
+    instances = [{**each, "resources": _without_shared(each["resources"])} for each in result["instances"]]
+    billed = _billed({**result, "instances": instances, "leftovers": _without_shared(result["leftovers"])}, is_teardown)
+    shared = [f"{each['kind']} {each['name'] or '(name unknown)'}" for each in result["leftovers"] if _is_shared(each)]
+    return [
+        *format_errors(result["errors"] or result["shortfall"]),
+        *_outcomes(result, mode, is_teardown),
+        *billed,
+        *([f"Not deleted, but free of charge (see leftovers): {some_of(shared)}."] if shared else []),
+    ]
+
+
+def _is_shared(resource: Record) -> bool:
+    return Kind(resource["kind"]) in SHARED_KINDS
+
+
+def _without_shared(resources: Sequence[Record]) -> list[Record]:
+    return [each for each in resources if not _is_shared(each)]
 
 
 def _headline(result: Record, mode: Mode) -> str:
@@ -72,6 +91,8 @@ def _outcomes(result: Record, mode: Mode, is_teardown: bool) -> Iterator[str]:
     headings = {**HEADINGS, **(CHECK_MODE_HEADINGS if mode is Mode.PLANNED else {})}
     if result["unconfirmed"]:
         headings["pending"] = "Waiting for their turn"
+    if result["shortfall"]:
+        headings["failed"] = "Left out, as min_count allows"
     unchanged = [each for each in result["instances"] if each["outcome"] == "unchanged"]
     if is_teardown and all(each["status"] == "absent" for each in unchanged):
         # Name the location, because a teardown in the wrong one also succeeds.
@@ -137,6 +158,8 @@ def _advice(result: Record) -> str:
     advice = "Run the task again to finish." if _is_interrupted(result) else "Fix the error and run the task again."
     incomplete = [instance for instance in result["instances"] if instance["outcome"] == "partial"]
     # Never suggest deleting what existed before, only because a change to it failed.
-    if incomplete and all(each["created"] for instance in incomplete for each in instance["resources"]):
+    if incomplete and all(
+        each["created"] for instance in incomplete for each in _without_shared(instance["resources"])
+    ):
         return f"{advice} To give up instead, delete the incomplete instances with state: absent."
     return advice

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..apply.instance_run import InstanceRun
+from ..apply.shared import SharedRun
 from ..model.desired import DesiredInstance
 from ..model.errors import InstanceError, Record, error_record
 from ..model.plan import Step
@@ -18,6 +19,7 @@ from .instances import InstanceResult, Mode
 from .message import format_message
 from .outcomes import Outcome
 from .records import exception_of
+from .shared import SharedResult
 from .warnings import warnings_of
 
 
@@ -40,6 +42,7 @@ def build_report(
     errors: Sequence[InstanceError],
     warnings: Sequence[str],
     *,
+    shared: SharedRun | None = None,
     default_location: str = "",
     unconfirmed: Sequence[InstanceRun] = (),
     requests: Sequence[Record] = (),
@@ -50,29 +53,58 @@ def build_report(
     for error in dict.fromkeys(errors):
         if error not in of_plans:
             errors_by_name[error.name].append(error)
-    results = [InstanceResult(run, mode, errors_by_name.get(run.desired.name, ())) for run in runs]
+    common = SharedResult(shared, mode) if shared else None
+    results = [
+        InstanceResult(
+            run,
+            mode,
+            errors_by_name.get(run.desired.name, ()),
+            has_new_rules=bool(common and common.has_new_rules(run)),
+        )
+        for run in runs
+    ]
+    records = {
+        each: each.record(default_location, common.resources_of(run) if common else ())
+        for each, run in zip(results, runs, strict=True)
+    }
     named = [each for each in results if not each.desired.is_extra]
     extras = [each for each in results if each.desired.is_extra]
     summarised = [*named, *(each for each in extras if each.outcome is Outcome.DELETED)]
     all_errors = [*errors_by_name[None], *(error for each in results for error in each.errors)]
+    details = {error.detail for error in all_errors}
+    all_errors += [error for error in (common.errors if common else ()) if error.detail not in details]
+    shortfall = [each.shortfall for each in named if each.shortfall]
+    if all_errors:
+        # The task has failed, so `min_count` excuses no name.
+        for each in (each for each in named if each.shortfall and not each.errors):
+            records[each]["error"] = each.shortfall and error_record(each.shortfall)
+        all_errors, shortfall = [*all_errors, *shortfall], []
     result: Record = {
-        "changed": any(each.changed for each in results),
+        "changed": any(each.changed for each in results) or bool(common and common.changed),
         "names": [each.name for each in named],
-        "instances": [each.record(default_location) for each in named],
-        "extra": [each.record(default_location) for each in extras],
+        "instances": [records[each] for each in named],
+        "extra": [records[each] for each in extras],
         "summary": {
             outcome.value: [each.name for each in summarised if each.outcome is outcome] for outcome in Outcome
         },
         "unconfirmed": [run.desired.name for run in unconfirmed],
         "errors": [error_record(error) for error in all_errors],
+        "shortfall": [error_record(error) for error in shortfall],
         "leftovers": [record for each in results for record in each.leftovers()],
         "kept": [record for each in results for record in each.kept()],
         **exception_of(all_errors),
     }
     unsent = [step.label for each in results for step in each.unsent_steps()]
-    result["msg"] = format_message(result, request, mode, unsent)
     all_warnings = [*warnings, *warnings_of(request, result, results)]
-    return Report(result, all_warnings, diff_of(_diff_steps(results)), requests)
+    diff = diff_of(_diff_steps([*results, *(other for each in results for other in each.remains if other.changed)]))
+    if common:
+        result["leftovers"] += common.leftovers(list(runs))
+        unsent += [step.label for step in common.unsent_steps()]
+        all_warnings += common.warnings(list(runs))
+        for heading, before, after in common.diff():
+            diff["before"][heading], diff["after"][heading] = before, after
+    result["msg"] = format_message(result, request, mode, unsent)
+    return Report(result, all_warnings, diff, requests)
 
 
 def skipped_result(instances: tuple[DesiredInstance, ...]) -> Record:

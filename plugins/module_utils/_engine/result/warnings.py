@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from ..model.errors import Record
 from ..model.formatting import shorten, some_of
 from ..model.marks import RollStage
+from ..model.observed import ObservedState
 from ..model.plan import Action
 from ..model.request import OnExtra, Request
 from ..plan.roll import REASONS, allows_roll
@@ -20,6 +21,11 @@ from .outcomes import SUCCESSES, Outcome
 def warnings_of(request: Request, result: Record, results: Sequence[InstanceResult]) -> Iterator[str]:
     yield from _drift_warnings(result["instances"])
     yield from _resource_warnings(results)
+    if missing := [each["name"] for each in result["shortfall"]]:
+        yield (
+            f"The cloud has room for only {len(result['names']) - len(missing)} of {len(result['names'])} instances, "
+            f"which min_count allows. Run the task again later to add the others: {some_of(missing)}"
+        )
     for text, names in (*_roll_warnings(request, results), *_extra_warnings(request, result)):
         if names:
             yield f"{text}: {some_of(names)}"
@@ -59,7 +65,7 @@ def _extra_warnings(request: Request, result: Record) -> Iterator[tuple[str, lis
         yield "The deployment has instances that the task does not name", [each["name"] for each in result["extra"]]
     if action is OnExtra.DELETE and not result["errors"] and not result["unconfirmed"]:
         yield (
-            "These extra instances are kept, because a named instance still differs from the task",
+            "These extra instances are kept, because a named instance is missing or still differs from the task",
             [each["name"] for each in result["extra"] if each["outcome"] == "skipped"],
         )
 
@@ -98,5 +104,9 @@ def _resource_warnings(results: Sequence[InstanceResult]) -> Iterator[str]:
         if labels := [f"{each.kind.value} {each.id}" for each in found]:
             yield f"{text}: {some_of(labels)}"
     succeeded = (each for each in results if each.outcome in SUCCESSES)
-    if names := [each.name for each in succeeded if sum(not one.deleting for one in each.observed.instances) > 1]:
+    if names := [each.name for each in succeeded if _count(each.observed) > 1]:
         yield f"Another run created a duplicate of these instances, and is expected to delete it: {some_of(names)}"
+
+
+def _count(observed: ObservedState) -> int:
+    return sum(not each.deleting for each in (*observed.instances, *observed.in_other_locations))

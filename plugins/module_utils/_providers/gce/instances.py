@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError
 from ..._engine.model.marks import Mark, RollStage
-from ..._engine.model.observed import Instance, Kind, Resource, Status
+from ..._engine.model.observed import Instance, Kind, Resource, Shared, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.fields import merged
 from ..._engine.provider.interface import Scope, WriteResult
@@ -67,7 +67,12 @@ class Instances:
         return self._complete([instance])[0]
 
     def create(
-        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+        self,
+        desired: DesiredInstance,
+        mark: Mark,
+        included: Sequence[IncludedAttachment],
+        shared: Sequence[Shared],
+        key: str,
     ) -> WriteResult:
         """Deletion protection is set later, so that it cannot block a rollback."""
         template: Template = desired.template
@@ -133,7 +138,7 @@ class Instances:
         body = {**row, "machineType": path}
         return self.api.write(instance, "update", key, mostDisruptiveAllowedAction="RESTART", body=body)
 
-    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+    def replace(self, desired: DesiredInstance, instance: Instance, shared: Sequence[Shared], key: str) -> WriteResult:
         return self.replacement.next_write(desired, instance, key)
 
     def boot_disk(self, instance: Instance) -> str:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, cast
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError, Effect
 from ..._engine.model.marks import Mark, owner_key
-from ..._engine.model.observed import Instance, Resource, Status
+from ..._engine.model.observed import Instance, Resource, Shared, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.interface import Scope, WriteResult
 from .catalog import Catalog
@@ -75,7 +75,12 @@ class Instances:
         return dict(instance.raw.row)
 
     def create(
-        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+        self,
+        desired: DesiredInstance,
+        mark: Mark,
+        included: Sequence[IncludedAttachment],
+        shared: Sequence[Shared],
+        key: str,
     ) -> WriteResult:
         template: Template = desired.template
         configs = interface_configs(self._catalog, template)
@@ -112,7 +117,7 @@ class Instances:
     def restart(self, instance: Instance, key: str) -> WriteResult:
         return WriteResult(operation=self._jobs.start(int(instance.id), "reboot", {}, "running"))
 
-    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+    def replace(self, desired: DesiredInstance, instance: Instance, shared: Sequence[Shared], key: str) -> WriteResult:
         return self._rebuilder.replace(desired, instance)
 
     def boot_disk(self, instance: Instance) -> str:

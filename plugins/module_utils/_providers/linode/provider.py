@@ -36,6 +36,7 @@ class Linode:
         library="linode-api4",
         template_options=frozenset(TEMPLATE_OPTIONS),
         location_option="region",
+        firewall_can_be_source=False,
         account_options=frozenset({"api_token", "api_url"}),
         word_options=frozenset({"tags", "authorized_users"}),
         text_mappings=frozenset({"stackscript_data"}),

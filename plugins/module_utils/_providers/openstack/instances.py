@@ -11,7 +11,7 @@ from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.formatting import hide_secrets, some_of
 from ..._engine.model.marks import Mark, owner_key
-from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Resource, Status
+from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Resource, Shared, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.interface import Scope, WriteResult
 from ..._engine.provider.lookups import Lookup, LookupStatus, failed_read_warning
@@ -62,7 +62,12 @@ class Servers:
         return self._instances([row])[0]
 
     def create(
-        self, desired: DesiredInstance, mark: Mark, included: Sequence[IncludedAttachment], key: str
+        self,
+        desired: DesiredInstance,
+        mark: Mark,
+        included: Sequence[IncludedAttachment],
+        shared: Sequence[Shared],
+        key: str,
     ) -> WriteResult:
         # Volumes are attached later. Nova cannot mark one that it creates, and a duplicate must not get a kept one.
         request = create_request(desired.name, desired.template, mark, self._catalog, self._client.microversion)
@@ -81,7 +86,7 @@ class Servers:
     def restart(self, instance: Instance, key: str) -> WriteResult:
         return self.actions.reboot(instance, key)
 
-    def replace(self, desired: DesiredInstance, instance: Instance, key: str) -> WriteResult:
+    def replace(self, desired: DesiredInstance, instance: Instance, shared: Sequence[Shared], key: str) -> WriteResult:
         fields = rebuild_request(instance, desired.template, self._catalog, self._client.microversion)
         return self.actions.rebuild(instance, fields, None if instance.raw["image"] else VOLUME_REBUILD_SINCE, key)
 

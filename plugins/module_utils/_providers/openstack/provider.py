@@ -31,6 +31,7 @@ class OpenStack:
         id_pattern=r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         library="openstacksdk",
         template_options=frozenset(TEMPLATE_OPTIONS),
+        zone_option="availability_zone",
         account_options=frozenset({"auth", "cloud", "region_name"}),
         word_options=frozenset({"security_groups", "tags", "floating_ip_pools"}),
         text_mappings=frozenset({"metadata"}),

@@ -1,0 +1,206 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The state of the keys and firewalls during a run. They have one journal and one queue of steps, as a name has."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..model.capabilities import Capabilities
+from ..model.desired import NO_INSTANCE, DesiredInstance
+from ..model.errors import InstanceError
+from ..model.observed import Instance, Kind, ObservedState, Ref, Shared
+from ..model.plan import Action, Plan
+from ..model.request import OnFailure, Request
+from ..observe.shared import SharedObserver, SharedQuery, SharedSnapshot
+from ..plan.firewall_rules import has_deployment
+from ..plan.shared import NEW_ADDRESSES, Identity, SharedPlanner, SharedView, identity_of, leaves
+from .instance_run import InstanceRun, Phase
+from .journal import Journal
+from .lifecycle import fail, queue_steps
+from .retry import Decision, decide
+
+
+class SharedRun:
+    def __init__(self, request: Request, capabilities: Capabilities, observer: SharedObserver) -> None:
+        self.request, self.observer, self._capabilities = request, observer, capabilities
+        journal = Journal(capabilities.list_lag, capabilities.duplicable)
+        self.run = InstanceRun(replace(request, on_failure=OnFailure.KEEP), NO_INSTANCE, journal)
+        self.first = self.snapshot = SharedSnapshot(0)
+        self.is_settled = True
+        self.error: InstanceError | None = None
+        self._runs: Sequence[InstanceRun] = ()
+        self._listed: dict[Kind, Sequence[Shared]] = {}
+        self._seen: dict[Ref, Identity] = {}
+        self._released: set[Ref] = set()  # The task's instances used these when it began.
+        self._finishes_at: float | None = None  # The last plan needs a snapshot from this time or later.
+        self.planner = self._planner()
+
+    def list_first(self) -> None:
+        """Even a task without `open_ports` needs the firewalls: its instances may join one, or be in its rules."""
+        request, deletes = self.request, self.request.is_teardown or self.request.prunes
+        required = {Kind.FIREWALL} if request.firewalls else set()
+        required |= {Kind.KEY} if any(each.key for each in request.instances) else set()
+        consequence = "any that the deployment no longer uses were not deleted" if deletes else None
+        kinds = {Kind.FIREWALL, *required, *([Kind.KEY] if deletes else [])}
+        self._listed = self.observer.list_readable(self._deployment, kinds, required, consequence)
+
+    def observe_first(self, runs: Sequence[InstanceRun]) -> None:
+        self._runs = runs
+        listed = [each for found in self._listed.values() for each in found]
+        wanted = [*self.request.firewalls.values(), *filter(None, (each.key for each in self.request.instances))]
+        owners = {each.owner for each in wanted}
+        self._seen = {each.ref: identity_of(each) for each in listed if identity_of(each)[1] in owners}
+        self.record(self.observer.snapshot(self._query(), listed))
+        self.first = self.snapshot
+        ids = {each for run in runs for each in run.seen_ids}
+        self._released = {each.ref for each in self.first.resources if ids & self.users_of(each)}
+        self.replan()
+        if not (self.first.resources or any(each.kind in self._listed for each in wanted)):
+            self.run.finish()
+            self._finishes_at = 0
+
+    def view(self, desired: DesiredInstance) -> SharedView:
+        return self.planner.view(desired)
+
+    def users_of(self, resource: Shared) -> frozenset[str]:
+        return self.observer.users_of(resource, {**self.snapshot.instances, **self._known()})
+
+    def query(self) -> SharedQuery | None:
+        """None while there is nothing new to learn."""
+        if self.run.phase is Phase.DONE:
+            return None
+        plan = self.run.plan
+        is_idle = plan is not None and not plan.steps and plan.wait is NEW_ADDRESSES and self._has_no_write_under_way
+        return None if self.is_settled or is_idle else self._query()
+
+    def record(self, snapshot: SharedSnapshot) -> None:
+        deployments = {self.request.deployment, *(run.request.deployment for run in self._runs)}
+        if self._deployment is None:
+            deployments = {run.request.deployment for run in self._runs}
+        resources = tuple(each for each in snapshot.resources if identity_of(each)[0] in deployments)
+        self.snapshot = replace(snapshot, resources=resources)
+        self._seen.update((each.ref, identity_of(each)) for each in resources)
+        self.run.observed = ObservedState(snapshot.at, shared=resources)
+        self.run.journal.record(self.run.observed, self.request.run)
+
+    def replan(self) -> None:
+        if self.run.phase is Phase.DONE and self._finishes_at is not None:
+            return
+        self.planner = self._planner(self._deletable() if self._finishes_at is not None else None)
+        self.run.set_plan(plan := self.planner.plan())
+        self.is_settled = not (plan.steps or plan.wait or self._is_outdated) and self._has_no_write_under_way
+
+    def advance(self, others: Sequence[InstanceRun], now: float) -> None:
+        """Queues the ready steps. `others` are all the runs of the names."""
+        run = self.run
+        if self._finishes_at is None and not run.aborted and all(each.phase is Phase.DONE for each in others):
+            has_written = bool(run.journal) or any(each.journal for each in others)
+            self._finishes_at = now if has_written or self.request.is_teardown else 0
+            run.phase = Phase.APPLYING
+            run.start_clock(now, self.request.timeout)
+        self.replan()
+        if run.phase is not Phase.APPLYING or run.plan is None:
+            return
+        decision = decide(run.plan, run.journal, self.snapshot.at)
+        # The next write is worked out from the rules as they are, so every earlier write must show first.
+        is_shown = run.journal.is_idle and all(write.answered_at <= self.snapshot.at for write in run.journal)
+        if decision.error:
+            fail(run, decision.error, now)
+        elif self.is_settled and self._finishes_at is not None:
+            run.finish()
+        else:
+            may_send = is_shown and not (self._is_outdated and run.plan.wait is not NEW_ADDRESSES)
+            queue_steps(run, run.plan, decision if may_send else Decision(), self.snapshot.at, now)
+        self.error = next(iter(run.errors), None)
+
+    def predict(self) -> Plan:
+        """The whole plan, as it would be if every name's plan had been carried out."""
+        plans = [run.plan for run in self._runs if run.plan and not run.skipped and not run.plan.error]
+        planner = self._planner(self._deletable())
+        users = {each.ref: set(planner.users[each.ref]) for each in planner.resources}
+        for plan in plans:
+            kept = self.view(plan.desired).resources
+            for each in planner.resources:
+                if plan.needs(Action.CREATE, Kind.INSTANCE) and each in kept:
+                    users[each.ref].add(plan.desired.name)
+                elif plan.instance and leaves(plan, each, kept):
+                    users[each.ref].discard(plan.instance.id)
+        return replace(planner, users=users).plan()
+
+    @property
+    def _deployment(self) -> str | None:
+        return self.request.selection.deployment if self.request.selection else self.request.deployment
+
+    @property
+    def _has_no_write_under_way(self) -> bool:
+        journal, at = self.run.journal, self.snapshot.at
+        is_watching = any(journal.may_have_duplicate(write, at) for write in journal)
+        return journal.is_idle and journal.is_accounted_for(at) and not is_watching
+
+    @property
+    def _is_outdated(self) -> bool:
+        """Whether the snapshot is too old for the last plan, or lacks an address that a rule needs."""
+        if self._finishes_at is not None:
+            return self.snapshot.at < self._finishes_at
+        rules = [each.rules for each in self.request.firewalls.values()] + [
+            each.rules for each in self.snapshot.resources
+        ]
+        known = self._known().items() if any(map(has_deployment, rules)) else ()
+        return any(each and _ips(each) != _ips(self.snapshot.instances.get(key)) for key, each in known)
+
+    def _query(self) -> SharedQuery:
+        created = {(write.step.kind, write.new_id) for write in self.run.journal if write.new_id}
+        return SharedQuery(
+            self._deployment,
+            self._listed.keys(),
+            fresh=self._seen.keys() | created,
+            known=self._known(),
+            needs_instances=bool(self.request.firewalls),
+            needs_addresses=any(has_deployment(each.rules) for each in self.request.firewalls.values()),
+            confirms_users=self._finishes_at is not None and bool(self._deletable()),
+        )
+
+    def _known(self) -> dict[str, Instance | None]:
+        runs = [each for run in self._runs for each in (*run.earlier_places, run)]
+        gone: dict[str, Instance | None] = dict.fromkeys(each for run in runs for each in run.seen_ids)
+        return {**gone, **{each.id: each for run in runs if run.observed for each in run.observed.instances}}
+
+    def _deletable(self) -> set[Ref]:
+        request, resources = self.request, self.snapshot.resources
+        if request.undo is not None:
+            return {each.ref for each in resources if {each.ref, (each.kind, None)} & request.undo_shared}
+        created = {each.ref for each in resources if request.created(each)}
+        # An earlier teardown may have been interrupted after its last instance. But what has no expiry never expires.
+        is_expiry = request.selection is not None and request.selection.expired_at is not None
+        older = (
+            {each.ref for each in resources}
+            if (request.is_teardown and not is_expiry) or request.prunes
+            else self._released
+        )
+        keeps = request.on_failure is OnFailure.KEEP and any(run.errors for run in self._runs)
+        return older - created if keeps else older | created
+
+    def _planner(self, deletable: set[Ref] | None = None) -> SharedPlanner:
+        instances = {**self.snapshot.instances, **self._known()}
+        going_on = (run for run in self._runs if not (run.errors or run.shortfall or run.rolled_back or run.skipped))
+        going_on = (run for run in going_on if run.phase not in (Phase.ROLLING_BACK, Phase.DRAINING))
+        going_on = (run for run in going_on if run.phase is not Phase.DONE or run.succeeded or run.pending)
+        return SharedPlanner(
+            request=self.request,
+            kinds=self._listed.keys(),
+            resources=self.snapshot.resources,
+            users={each.ref: self.observer.users_of(each, instances) for each in self.snapshot.resources},
+            instances={key: each for key, each in instances.items() if each},
+            addresses=self.snapshot.addresses,
+            plans=[run.plan or Plan(run.desired, run.instance) for run in going_on],
+            firewall_can_be_source=self._capabilities.firewall_can_be_source,
+            seen=Counter(self._seen.values()),
+            deletable=deletable,
+        )
+
+
+def _ips(instance: Instance | None) -> tuple[str | None, ...]:
+    return (instance.public_ip, instance.private_ip, instance.ipv6) if instance else (None, None, None)
