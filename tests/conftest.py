@@ -44,3 +44,10 @@ def openstack(tmp_path):
 def real(request, tmp_path):
     with open_cloud(request.param, tmp_path) as opened:
         yield opened
+
+
+@pytest.fixture(params=list(SIMULATORS))
+def bare(request, tmp_path):
+    """Each of the three simulators, with no key, firewall or rule."""
+    with open_cloud(request.param, tmp_path, bare=True) as opened:
+        yield opened

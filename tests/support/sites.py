@@ -85,6 +85,19 @@ class CloudFixture:
         assert not result.failed, result["msg"]
         return result
 
+    def as_predicted(self, names: Any = None, **options: Any) -> Result:
+        """As `ok`. Check mode must show the same beforehand, and a rerun must send no write."""
+        predicted = self.ok(names, **options, check=True, diff=True)
+        result = self.ok(names, **options, diff=True)
+        assert not predicted.writes
+        for key in ("changed", "summary", "diff"):
+            assert predicted[key] == result[key], (predicted[key], result[key])
+        assert predicted.actions == result.actions
+        rerun = self.ok(names, **options)
+        assert not rerun.writes
+        assert not rerun["changed"]
+        return result
+
     def info(self, *, located: bool = True, **options: Any) -> Result:
         first = len(self.gateway.log)
         arguments = {**(self.profile.location if located else {}), **options}
