@@ -13,8 +13,9 @@ description:
     data volumes.
   - To launch an instance, give O(type), O(image), and at least one of O(authorized_keys), O(authorized_users) and
     O(root_pass).
-  - To change an existing instance, run the task again. The module changes O(tags) and O(firewall), enables backups, and
-    adds a missing address or data volume. By default it only reports any other difference, as drift.
+  - To change an existing instance, run the task again. The module changes O(tags), O(open_ports) and O(firewall),
+    enables backups, and adds a missing address or data volume. By default it only reports any other difference, as
+    drift.
   - With O(on_drift=update) it also changes O(type) with a cold resize, and grows data volumes. With O(on_drift=replace)
     it also rebuilds an instance whose O(image) or O(disk_encryption) differs. A rebuild deletes all the instance's own
     disks, and keeps its id, addresses and volumes.
@@ -39,8 +40,10 @@ options:
     region:
       description:
         - The id of the region, such as V(us-east).
+        - You can name several, as a list or a comma-separated string. An instance that exists in any of them stays
+          there. A new one goes where its kept volume is, or else to the first with room. See also O(spread).
         - It is needed whatever O(state) is. With O(all) or O(expired) you may omit it, which means every region.
-      type: str
+      type: raw
     type:
       description:
         - The Linode plan, which sets the size. Give its id, such as V(g6-nanode-1), or its label.
@@ -82,11 +85,48 @@ options:
         - An existing instance gets it as a second public address.
         - V(false) does not remove an existing address. The module reports it as drift.
       type: bool
+    external_ip:
+      description:
+        - An IPv4 address that you have reserved yourself, for one name. The module never marks or releases it.
+        - It must be in the instance's region, and unassigned. An existing instance gets it as a second public address.
+        - It cannot be combined with O(reserved_ip=true).
+      type: str
+      version_added: 1.1.0
+    open_ports:
+      description:
+        - The inbound traffic to allow. The module makes one Cloud Firewall for each deployment and group, which drops
+          all other inbound traffic. It deletes the firewall with the last instance that uses it.
+        - The firewall's inbound rules become this list, also for instances of the group that the task does not name.
+          V([]) allows nothing. If you omit the option, the firewall stays as it is, and new instances join it.
+        - An instance can have only one firewall. So the module refuses this option together with O(firewall), and for
+          an instance that is behind a firewall from outside the deployment.
+        - The token needs the scope C(firewall:read_write).
+      type: list
+      elements: dict
+      version_added: 1.1.0
+      suboptions:
+        port:
+          description:
+            - A port such as V(22), or a range such as V(8000-8100). Give several as a list or a comma-separated string.
+            - Leave it out for V(icmp).
+          type: raw
+        protocol:
+          description: V(tcp), V(udp) or V(icmp).
+          type: str
+          default: tcp
+        from:
+          description:
+            - The addresses or CIDRs to allow, as a list or a comma-separated string. Every entry needs it.
+            - V(deployment) stands for the addresses of the deployment's own instances. Each task that creates or
+              deletes one of them updates the rules.
+          type: raw
     firewall:
       description:
-        - The label or id of the firewall that protects the instances. A new instance has it from the start.
-        - If you omit it, a new instance gets the account's default firewall, if there is one. With V(-1) it gets none.
-        - V(-1) does not remove an existing firewall. The module reports it as drift.
+        - The label or id of a firewall of your own for the instances. A new instance has it from the start.
+        - It takes the place of a firewall that O(open_ports) made in an earlier task.
+        - If you omit it, a new instance gets its group's firewall from O(open_ports), or else the account's default
+          firewall, if there is one. With V(-1) it gets none.
+        - V(-1) does not remove an existing firewall. The module reports it as drift, unless O(open_ports) made it.
         - The module warns if the firewall is disabled.
       type: str
       aliases: [firewall_id]
@@ -128,9 +168,14 @@ options:
           type: str
           required: true
         size:
-          description: The size in GB, from 10 to 16384.
+          description: The size in GB, from 10 to 16384. It is needed unless O(data_volumes[].source) is given.
           type: int
-          required: true
+        source:
+          description:
+            - The label or id of a volume of your own, for one name. It must be in the instance's region.
+            - The module attaches it after the first boot, and never marks, grows or deletes it.
+          type: str
+          version_added: 1.1.0
         keep:
           description:
             - Whether to keep the volume when O(state=absent) deletes its instance.
@@ -156,6 +201,14 @@ options:
       max_unavailable:
         description: The group's own O(max_unavailable).
         type: raw
+      spread:
+        description: The group's own O(spread).
+        type: bool
+        version_added: 1.1.0
+      min_count:
+        description: How many of the group's names must get an instance. See O(min_count).
+        type: raw
+        version_added: 1.1.0
       allow_empty:
         description: Whether O(on_extra=delete) may delete all the group's instances if the group names none.
         type: bool

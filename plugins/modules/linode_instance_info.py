@@ -26,9 +26,9 @@ options:
     aliases: [name, label]
   region:
     description:
-      - The id of the region to read, such as V(us-east).
+      - The id of the region to read, such as V(us-east). Give several as a list or a comma-separated string.
       - It is needed with O(names). With O(all) or O(all_deployments) you may omit it, which means every region.
-    type: str
+    type: raw
 seealso:
   - module: hardened.cloud.linode_instance
 """

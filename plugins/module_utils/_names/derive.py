@@ -21,6 +21,7 @@ class Style:
 
 
 GCE_RESOURCE = Style(max_length=63, letter_first=True)
+LINODE_FIREWALL = Style(max_length=32, letter_first=True)
 LINODE_VOLUME = Style(max_length=32, letter_first=True)
 OPENSTACK_VOLUME = Style(max_length=255, letter_first=False)
 

@@ -41,9 +41,13 @@ def provision(account: Account, machine: Machine) -> None:
     label = account.instances[machine.key]["label"]
 
     def finish() -> Outcome:
-        machine.create_failed = chosen(label, account.knobs.failing_creates)
+        has_no_room = machine.asked["region"] in account.knobs.overbooked
+        machine.create_failed = has_no_room or chosen(label, account.knobs.failing_creates)
         if machine.create_failed:
-            return "offline", "The host could not provision this Linode."
+            return (
+                "offline",
+                "No host has room for this plan." if has_no_room else "The host could not provision this Linode.",
+            )
         if has_image:
             deploy(account, machine)
         return "offline", None

@@ -82,6 +82,7 @@ class Knobs:
     # How many instances a region holds at most. Its list of available plans does not tell: that omits ordinary plans.
     room: dict[str, int] = field(default_factory=lambda: {SOLD_OUT_REGION: 0})
     sold_out: set[tuple[str, str]] = field(default_factory=set)  # Region and type.
+    overbooked: set[str] = field(default_factory=set)  # A create in one of these regions gets a 200, and finds no room.
     full_types: set[str] = field(default_factory=set)  # A resize to one gets a 200, and then a failed event.
     # Requests and seconds, by bucket. A bucket that is left out has no limit.
     rate_limits: dict[str, tuple[int, float]] = field(default_factory=_documented_rate_limits)

@@ -11,6 +11,7 @@ from ..._engine.model.errors import CloudError, Effect, ErrorDetail
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Attachment, Instance, Kind, Resource
 from ..._engine.provider.interface import Scope, WriteResult
+from ..._engine.provider.lookups import not_found
 from .attachments import AttachmentReader, attached_to
 from .client import INSTANCES, IPS, RESERVED_IPS, TAGS, Row, without_empty
 from .interfaces import has_linode_interfaces
@@ -19,6 +20,14 @@ from .marks import mark_in, tags_of, user_tags
 
 class Addresses(AttachmentReader):
     kind, path = Kind.ADDRESS, IPS
+
+    def find_source(self, desired: DesiredInstance, source: str) -> Attachment:
+        row = self._client.find(f"{IPS}/{source}")
+        if row is None or not row.get("reserved"):
+            rows = self._client.lists.every(IPS, {"reserved": True, "region": desired.location})
+            free = (each["address"] for each in rows if each.get("reserved") and not attached_to(each))
+            raise not_found("reserved address", source, free)
+        return self._usable_source(desired, source, row)
 
     def create(
         self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
@@ -81,4 +90,8 @@ class Addresses(AttachmentReader):
 
     def _from_rows(self, rows: Sequence[Row]) -> Sequence[Attachment]:
         """The rows can include ordinary addresses, because Linode is known to ignore some filters on this list."""
-        return [self._attachment(row, id=row["address"], name=row["address"]) for row in rows if row.get("reserved")]
+        return [
+            self._attachment(row, id=row["address"], name=row["address"], ip=row["address"])
+            for row in rows
+            if row.get("reserved")
+        ]

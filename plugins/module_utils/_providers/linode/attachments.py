@@ -9,9 +9,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..._engine.model.desired import DesiredInstance
+from ..._engine.model.errors import Code, ErrorDetail
 from ..._engine.model.marks import owner_key
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind
 from ..._engine.provider.interface import Scope
+from ..._engine.provider.lookups import BadReferenceError
 from .client import Client, Row
 from .errors import Forbidden
 from .marks import mark_in
@@ -48,6 +51,14 @@ class AttachmentReader(ABC):
     def get(self, location: str, resource_id: str) -> Attachment | None:
         row = self._client.find_in_region(location, self.path, resource_id)
         return next(iter(self._from_rows([row])), None) if row else None
+
+    def _usable_source(self, desired: DesiredInstance, source: str, row: Row) -> Attachment:
+        if row["region"] != desired.location:
+            message = f"The {self.kind.value} {source!r} is in {row['region']}, not in {desired.location}."
+            raise BadReferenceError(
+                ErrorDetail(Code.NOT_FOUND, message, "An instance can use it only in its own region.")
+            )
+        return self._from_rows([row])[0]
 
     def _attachment(self, row: Row, **fields: Any) -> Attachment:
         mark = mark_in(row["tags"])

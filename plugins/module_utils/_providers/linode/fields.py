@@ -14,9 +14,10 @@ from ..._engine.provider.fields import Comparison
 from ..._engine.provider.interface import Field, WriteResult
 from .catalog import Catalog
 from .client import INSTANCES, Client, Row
-from .firewalls import Firewalls
+from .firewall_devices import Devices
 from .jobs import Jobs
-from .marks import is_mark_tag, user_tags
+from .marks import is_mark_tag, mark_in, user_tags
+from .own_firewall import OwnFirewalls
 from .placement import lost_placement_group, rejoin
 from .template import NO_FIREWALL
 
@@ -25,17 +26,19 @@ Compare = Callable[[Comparison], list[Difference]]
 _FLAGS: dict[str, Callable[[Comparison], object]] = {
     "private_ip": lambda field: field.instance.raw.ips.private,
     "backups_enabled": lambda field: field.instance.raw.row["backups"]["enabled"],
-    "reserved_ip": lambda field: field.attached(Kind.ADDRESS),
+    "reserved_ip": lambda field: not field.template.external_ip and field.attached(Kind.ADDRESS),
 }
 
 
 class Fields:
-    def __init__(self, client: Client, catalog: Catalog, firewalls: Firewalls, jobs: Jobs) -> None:
+    def __init__(self, client: Client, catalog: Catalog, firewalls: OwnFirewalls, devices: Devices, jobs: Jobs) -> None:
         self._client, self._catalog, self._firewalls, self._jobs = client, catalog, firewalls, jobs
+        self._devices = devices
 
     def table(self) -> list[Field]:
         """An option has a second row for the differences that are only reported, such as switching a flag off."""
         return [
+            Field("open_ports", Strategy.IN_PLACE, self._devices.compare, self._devices.move),
             Field("firewall", Strategy.IN_PLACE, _compare_firewall, self._firewalls.replace),
             Field("firewall", Strategy.REPORT, _compare_firewall),
             Field("tags", Strategy.IN_PLACE, _compare_tags, self._set_tags),
@@ -109,6 +112,9 @@ def _compare_firewall(field: Comparison) -> list[Difference]:
     mismatch, is_wanted = field.instance.raw.firewall_mismatch, field.template.firewall != NO_FIREWALL
     if not mismatch or is_wanted != field.strategy.is_applied:
         return []
+    mark, own_mark = mismatch.firewall and mark_in(mismatch.firewall["tags"]), field.instance.mark
+    if not is_wanted and mark and own_mark and mark.deployment == own_mark.deployment:
+        return []  # It is the firewall of `open_ports`.
     actual = mismatch.firewall and mismatch.firewall["label"]
     return field.difference(field.template.firewall, actual, str(mismatch.interface_id), mismatch)
 

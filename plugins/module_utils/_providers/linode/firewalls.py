@@ -1,165 +1,152 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Reads and replaces the firewalls of instances. Linode interfaces each have one, and legacy interfaces share one."""
+"""The handler for the Cloud Firewalls that `open_ports` makes: one for each deployment and group."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from dataclasses import replace
+from typing import cast
 
-from ..._engine.model.desired import DesiredInstance
-from ..._engine.model.errors import CloudError, Effect
-from ..._engine.model.observed import Instance
-from ..._engine.model.plan import Difference
-from ..._engine.provider.interface import WriteResult
-from ..._engine.provider.lookups import failed_read_warning
-from .catalog import Catalog
-from .client import FIREWALLS, INSTANCES, Client, Row
-from .errors import CHANGED_SINCE_LISTED, Forbidden, before_writing
-from .interfaces import has_linode_interfaces
-from .listing import MAX_READ_SINGLY
-from .template import NO_FIREWALL
+from ..._engine.model.desired import DesiredShared
+from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, invalid_option
+from ..._engine.model.marks import Mark
+from ..._engine.model.observed import NOT_AN_INSTANCE, Instance, Kind, Resource, Shared
+from ..._engine.model.plan import Action
+from ..._engine.model.rules import DEPLOYMENT, Rule
+from ..._engine.provider.interface import PlannedShared, WriteResult
+from ..._names.derive import LINODE_FIREWALL, NAME_ATTEMPTS, derive_name
+from .catalog import DEFAULT_FIREWALLS, Catalog
+from .client import FIREWALLS, Client, Row
+from .errors import before_writing
+from .firewall_devices import instance_id_of
+from .firewall_rules import DISABLED, MAX_ADDRESSES, MAX_PORT_PIECES, MAX_RULES, request_body, rules_of
+from .marks import mark_in, search_tag, tags_of
 
-
-@dataclass(frozen=True)
-class FirewallMismatch:
-    interface_id: int | None  # None for an instance with legacy interfaces.
-    firewall: Row | None  # The firewall that it has instead of the wanted one.
+_PRIVATE_ADDRESSES_LEFT_OUT = (
+    "from: deployment leaves out the addresses of private_ip, because the deployment is in several regions. "
+    "In another region, the same private address can belong to another customer."
+)
 
 
 class Firewalls:
-    def __init__(self, client: Client, catalog: Catalog, to_launch: Sequence[DesiredInstance]) -> None:
-        self._client, self._catalog = client, catalog
-        self._wanted = {(each.location, each.name): catalog.id(each.template, "firewall") for each in to_launch}
-        self.mismatches: dict[int, FirewallMismatch | None] = {}  # By the id of each instance that has been checked.
-        self._changing: set[int] = set()
-        self._removed: dict[int, Row] = {}  # By interface id.
-        for template in {each.template for each in to_launch}:
-            catalog.warn_if_failed(template, "firewall", "it is not known whether it is enabled")
-            if row := catalog.row(template, "firewall"):
-                self._warn_if_disabled(row)
+    def __init__(self, client: Client, catalog: Catalog, regions_of: Callable[[str], Set[str]]) -> None:
+        self._client, self._catalog, self._regions_of = client, catalog, regions_of
+        self._taken_labels: set[str] = set()
 
-    def wanted_for(self, row: Row) -> str:
-        """The firewall's id, or its label if the lookup failed. Empty if the task names no firewall."""
-        return self._wanted.get((row["region"], row["label"])) or ""
+    def list(self, deployment: str | None) -> Sequence[Shared]:
+        lists = self._client.lists
+        rows = lists.tagged(FIREWALLS, search_tag("deployment", deployment)) if deployment else lists.every(FIREWALLS)
+        return [self._from_row(row) for row in rows if row["status"] != "deleted" and mark_in(row["tags"])]
 
-    def check(self, rows: Sequence[Row], in_vpc: Set[int]) -> None:
-        """Updates `mismatches`. An instance is checked once, and again only while its firewall is being changed."""
-        by_firewall = defaultdict(list)
-        for row in rows:
-            if row["id"] not in self.mismatches or (self.mismatches[row["id"]] and row["id"] in self._changing):
-                by_firewall[self.wanted_for(row)].append(row)
-        left = [row for firewall, group in by_firewall.items() for row in self._check_many(firewall, group, in_vpc)]
-        self._client.executor.map(self._check_one, left)
+    def get(self, location: str, resource_id: str) -> Shared | None:
+        row = self._client.find(f"{FIREWALLS}/{resource_id}") if resource_id.isdecimal() else None
+        return self._from_row(row) if row and row["status"] != "deleted" else None
 
-    def replace(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
-        firewall, interface_id = self._catalog.require_id(desired.template, "firewall"), change.payload.interface_id
-        self._changing.add(int(instance.id))
-        if interface_id is None:
-            return self._client.write("put", f"{INSTANCES}/{instance.id}/firewalls", {"firewall_ids": [firewall]})
-        # An interface can have only one firewall. Both writes are in one step, so that it is exposed only briefly.
-        if change.payload.firewall:
-            self._remove(instance, interface_id, change.payload.firewall)
+    def uses(self, instance: Instance, resource: Shared) -> bool:
+        """Linode does not say how soon a firewall lists a new instance, so one that is being created counts."""
+        mark, owner = instance.mark, resource.mark
+        is_new = instance.raw.row["status"] == "provisioning"
+        return bool(is_new and mark and owner and (mark.deployment, mark.group) == (owner.deployment, owner.group))
+
+    def create(self, wanted: DesiredShared, mark: Mark, key: str) -> WriteResult:
+        label = next(each for each in _labels(mark) if each not in self._taken_labels)
+        body = {"label": label, "tags": tags_of(mark), "rules": request_body(wanted.rules)}
         try:
-            return self._add(instance, interface_id, firewall)
+            return WriteResult(str(self._client.create(FIREWALLS, body)["id"]))
         except CloudError as error:
-            if old := self._removed.get(interface_id):
-                raise self._put_back(instance, interface_id, old, error) from error
+            if error.detail.code is Code.CONFLICT and self._is_taken(label, mark):
+                self._taken_labels.add(label)
+                raise CloudError(error.detail, Effect.BUSY) from error
             raise
 
-    def _check_many(self, firewall: str, rows: list[Row], in_vpc: Set[int]) -> list[Row]:
-        """Checks as many instances as possible with one list, and returns those that must be read one by one."""
-        with suppress(Forbidden):
-            if len(rows) > MAX_READ_SINGLY and firewall == NO_FIREWALL:
-                users = ((user, each) for each in self._client.lists.every(FIREWALLS) for user in each["entities"])
-                found = {_instance_id(user): FirewallMismatch(None, each) for user, each in users}
-                self.mismatches.update({row["id"]: found.get(row["id"]) for row in rows})
-                return []
-            if len(rows) > MAX_READ_SINGLY and firewall.isdecimal():
-                devices = Counter(_instance_id(device["entity"]) for device in self._devices(firewall))
-                for row in rows:
-                    if devices[row["id"]] >= (2 if has_linode_interfaces(row) and row["id"] in in_vpc else 1):
-                        self._record(row, None)
-        return [row for row in rows if self.mismatches.get(row["id"], True)]
+    def set_rules(self, firewall: Shared, rules: frozenset[Rule], key: str) -> WriteResult:
+        """One request replaces all the rules. A disabled firewall is enabled only once it has the right ones."""
+        path, present = f"{FIREWALLS}/{firewall.id}", firewall.raw["rules"]
+        self._client.read_again(
+            path, lambda row: (rules_of(row), mark_in(row["tags"])) == (firewall.rules, firewall.mark)
+        )
+        if firewall.rules - {DISABLED} == rules:
+            return self._client.write("put", path, {"status": "enabled"})
+        return self._client.write("put", f"{path}/rules", request_body(rules, present))
 
-    def _check_one(self, row: Row) -> None:
-        try:
-            self._record(row, self._first_mismatch(row))
-        except Forbidden as error:
-            self.mismatches[row["id"]] = None
-            subject = "The firewalls of at least one instance"
-            self._client.warnings.add(failed_read_warning(subject, "its firewall was not compared", error.detail))
+    def delete(self, resource: Resource, key: str) -> WriteResult:
+        return self._client.write("delete", f"{FIREWALLS}/{resource.id}")
 
-    def _first_mismatch(self, row: Row) -> FirewallMismatch | None:
-        wanted = self.wanted_for(row)
-        subpaths: dict[int | None, str] = {None: "firewalls"}
-        if has_linode_interfaces(row):
-            reply = self._client.unless_deleted(row["id"], self._client.get, "interfaces") or {"interfaces": []}
-            ids = [each["id"] for each in reply["interfaces"] if not each.get("vlan")]
-            subpaths = {each: f"interfaces/{each}/firewalls" for each in ids}
-        for interface_id, subpath in subpaths.items():
-            found = self._client.unless_deleted(row["id"], self._client.lists.every, subpath)
-            if found is None or (not found and wanted == NO_FIREWALL):
-                continue
-            match = next((each for each in found if str(each["id" if wanted.isdecimal() else "label"]) == wanted), None)
-            if match is None:  # Disabled firewalls can be attached beside the enabled one.
-                actual = min(found, key=lambda each: each["status"] != "enabled", default=None)
-                return FirewallMismatch(interface_id, actual)
-            self._warn_if_disabled(match)
-        return None
+    def addresses_of(self, instance: Instance) -> Iterable[str]:
+        is_in_one_region = len(self._regions_of(cast(Mark, instance.mark).deployment)) <= 1
+        if instance.raw.ips.private and not is_in_one_region:
+            self._client.warnings.add(_PRIVATE_ADDRESSES_LEFT_OUT)
+        return _addresses(instance, is_in_one_region)
 
-    def _record(self, row: Row, mismatch: FirewallMismatch | None) -> None:
-        self.mismatches[row["id"]] = mismatch
-        if mismatch is None:
-            self._client.warnings.discard(_exposure_warning(row["label"]))
+    def check(self, planned: PlannedShared, predict: bool) -> Iterator[ErrorDetail]:
+        asked = planned.wanted.rules
+        given = {rule for rule in asked if rule.source != DEPLOYMENT}
+        sources = _deployment_sources(planned) if given != asked else set()
+        added = {replace(rule, source=each, for_deployment=True) for rule in asked - given for each in sources}
+        body = request_body(given | (added - given), planned.existing.raw["rules"] if planned.existing else None)
+        needed = len(body["inbound"]) + len(body["outbound"])
+        if needed > MAX_RULES:
+            group = planned.wanted.group
+            subject = f"The firewall of the group {group!r}" if group else "The firewall"
+            cause = f" from: deployment stands for {len(sources):,} addresses." if sources else ""
+            yield invalid_option(
+                f"{subject} would need {needed} rules for open_ports, and Linode allows {MAX_RULES}.{cause}",
+                f"A rule holds one protocol, {MAX_ADDRESSES} addresses and {MAX_PORT_PIECES} ports, "
+                "and a range counts as two ports. Use ranges of ports, and CIDRs such as that of a VPC subnet.",
+            )
 
-    def _warn_if_disabled(self, firewall: Row) -> None:
-        if firewall["status"] == "disabled":
-            self._client.warnings.add(f"The firewall {firewall['label']!r} is disabled, and filters nothing.")
-
-    def _devices(self, firewall: int | str) -> list[Row]:
-        return self._client.find(f"{FIREWALLS}/{firewall}/devices", self._client.lists.every) or []
-
-    def _remove(self, instance: Instance, interface_id: int, firewall: Row) -> None:
+    def _is_taken(self, label: str, wanted: Mark) -> bool:
+        """The label is not taken if an earlier attempt or a concurrent run created the very firewall that is wanted."""
         with before_writing():
-            devices = {(each["entity"]["type"], each["entity"]["id"]): each for each in self._devices(firewall["id"])}
-        if not (device := devices.get(("linode_interface", interface_id))):
-            raise CloudError(CHANGED_SINCE_LISTED, Effect.BUSY)
-        self._removed[interface_id] = firewall
-        self._client.warnings.add(_exposure_warning(instance.name))
-        try:
-            self._client.write("delete", f"{FIREWALLS}/{firewall['id']}/devices/{device['id']}")
-        except CloudError as error:
-            if error.effect is not Effect.OUTCOME_UNKNOWN:
-                self._client.warnings.discard(_exposure_warning(instance.name))
-            raise
+            rows = self._client.lists.matching(FIREWALLS, [{"label": label}])
+        marks = [mark_in(row["tags"]) for row in rows if row["label"].lower() == label]
+        return any(not mark or (mark.deployment, mark.owner) != (wanted.deployment, wanted.owner) for mark in marks)
 
-    def _add(self, instance: Instance, interface_id: int, firewall: int | None) -> WriteResult:
-        self._client.write("post", f"{FIREWALLS}/{firewall}/devices", {"type": "linode_interface", "id": interface_id})
-        self._client.warnings.discard(_exposure_warning(instance.name))
-        return WriteResult()
-
-    def _put_back(self, instance: Instance, interface_id: int, old: Row, cause: CloudError) -> CloudError:
-        """Returns the error to report for the new firewall."""
-        effect, outcome = cause.effect, f"The firewall {old['label']!r} was put back."
-        try:
-            self._add(instance, interface_id, old["id"])
-        except CloudError:
-            outcome = f"The firewall {old['label']!r} was removed and could not be put back: the instance is exposed."
-            if effect is Effect.REFUSED:  # The instance did change, and another attempt may still protect it.
-                effect = Effect.OUTCOME_UNKNOWN
-        message = f"{outcome} Adding the new firewall failed: {cause.detail.message}"
-        return CloudError(replace(cause.detail, message=message), effect, cause.retry_after)
+    def _from_row(self, row: Row) -> Shared:
+        users = {str(instance_id_of(entity) or NOT_AN_INSTANCE) for entity in row["entities"]}
+        self._catalog.load((), (), [DEFAULT_FIREWALLS])
+        if row["id"] in (self._catalog.document(DEFAULT_FIREWALLS) or {}).get("default_firewall_ids", {}).values():
+            users.add(NOT_AN_INSTANCE)  # The account gives it to whatever is created next.
+        return Shared(
+            kind=Kind.FIREWALL,
+            id=str(row["id"]),
+            name=row["label"],
+            mark=mark_in(row["tags"]),
+            created_at=row["created"],
+            users=frozenset(users),
+            rules=rules_of(row),
+            raw=row,
+        )
 
 
-def _exposure_warning(label: str) -> str:
-    """Added when a firewall is removed, and withdrawn when one is in place again. The task may end in between."""
-    return f"The instance {label!r} may be exposed: its firewall was being replaced, and the change did not finish."
+def _labels(mark: Mark) -> Iterator[str]:
+    """The labels to try, in order. A label is unique in the account, so two runs cannot both create the firewall."""
+    salts = (f"firewall/{attempt}" for attempt in range(NAME_ATTEMPTS))
+    return (derive_name(LINODE_FIREWALL, mark.deployment, mark.group or "", salt=salt) for salt in salts)
 
 
-def _instance_id(entity: Row) -> int | None:
-    link = re.search(rf"{INSTANCES}/(\d+)", entity["url"])
-    return int(link[1]) if link else None
+def _addresses(instance: Instance, with_private: bool) -> set[str]:
+    ips = instance.raw.ips
+    addresses = {*instance.raw.row["ipv4"], ips.vpc, instance.ipv6} - {None if with_private else ips.private}
+    return set(filter(None, addresses))
+
+
+def _deployment_sources(planned: PlannedShared) -> set[str]:
+    """The deployment's addresses once the plans are carried out, with a placeholder for each that is still to come."""
+    plans = [plan for plan in planned.plans if plan.desired.template]
+    new = [plan.desired for plan in plans if plan.needs(Action.CREATE, Kind.INSTANCE)]
+    kept = [plan for plan in plans if plan.instance and not plan.needs(Action.CREATE, Kind.INSTANCE)]
+    recreated = {(each.location, each.name) for each in new}
+    existing = [each for each in planned.instances if (each.location, each.name) not in recreated]
+    existing += [cast(Instance, plan.instance) for plan in kept]  # With those that are being adopted.
+    with_private = len({each.location for each in existing} | {each.location for each in new}) <= 1
+    to_come = sum(2 + bool(each.template.vpc_subnet) + bool(with_private and each.template.private_ip) for each in new)
+    for plan in kept:
+        to_come += plan.needs(Action.ATTACH, Kind.ADDRESS)
+        to_come += with_private and any(
+            step.difference and step.difference.option == "private_ip" for step in plan.steps
+        )
+    addresses = {address for each in existing for address in _addresses(each, with_private)}
+    cidrs = {f"{each}/{128 if ':' in each else 32}" for each in addresses}
+    return cidrs | {f"new {number}" for number in range(to_come)}

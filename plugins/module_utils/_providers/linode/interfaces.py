@@ -42,20 +42,20 @@ class InterfaceConfig:
         return {"interface_generation": "linode", "interfaces": interfaces}
 
 
-def interface_configs(catalog: Catalog, template: Template) -> list[InterfaceConfig]:
+def interface_configs(catalog: Catalog, template: Template, has_firewall: bool) -> list[InterfaceConfig]:
     """Returns one if the account's settings can be read, and otherwise all that may work, in the order to try them."""
     setting = (catalog.document(ACCOUNT_SETTINGS) or {}).get("interfaces_for_new_linodes")
     if setting is None:
-        return [InterfaceConfig(legacy=True), *_linode_interface_configs(catalog, template)]
+        return [InterfaceConfig(legacy=True), *_linode_interface_configs(catalog, template, has_firewall)]
     region = catalog.row(template, "region")
     needs_legacy = template.private_ip or (region is not None and "Linode Interfaces" not in region["capabilities"])
     if setting == "linode_only" or (setting.startswith("linode_default") and not needs_legacy):
-        return _linode_interface_configs(catalog, template)
+        return _linode_interface_configs(catalog, template, has_firewall)
     return [InterfaceConfig(legacy=True)]
 
 
-def _linode_interface_configs(catalog: Catalog, template: Template) -> list[InterfaceConfig]:
-    if template.firewall:
+def _linode_interface_configs(catalog: Catalog, template: Template, has_firewall: bool) -> list[InterfaceConfig]:
+    if has_firewall:
         return [InterfaceConfig(legacy=False)]
     kinds = ("vpc", "public") if template.vpc_subnet else ("public",)
     if settings := catalog.document(DEFAULT_FIREWALLS):

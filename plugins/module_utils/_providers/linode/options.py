@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..._ansible.options import ArgumentSpec, data_volumes, filled_env_fallback, info_spec, instance_spec
+from ..._ansible.options import ACCESS, ArgumentSpec, data_volumes, filled_env_fallback, info_spec, instance_spec
 
 DEFAULT_URL = "https://api.linode.com/"
 CONNECTION: ArgumentSpec = {
@@ -19,19 +19,19 @@ CONNECTION: ArgumentSpec = {
     "ca_path": {"type": "path", "fallback": (filled_env_fallback, ["LINODE_CA"])},
 }
 
-LOCATION: ArgumentSpec = {"region": {"type": "str"}}
+LOCATION: ArgumentSpec = {"region": {"type": "raw"}}
 
 TEMPLATE_OPTIONS: ArgumentSpec = {
     **LOCATION,
     "type": {"type": "str"},
     "image": {"type": "str"},
-    # Raw, because Ansible's list type would split a key at a comma in its comment.
-    "authorized_keys": {"type": "raw", "no_log": False},
+    **ACCESS,
     "authorized_users": {"type": "raw"},
     "root_pass": {"type": "str", "no_log": True},
     "tags": {"type": "raw"},
     "private_ip": {"type": "bool"},
     "reserved_ip": {"type": "bool"},
+    "external_ip": {"type": "str"},
     "firewall": {"type": "str", "aliases": ["firewall_id"]},
     "vpc_subnet": {"type": "str"},
     "user_data": {"type": "str", "no_log": True},

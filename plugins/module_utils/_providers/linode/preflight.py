@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import cast
 
 from ..._engine.model.desired import DesiredInstance
@@ -28,11 +28,15 @@ _REGION_CAPABILITIES = {
     "user_data": "Metadata",
     "data_volumes": "Block Storage",
     "vpc_subnet": "VPCs",
+    "open_ports": "Cloud Firewall",
     "placement_group": "Placement Group",
 }
 
 
-def check(client: Client, catalog: Catalog, jobs: Jobs, plans: Sequence[Plan], predict: bool) -> list[InstanceError]:
+def check(
+    client: Client, catalog: Catalog, jobs: Jobs, places: Set[tuple[str, str]], plans: Sequence[Plan], predict: bool
+) -> list[InstanceError]:
+    """`places` has each name of the task with each of its regions."""
     steps = [step for plan in plans for step in plan.steps]
     new = [step.desired for step in steps if step.does(Action.CREATE, Kind.INSTANCE)]
     counts: Counter[Template] = Counter(desired.template for desired in new)
@@ -56,7 +60,10 @@ def check(client: Client, catalog: Catalog, jobs: Jobs, plans: Sequence[Plan], p
         details += _full_placement_groups(catalog, counts, replaced)
         details += [detail for template in counts for detail in _region_and_type_limits(catalog, template)]
     errors = [InstanceError(None, Stage.PREFLIGHT, detail) for detail in details]
-    errors += _label_conflicts(client, new) if new else ()
+    for desired in new if predict else ():
+        errors += [InstanceError(desired.name, Stage.PREFLIGHT, each) for each in _sold_out(catalog, desired.template)]
+    errors += _firewall_conflicts(steps)
+    errors += _label_conflicts(client, new, places) if new else ()
     errors += _check_roll(client, catalog, jobs, [step for step in steps if step.action.is_disruptive], predict)
     return list(dict.fromkeys(errors))
 
@@ -178,7 +185,6 @@ def _region_and_type_limits(catalog: Catalog, template: Template) -> Iterator[Er
     size = catalog.row(template, "type")
     if size and len(template.data_volumes) > (max_volumes := _max_devices(size) - DISKS):
         yield invalid_option(f"An instance of type {size['id']} can have at most {max_volumes} data_volumes.")
-    yield from _sold_out(catalog, template)
 
 
 def _region_limits(catalog: Catalog, template: Template, options: Iterable[str]) -> Iterator[ErrorDetail]:
@@ -212,7 +218,19 @@ def _full_placement_groups(catalog: Catalog, counts: Counter[Template], replaced
             yield ErrorDetail(Code.QUOTA, message, "Spread the instances over several placement groups.")
 
 
-def _label_conflicts(client: Client, new: Sequence[DesiredInstance]) -> Iterator[InstanceError]:
+def _firewall_conflicts(steps: Sequence[Step]) -> Iterator[InstanceError]:
+    for step in steps:
+        if (
+            step.difference
+            and step.difference.option == "open_ports"
+            and (conflict := step.difference.payload.conflict)
+        ):
+            yield InstanceError(step.desired.name, Stage.PREFLIGHT, conflict)
+
+
+def _label_conflicts(
+    client: Client, new: Sequence[DesiredInstance], places: Set[tuple[str, str]]
+) -> Iterator[InstanceError]:
     rows = client.lists.every_within(INSTANCES, 1)
     if rows is None:
         # Linode does not document whether its filter ignores case, so a large account is searched for usual spellings.
@@ -221,7 +239,7 @@ def _label_conflicts(client: Client, new: Sequence[DesiredInstance]) -> Iterator
     by_label = {desired.name.lower(): desired for desired in new}
     for row in rows:
         desired = by_label.get(row["label"].lower()) if row["status"] != "deleting" else None
-        if desired and (row["label"], row["region"]) != (desired.name, desired.location):
+        if desired and (row["label"], row["region"]) not in places:
             message = f"The instance {row['label']!r} (id {row['id']}) in {row['region']} already has this label."
             hint = "Labels are unique in a Linode account, across regions and ignoring case. Choose another name."
             yield InstanceError(desired.name, Stage.PREFLIGHT, ErrorDetail(Code.CONFLICT, message, hint))

@@ -20,10 +20,12 @@ from .catalog import Catalog
 from .client import Client
 from .events import INSTANCE_ACTIONS, Events
 from .fields import Fields
+from .firewall_devices import Devices
 from .firewalls import Firewalls
 from .instances import Instances
 from .jobs import Job, Jobs
 from .options import TEMPLATE_OPTIONS
+from .own_firewall import OwnFirewalls
 from .preflight import check
 from .template import REFERENCE_OPTIONS, read_region, read_template
 from .volumes import VolumeResize, Volumes
@@ -40,6 +42,7 @@ class Linode:
         account_options=frozenset({"api_token", "api_url"}),
         word_options=frozenset({"tags", "authorized_users"}),
         text_mappings=frozenset({"stackscript_data"}),
+        exclusive_options=(frozenset({"reserved_ip", "external_ip"}),),
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.BESIDE},
         # An address has no label, and Linode does not promise that a volume's label is unique.
         duplicable=frozenset({Kind.ADDRESS, Kind.VOLUME}),
@@ -61,15 +64,17 @@ class Linode:
         client = Client(self._params, executor)
         catalog = Catalog(client)
         catalog.load({desired.template for desired in to_launch}, REFERENCE_OPTIONS)
-        firewalls = Firewalls(client, catalog, to_launch)
+        own_firewalls, devices = OwnFirewalls(client, catalog, to_launch), Devices(client, to_launch)
         events = Events(client, "linode", INSTANCE_ACTIONS)
         jobs, volumes = Jobs(client, events), Volumes(client, is_launch=bool(to_launch))
+        instances = Instances(client, catalog, own_firewalls, devices, events, jobs, is_launch=bool(to_launch))
         return Session(
-            instances=Instances(client, catalog, firewalls, events, jobs, is_launch=bool(to_launch)),
+            instances=instances,
             addresses=Addresses(client, is_launch=bool(to_launch)),
             volumes=volumes,
-            fields=Fields(client, catalog, firewalls, jobs).table(),
-            check=partial(check, client, catalog, jobs),
+            firewalls=Firewalls(client, catalog, instances.regions_of),
+            fields=Fields(client, catalog, own_firewalls, devices, jobs).table(),
+            check=partial(check, client, catalog, jobs, {(each.name, each.location) for each in to_launch}),
             poll=partial(_poll, jobs, volumes),
         )
 

@@ -48,6 +48,11 @@ _DID_NOT_BOOT = ErrorDetail(
 )
 
 
+def health_by_status(row: Row) -> Health:
+    """Reads no events, so an instance that has failed counts as stopped."""
+    return _BY_STATUS.get(row["status"], _OTHER_STATUS)
+
+
 class StatusResolver:
     def __init__(self, client: Client, events: Events) -> None:
         self._client, self._events = client, events
@@ -69,7 +74,7 @@ class StatusResolver:
         """An instance can be `running` while its job is queued, and it shows the new image after a failed rebuild."""
         events, recorded = self._events.of(row["id"]), RebuildRecord.in_mark(mark_in(row["tags"]))
         if any(map(is_in_progress, events)):
-            return replace(_BY_STATUS.get(row["status"], _OTHER_STATUS), busy=True)
+            return replace(health_by_status(row), busy=True)
         error = recorded and rebuild_error(recorded, events)
         return Health(Status.ERROR, error=error) if error else None
 
@@ -82,7 +87,7 @@ class StatusResolver:
         if row["status"] in ("offline", "provisioning") and create and error_of_event(create) and not is_repaired:
             return Health(Status.ERROR, error=error_of_event(create), never_booted=True)
         if row["status"] != "offline":
-            return _BY_STATUS.get(row["status"], _OTHER_STATUS)
+            return health_by_status(row)
         last = events[-1] if events else None
         earlier_event = self._earlier_event.setdefault(row["id"], last["id"] if last else 0)
         if last and last["action"] == SHUTDOWN:

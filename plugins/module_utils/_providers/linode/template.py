@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 import base64
-import re
+import ipaddress
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,7 +21,6 @@ NO_FIREWALL = "-1"
 MIN_VOLUME_GB, MAX_VOLUME_GB = 10, 16384
 MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH = 11, 128  # The OpenAPI file says 7, but the API's error message says 11.
 MAX_USER_DATA_BYTES = 65535
-_PUBLIC_KEY = re.compile(r"(?:^|\s)(?:ssh|ecdsa|sk)-\S+\s+\S")
 REFERENCE_OPTIONS = ("type", "image", "firewall", "vpc_subnet", "placement_group")
 
 
@@ -36,7 +35,9 @@ class Template:
     tags: tuple[str, ...] | None = None
     private_ip: bool | None = None
     reserved_ip: bool | None = None
+    external_ip: str | None = None
     firewall: str | None = None
+    open_ports: bool = False  # Whether the option is given. The engine reads its rules.
     vpc_subnet: str | None = None
     user_data: str | None = field(default=None, repr=False)
     stackscript_id: int | None = None
@@ -51,6 +52,8 @@ class Template:
         return bool(self.authorized_keys or self.authorized_users or self.root_pass)
 
     def address_for(self, name: str) -> DesiredAttachment | None:
+        if self.external_ip:
+            return DesiredAttachment(Kind.ADDRESS, source=self.external_ip)
         return DesiredAttachment(Kind.ADDRESS) if self.reserved_ip else None
 
     def claims_of(self, name: str) -> Iterable[str]:
@@ -83,7 +86,8 @@ def read_template(group: Group, add_error: AddError) -> Template:
     cleaned = {
         **{option: options[option].strip() for option in REFERENCE_OPTIONS if option in options},
         "region": group.location,
-        "authorized_keys": _keys(options.get("authorized_keys", []), add_error),
+        "authorized_keys": group.keys,
+        "open_ports": "open_ports" in options,
         "stackscript_data": {key: text for key, text in script_data.items() if text is not None},
         "data_volumes": group.volumes,
     }
@@ -91,17 +95,6 @@ def read_template(group: Group, add_error: AddError) -> Template:
     for error in _invalid_values(template):
         add_error(error)
     return template
-
-
-def _keys(value: object, add_error: AddError) -> tuple[str, ...]:
-    """Reads one key from each line. An invalid key is never quoted, because it may be a private key."""
-    items = value if isinstance(value, list) else [value]
-    lines = (line.strip() for item in items if item is not None for line in str(item).lstrip("\ufeff").splitlines())
-    keys = tuple(dict.fromkeys(line for line in lines if line and not line.startswith("#")))
-    if not all(_PUBLIC_KEY.search(key) for key in keys):
-        message = "authorized_keys contains something that is not a public SSH key."
-        add_error(invalid_option(message, "Give each key's text, not its path: lookup('file', 'id_ed25519.pub')."))
-    return keys
 
 
 def _invalid_values(template: Template) -> Iterator[ErrorDetail]:
@@ -116,6 +109,22 @@ def _invalid_values(template: Template) -> Iterator[ErrorDetail]:
         yield invalid_option(f"user_data must be at most {MAX_USER_DATA_BYTES} bytes long.")
     if template.stackscript_data and template.stackscript_id is None:
         yield invalid_option("stackscript_data needs a stackscript_id.")
+    if template.open_ports and template.firewall is not None:
+        message = "open_ports and firewall cannot be used together, because an instance has only one firewall."
+        yield invalid_option(message, "Leave out one of them. If the groups differ, give each its own option.")
+    if template.external_ip and template.reserved_ip:
+        yield invalid_option("external_ip and reserved_ip: true cannot be used together.", "Leave out one of them.")
+    if template.external_ip and not _is_ipv4(template.external_ip):
+        message = f"external_ip must be one IPv4 address, not {template.external_ip[:80]!r}."
+        yield invalid_option(message, "Give an address that you have reserved, such as 192.0.2.7.")
     for volume in template.data_volumes:
-        if not MIN_VOLUME_GB <= volume.size <= MAX_VOLUME_GB:
+        if volume.size and not MIN_VOLUME_GB <= volume.size <= MAX_VOLUME_GB:
             yield invalid_option(f"The volume {volume.volume_name!r} must have {MIN_VOLUME_GB} to {MAX_VOLUME_GB} GB.")
+
+
+def _is_ipv4(text: str) -> bool:
+    try:
+        ipaddress.IPv4Address(text)
+    except ValueError:
+        return False
+    return True

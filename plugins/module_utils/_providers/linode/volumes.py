@@ -4,6 +4,8 @@
 
 from __future__ import annotations
 
+import re
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Attachment, Instance, Kind, Resource, Status
 from ..._engine.provider.interface import Scope, WriteResult
+from ..._engine.provider.lookups import pick
 from ..._names.derive import LINODE_VOLUME, NAME_ATTEMPTS, derive_name
 from .attachments import AttachmentReader, attached_to
 from .client import VOLUMES, Client, Row
@@ -41,9 +44,20 @@ class Volumes(AttachmentReader):
         # For each instance that has been searched, the labels of its volumes that lack the deployment's tag.
         self._untagged_labels: dict[str, set[str]] = {}
         self._taken_labels: set[str] = set()
+        self._listing = threading.Lock()
+        self._all_rows: Sequence[Row] = ()
 
     def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
         return volume.mark is not None and volume.name not in _labels(desired, volume.mark)
+
+    def find_source(self, desired: DesiredInstance, source: str) -> Attachment:
+        """A label starts with a letter, so digits are an id."""
+        row = self._client.find(f"{VOLUMES}/{source}") if re.fullmatch("[0-9]{1,18}", source) else None
+        if row is None:
+            with self._listing:  # One list serves every name.
+                self._all_rows = self._all_rows or self._client.lists.every(VOLUMES)
+            row = dict(pick("volume", source, self._all_rows, "label"))
+        return self._usable_source(desired, source, row)
 
     def create(
         self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
