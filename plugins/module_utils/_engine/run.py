@@ -138,7 +138,9 @@ class _Task:
         self.request, errors = find_sources(self.request, observer.session, self.executor)
         placement = Placement(self.request)
         if self.request.places and not errors:
-            listed = observer.list_scope(Scope(self.request.deployment, None, None), ATTACHMENT_KINDS, ATTACHMENT_KINDS)
+            asked = {each.kind for desired in self.request.instances for each in desired.attachments}
+            required = ATTACHMENT_KINDS if self.request.is_teardown else asked
+            listed = observer.list_scope(Scope(self.request.deployment, None, None), ATTACHMENT_KINDS, required)
             self.request = replace(self.request, instances=tuple(placement.choose(listed)))
         self.runs = [self._new_run(desired) for desired in self.request.instances]
         for run in self.runs:
