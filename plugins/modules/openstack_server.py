@@ -12,8 +12,8 @@ description:
   - Creates, updates, starts, stops or deletes all the named servers together, with their floating IPs and data volumes.
   - The task refuses invalid names before it sends any request, and bad references before it changes anything.
   - If something fails later, the result says exactly what exists. Run the task again to finish the job.
-  - On an existing server, the task changes O(security_groups), O(tags), O(metadata) and O(description) in place, and
-    adds a missing floating IP or data volume. It reports any other difference as drift.
+  - On an existing server, the task changes O(open_ports), O(security_groups), O(tags), O(metadata) and O(description)
+    in place, and adds a missing floating IP or data volume. It reports any other difference as drift.
   - With O(on_drift), the task can also resize a server, grow its data volumes, and rebuild it from another image. A
     restart is a soft reboot.
 author: hardened.cloud contributors (!UNKNOWN)
@@ -44,6 +44,39 @@ options:
         - The name of the key pair to install on new and replaced servers.
         - Below compute API 2.54, a replaced server keeps its old key pair.
       type: str
+    authorized_keys:
+      description:
+        - Public SSH keys for the image's default user on new and replaced servers, as a list or as text with one key
+          on each line.
+        - The task stores them in one key pair, which it deletes with the last server that uses it. You cannot also
+          give O(key_name).
+        - To give other keys to a replaced server, the cloud must have compute API 2.54.
+      type: raw
+      version_added: 1.1.0
+    open_ports:
+      description:
+        - The inbound traffic to allow. The task keeps these rules in one security group for each deployment and group,
+          and deletes it with the last server that uses it.
+        - The rules apply to all the group's servers, including those that this task does not name.
+        - The security group is added beside O(security_groups), or beside C(default) if you omit that option. So it
+          can only add access, and the task warns of wider rules in those groups.
+        - V([]) keeps the security group with no inbound rule. If you omit the option, the rules stay as they are.
+      type: list
+      elements: dict
+      version_added: 1.1.0
+      suboptions:
+        port:
+          description: A port such as V(22), or a range such as V(8000-8100). Omit it for V(icmp).
+          type: raw
+        protocol:
+          description: V(tcp), V(udp) or V(icmp).
+          type: str
+          default: tcp
+        from:
+          description:
+            - The addresses or CIDRs to allow, as a list or a comma-separated string. You must give it.
+            - V(deployment) stands for the fixed addresses of the deployment's own servers.
+          type: raw
     network:
       description:
         - The network's name or id.
@@ -53,6 +86,8 @@ options:
       description:
         - The server's network interfaces, with one entry for each. Use it instead of O(network).
         - Each entry has C(net-name), C(net-id), C(port-name) or C(port-id), and may have C(fixed_ip) and C(tag).
+        - An entry may also have C(allowed_address_pairs), the further addresses that its port may use. It is a list of
+          addresses, of CIDRs, or of mappings with C(ip_address) and C(mac_address). It replaces the port's own list.
         - You can also write the entries as text, such as V(net-name=a,net-name=b).
         - Only one server can use a given port or fixed address. The task never deletes a port that you give.
       type: list
@@ -60,13 +95,15 @@ options:
     security_groups:
       description:
         - The names or ids of the security groups, as a list or a comma-separated string.
-        - They replace the groups of each of the server's ports.
+        - They replace the groups of each of the server's ports, except the one that O(open_ports) made.
       type: raw
     availability_zone:
       description:
         - The zone to create new servers in. It never narrows what O(all), O(expired) or O(on_extra) selects.
+        - You can give several, as a list or a comma-separated string. A new server then goes to the zone of its kept
+          volume, or else to the first zone with room. A server that exists stays where it is.
         - A new data volume is created in its server's zone, if Cinder has a zone of that name.
-      type: str
+      type: raw
     server_group:
       description: The name or id of the server group to place new servers in.
       type: str
@@ -122,15 +159,21 @@ options:
       description:
         - Existing floating IPs to use, as a mapping of server name to address. For one server, you can give just the
           address.
-        - The task never deletes these addresses.
+        - The task never deletes these addresses. It refuses one that is in other use.
       type: raw
+    nat_destination:
+      description:
+        - The name or id of the network whose port gets the floating IP, for a server with several interfaces.
+        - It does not ask for a floating IP, and it never moves one that the server already has.
+      type: str
+      version_added: 1.1.0
     reuse_ips:
       description:
         - Whether to use a free floating IP of the project, if there is one, instead of allocating a new one.
         - It is off by default. The task never deletes a reused address.
       type: bool
     data_volumes:
-      description: The data volumes to create and attach. Each server gets its own set.
+      description: The data volumes to attach. The task creates a set for each server, unless you give a source.
       type: list
       elements: dict
       suboptions:
@@ -139,9 +182,16 @@ options:
           type: str
           required: true
         size:
-          description: The size in GB. To grow an attached volume, the cloud must have volume API 3.42.
+          description:
+            - The size in GB. It is required unless you give O(data_volumes[].source).
+            - To grow an attached volume, the cloud must have volume API 3.42.
           type: int
-          required: true
+        source:
+          description:
+            - The name or id of a volume of your own, for one server.
+            - The task attaches it, and never marks, grows or deletes it.
+          type: str
+          version_added: 1.1.0
         type:
           description: The volume type's name or id.
           type: str
@@ -168,6 +218,14 @@ options:
       max_unavailable:
         description: The group's own O(max_unavailable).
         type: raw
+      spread:
+        description: The group's own O(spread).
+        type: bool
+        version_added: 1.1.0
+      min_count:
+        description: The group's own O(min_count).
+        type: raw
+        version_added: 1.1.0
       allow_empty:
         description: Whether O(on_extra=delete) may delete all the group's servers if the group names none.
         type: bool

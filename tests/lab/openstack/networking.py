@@ -128,7 +128,9 @@ class Networking:
         key = self._add("security_group", project_id, defaults | given)["id"]
         for rule in rules:
             remote = key if "remote_group_id" in rule else None
-            self.create_rules(project_id, [{**rule, "security_group_id": key, "remote_group_id": remote}])
+            self.create_rules(
+                project_id, [{**rule, "security_group_id": key, "remote_group_id": remote, "description": None}]
+            )
         return self.state.security_groups[key]
 
     def create_rules(self, project_id: str, given: list[Row]) -> list[Row]:

@@ -128,7 +128,8 @@ class Neutron(Service):
         given = [self._new(call, kind, each) for each in bulk or [call.body.get(kind)]]
         for each in given:
             self._get(call, "security_group", each["security_group_id"])
-        rules = self.networking.create_rules(call.user.project_id, given)
+        made = self.networking.create_rules(call.user.project_id, given)
+        rules = [{name: value for name, value in rule.items() if name != "tags"} for rule in made]
         return Response.of(201, {f"{kind}s": rules} if bulk else {kind: rules[0]})
 
     @route("POST", _KINDS)

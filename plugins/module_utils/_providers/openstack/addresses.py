@@ -66,6 +66,9 @@ class FloatingIps:
         row = self._client.find(NETWORK, "floatingips", resource_id)
         return self._addresses([row], ())[0] if row else None
 
+    def find_source(self, desired: DesiredInstance, source: str) -> Attachment:
+        return self._addresses([self._catalog.floating_ip(source)], ())[0]
+
     def create(
         self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
     ) -> WriteResult:
@@ -74,7 +77,7 @@ class FloatingIps:
         if wanted.user_supplied:
             address_id = self._catalog.floating_ip(desired.template.floating_ips[desired.name])["id"]
             address = self._client.get(NETWORK, f"/floatingips/{address_id}")["floatingip"]
-            if address["port_id"]:
+            if address["port_id"] or address.get("port_forwardings"):
                 raise CloudError(IN_USE)
             return self._bind(desired, address, instance)
         pool_ids = [pool["id"] for pool in self._catalog.pools(desired.template)]

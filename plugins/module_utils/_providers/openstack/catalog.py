@@ -15,7 +15,8 @@ from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.observed import Kind
 from ..._engine.provider.lookups import Lookup, Lookups, LookupStatus, failed_read_warning, not_found, pick
 from .client import COMPUTE, IMAGE, NETWORK, VOLUME, Client, Row
-from .template import Nic, ServerTemplate
+from .nics import Nic
+from .template import ServerTemplate
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 EPHEMERAL_DISK = "OS-FLV-EXT-DATA:ephemeral"
@@ -54,13 +55,21 @@ def _ports(client: Client, wanted: str) -> list[Row]:
     return client.neutron_rows("ports", **{"id" if UUID.fullmatch(wanted) else "name": wanted})
 
 
+def _volumes(client: Client, wanted: str) -> list[Row]:
+    if UUID.fullmatch(wanted) and (volume := client.find(VOLUME, "volumes", wanted.lower())):
+        return [volume]
+    return [row for row in client.rows(VOLUME, "/volumes/detail", "volumes", name=wanted) if row["name"] == wanted]
+
+
 def _key_pairs(client: Client) -> list[Row]:
-    return [{"name": row["keypair"]["name"]} for row in client.get(COMPUTE, "/os-keypairs")["keypairs"]]
+    return [{"name": row["keypair"]["name"]} for row in client.get(COMPUTE, "/os-keypairs", 1)["keypairs"]]
 
 
 def _zones(service: str, client: Client) -> list[Row]:
     rows = client.get(service, "/os-availability-zone")["availabilityZoneInfo"]
-    return [{"name": row["zoneName"], "available": row["zoneState"]["available"]} for row in rows]
+    return [
+        {"id": row["zoneName"], "name": row["zoneName"], "available": row["zoneState"]["available"]} for row in rows
+    ]
 
 
 IMAGES = Listing("image", _images, filtered=True)
@@ -70,6 +79,7 @@ KEY_PAIRS = Listing("key pair", _key_pairs, accepts_name=True)
 SERVER_GROUPS = Listing("server group", lambda client: client.get(COMPUTE, "/os-server-groups")["server_groups"])
 ZONES = Listing("availability zone", partial(_zones, COMPUTE), accepts_name=True)
 VOLUME_ZONES = Listing("volume zone", partial(_zones, VOLUME))
+VOLUMES = Listing("volume", _volumes, filtered=True)
 VOLUME_TYPES = Listing("volume type", lambda client: client.rows(VOLUME, "/types", "volume_types"), accepts_name=True)
 NETWORKS = Listing("network", lambda client: client.neutron_rows("networks"))
 SUBNETS = Listing("subnet", lambda client: client.neutron_rows("subnets", "id network_id cidr", ip_version=4))
@@ -182,6 +192,11 @@ class Catalog:
         networks = [self.find(NETWORKS, each) for each in references] or Lookup.of(self.default_networks).value or []
         return networks if all(networks) else []
 
+    def interfaces_of(self, template: ServerTemplate) -> list[Row]:
+        """For each interface of a new server, the user's port or else the network. Either tells its port security."""
+        given = [self.find(PORTS, nic.port) or self.find(NETWORKS, nic.network) for nic in template.nics]
+        return given or self.networks_of(template)
+
     def is_public(self, network: Row, addresses: Iterable[str] = ()) -> bool:
         """Whether any of these fixed IPv4 addresses or ranges on the network is reachable without a floating IP."""
         config, references = self._client.config, {network.get("id"), network.get("name")}
@@ -231,6 +246,7 @@ def _references(desired: DesiredInstance) -> Iterator[tuple[Listing] | tuple[Lis
     }
     yield from ((listing,) for listing, is_needed in needs.items() if is_needed)
     yield from ((PORTS, nic.port) for nic in template.nics if nic.port)
+    yield from ((VOLUMES, each.source) for each in desired.attachments if each.source)
     if template.get("image"):
         yield IMAGES, template.get("image")
     if desired.name in template.floating_ips:

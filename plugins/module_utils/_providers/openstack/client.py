@@ -38,6 +38,7 @@ class Client:
     def __init__(self, params: Mapping[str, Any], executor: RequestExecutor) -> None:
         self.executor = executor
         self.warn = executor.warnings.add
+        self.has_written = False
         self.microversion = 1  # The x of compute API 2.x.
         try:
             self.config, self._given = load_config(params)
@@ -80,7 +81,24 @@ class Client:
             if error.detail.code is Code.NOT_FOUND:
                 return None
             raise
-        return document if service == IMAGE else document[collection.removesuffix("s")]
+        return (
+            document
+            if service == IMAGE
+            else document[collection.removeprefix("os-").removesuffix("s").replace("-", "_")]
+        )
+
+    def read_by_post(self, service: str, path: str, body: Row) -> Row | None:
+        """For an action that changes nothing. None if the resource is gone, or has nothing to give in its state."""
+
+        def send(timeout: float) -> Row | None:
+            try:
+                return self._send(service, "POST", self._url(service) + path, timeout, json=body)
+            except CloudError as error:
+                if error.detail.code not in (Code.NOT_FOUND, Code.CONFLICT):
+                    raise
+                return None
+
+        return self.executor.read(send)
 
     def rows(self, service: str, path: str, key: str, **query: Any) -> list[Row]:
         """Reads every page. It ignores the URLs in paging links, which often name the wrong host behind a proxy."""
@@ -128,6 +146,7 @@ class Client:
         headers = _microversion_header(service, microversion)
         if revision is not None:
             headers["If-Match"] = f"revision_number={revision}"
+        self.has_written = True
         return self.executor.write(lambda timeout: self._send(service, method, url, timeout, headers, json=body))
 
     def newest_microversion_of(self, service: str) -> int:

@@ -4,13 +4,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
+from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.marks import Mark
-from ..._engine.model.observed import Instance
+from ..._engine.model.observed import Instance, Kind, Shared
 from ..._engine.provider.fields import merged
 from .catalog import FLAVORS, IMAGES, NETWORKS, PORTS, SECURITY_GROUPS, SERVER_GROUPS, Catalog
 from .client import Row
 from .marks import SERVER_KEY, server_mark
-from .template import Nic, ServerTemplate
+from .nics import Nic
+from .template import ServerTemplate
 
 # The compute microversion that each option needs.
 MICROVERSIONS = {"description": 19, "tags": 26, "a tag in nics": 42, "volume_type": 67}
@@ -21,20 +25,29 @@ NETWORKS_REQUIRED_SINCE = 37
 TAGS_IN_CREATE_SINCE = 52  # On an older cloud, the tags are set after the boot, like any tags that differ.
 
 
-def create_request(name: str, template: ServerTemplate, mark: Mark, catalog: Catalog, microversion: int) -> Row:
+def create_request(
+    desired: DesiredInstance,
+    mark: Mark,
+    shared: Mapping[Kind, Shared],
+    default_group: str | None,
+    catalog: Catalog,
+    microversion: int,
+) -> Row:
+    template: ServerTemplate = desired.template
     image, flavor = catalog.require(IMAGES, template.get("image")), catalog.require(FLAVORS, template.get("flavor"))
-    groups = [{"name": catalog.require(SECURITY_GROUPS, each)["id"]} for each in template.groups_at_creation]
+    groups = _security_groups(template, shared.get(Kind.FIREWALL), default_group, catalog)
     networks = [_interface(nic, catalog) for nic in template.nics]
     networks = networks or [{"uuid": network["id"]} for network in catalog.default_networks()]
     server = {
-        "name": name,
+        "name": desired.name,
         "flavorRef": flavor["id"],
         "metadata": {**merged({}, template.get("metadata") or {}), SERVER_KEY: mark.text()},
         "networks": networks or ("auto" if microversion >= NETWORKS_REQUIRED_SINCE else None),
-        "security_groups": groups or None,
+        "security_groups": [{"name": each} for each in groups] or None,
+        "key_name": _key_name(template, shared),
         "user_data": template.user_data,
         "tags": (template.get("tags") or None) if microversion >= TAGS_IN_CREATE_SINCE else None,
-        **{option: template.get(option) for option in ("key_name", "availability_zone", "config_drive", "description")},
+        **{option: template.get(option) for option in ("availability_zone", "config_drive", "description")},
     }
     if template.boots_from_volume:
         server["block_device_mapping_v2"] = [_without_none(_boot_volume(template, image, flavor))]
@@ -46,11 +59,13 @@ def create_request(name: str, template: ServerTemplate, mark: Mark, catalog: Cat
     return _without_none({"server": _without_none(server), "os:scheduler_hints": hints or None})
 
 
-def rebuild_request(server: Instance, template: ServerTemplate, catalog: Catalog, microversion: int) -> Row:
+def rebuild_request(
+    server: Instance, template: ServerTemplate, shared: Mapping[Kind, Shared], catalog: Catalog, microversion: int
+) -> Row:
     """Nova keeps whatever the request leaves out."""
     fields = {
         "imageRef": catalog.require(IMAGES, template.get("image"))["id"],
-        "key_name": template.get("key_name") if microversion >= KEY_IN_REBUILD_SINCE else None,
+        "key_name": _key_name(template, shared) if microversion >= KEY_IN_REBUILD_SINCE else None,
         "user_data": template.user_data,
     }
     if server.mark and server.mark != server_mark(server.raw):
@@ -62,6 +77,23 @@ def rebuild_request(server: Instance, template: ServerTemplate, catalog: Catalog
 def boot_volume_size(template: ServerTemplate, image: Row, flavor: Row) -> int:
     image_size = -(-(image.get("virtual_size") or image.get("size") or 0) // 2**30)
     return int(template.get("volume_size") or max(flavor.get("disk", 0), image.get("min_disk", 0), image_size, 1))
+
+
+def _key_name(template: ServerTemplate, shared: Mapping[Kind, Shared]) -> str | None:
+    return shared[Kind.KEY].name if Kind.KEY in shared else template.get("key_name")
+
+
+def _security_groups(
+    template: ServerTemplate, firewall: Shared | None, default_group: str | None, catalog: Catalog
+) -> list[str]:
+    ids = [catalog.require(SECURITY_GROUPS, each)["id"] for each in template.groups_at_creation]
+    # Nova fails the build if it is given a group and any of the networks has no port security.
+    is_possible = all(each.get("port_security_enabled") is not False for each in catalog.networks_of(template))
+    if not (firewall and template.creates_port and is_possible):
+        return ids
+    # Neutron adds `default` only to a port that is given no group, and the firewall must only add access.
+    defaults = [default_group or "default"] if template.get("security_groups") is None else []
+    return list(dict.fromkeys([*ids, *defaults, firewall.id]))
 
 
 def _boot_volume(template: ServerTemplate, image: Row, flavor: Row) -> Row:

@@ -21,6 +21,8 @@ HINTS_BY_PATTERN = {
     r"in vm_state rescued": UNRESCUE_HINT,
     r"in vm_state resized": CONFIRM_RESIZE_HINT,
     r"flavors with zero disk": "This flavor has no disk. Set boot_from_volume: true, or choose another flavor.",
+    r"update_port:allowed_address_pairs": "Most clouds allow allowed_address_pairs only on the project's own networks.",
+    r"failed to generate fingerprint": "Nova cannot read the first key of authorized_keys. Check that it is complete.",
     r"not in the same availability_zone": "This cloud cannot attach across zones. Put the server in the volume's zone.",
 }
 
@@ -30,6 +32,8 @@ CAUSES = (
     (r"OverQuota|Quota exceeded|exceeds? allowed|LimitExceeded|Maximum number of", Code.QUOTA, Effect.REFUSED),
     (r"larger than maximum allowed limit", Code.QUOTA, Effect.REFUSED),
     (r"No valid host|No more IP addresses|IpAddress(GenerationFailure|Exhausted)", Code.CAPACITY, Effect.REFUSED),
+    (r"Invalid key_name|Unable to find security_group", Code.NOT_FOUND, Effect.REFUSED),
+    (r"SecurityGroupRuleExists", Code.CONFLICT, Effect.BUSY),  # Another run has just added one of the rules.
     (r"flavors with zero disk", Code.INVALID_OPTION, Effect.REFUSED),
     (r"is locked|has not been resized", Code.CONFLICT, Effect.REFUSED),
     (r"in task_state|in vm_state building|is not ready|RevisionNumberConstraintFailed", Code.CONFLICT, Effect.BUSY),
@@ -54,8 +58,9 @@ def error_of(response: Any) -> CloudError:
 
 def boot_error(server: dict[str, Any]) -> ErrorDetail:
     message = (server.get("fault") or {}).get("message") or "The server's status is ERROR, and Nova gives no reason."
-    cause = _cause(message)
-    return ErrorDetail(cause[0] if cause and cause[0] in (Code.CAPACITY, Code.QUOTA) else Code.PROVIDER, message)
+    if "No valid host" in message:  # Nothing else proves that the zone has no room.
+        return ErrorDetail(Code.CAPACITY, message)
+    return ErrorDetail(Code.QUOTA if _cause(message) == (Code.QUOTA, Effect.REFUSED) else Code.PROVIDER, message)
 
 
 @contextmanager

@@ -20,18 +20,18 @@ from .catalog import (
     IMAGES,
     NETWORKS,
     PORTS,
-    SECURITY_GROUPS,
     SERVER_GROUPS,
     UUID,
     VOLUME_TYPES,
     Catalog,
     Listing,
 )
-from .client import COMPUTE, NETWORK, Client, Row
+from .client import COMPUTE, Client, Row
 from .create_request import KEY_IN_REBUILD_SINCE
 from .instances import Servers
+from .nics import Nic
+from .port_fields import PortFields
 from .ports import PORTS_KEY, addresses_in_nova, addresses_of, check_port_is_attached, ports_by_nic, ports_of
-from .template import Nic
 
 Differences = Iterable[Difference]
 CONFIRM = "confirm"  # The payload of a resize that has only to be confirmed.
@@ -42,6 +42,7 @@ class Fields:
     client: Client
     catalog: Catalog
     servers: Servers
+    ports: PortFields
 
     def table(self) -> list[Field]:
         rebuild_sets_key = self.client.microversion >= KEY_IN_REBUILD_SINCE
@@ -49,8 +50,7 @@ class Fields:
             Field("network", Strategy.REPORT, self._network),
             Field("nics", Strategy.REPORT, self._nics),
             Field("nics", Strategy.IN_PLACE, self._nics, self._check_lost_port),
-            Field("security_groups", Strategy.REPORT, self._security_groups),
-            Field("security_groups", Strategy.IN_PLACE, self._security_groups, self._set_security_groups),
+            *self.ports.table(),
             Field("metadata", Strategy.IN_PLACE, _metadata, self._set_metadata),
             Field("tags", Strategy.IN_PLACE, _tags, self._set_tags),
             Field("description", Strategy.IN_PLACE, _same_key, self._set_description),
@@ -67,6 +67,7 @@ class Fields:
             Field("server_group", Strategy.REPORT, self._server_group),
             Field("floating_ips", Strategy.REPORT, _floating_ips),
             Field("floating_ip_pools", Strategy.REPORT, self._pools),
+            Field("nat_destination", Strategy.REPORT, self._nat_destination),
             Field("auto_ip", Strategy.REPORT, _auto_ip),
             Field("data_volumes", Strategy.REPORT, self._data_volume_types),
         ]
@@ -95,29 +96,6 @@ class Fields:
             is_lost = bool(port and (is_new or not actual or {*addresses_of(port)} & {*addresses_in_nova(c.instance)}))
             if is_lost == c.strategy.is_applied:
                 yield from c.difference([each.label for each in c.template.nics], actual, port["id"] if is_lost else "")
-
-    def _security_groups(self, c: Comparison) -> Differences:
-        """Each port is compared. A port without port security cannot take groups, so it is only reported."""
-        catalog, groups, ports = self.catalog, c.template.get(c.option), ports_of(c.instance)
-        names = {group["name"] for group in c.instance.raw.get("security_groups") or ()}
-        consequence = "security_groups was not compared by id"
-        if groups and names == set(groups) and catalog.warn_if_failed(SECURITY_GROUPS, consequence):
-            # Nova's names cover all the ports together, so one port can still lack a group that another has.
-            ids = sorted({group for port in ports for group in port.get("security_groups") or ()})
-            groups = ids if len(ids) == len(names) else None
-        for port in () if groups is None else ports:
-            actual = set(port.get("security_groups") or ())
-            wanted = {self._security_group_id(each, actual) for each in groups}
-            has_security = port.get("port_security_enabled") is not False
-            if wanted != actual and has_security == c.strategy.is_applied:
-                labels = [sorted(catalog.label(SECURITY_GROUPS, each) for each in side) for side in (wanted, actual)]
-                shown = labels[1] if has_security else f"none on port {port['id']}, which has no port security"
-                yield from c.difference(labels[0], shown, port["id"], (sorted(wanted), port.get("revision_number")))
-
-    def _security_group_id(self, group: str, on_port: set[str]) -> str:
-        """If two groups have this name, the one that the port has will do. If it has neither, the preflight fails."""
-        matches = self.catalog.ids(SECURITY_GROUPS, group) & on_port
-        return min(matches) if matches else str(self.catalog.find(SECURITY_GROUPS, group).get("id", group))
 
     def _flavor(self, c: Comparison) -> Differences:
         wanted, differences = c.template.get(c.option), self._other_flavor(c)
@@ -202,6 +180,13 @@ class Fields:
             if wanted.isdisjoint(actual) and self._can_compare(c, NETWORKS):
                 yield from c.difference(list(pools), [self.catalog.label(NETWORKS, each) for each in actual])
 
+    def _nat_destination(self, c: Comparison) -> Differences:
+        wanted, bound = c.template.get(c.option), {each.raw["port_id"] for each in c.attached(Kind.ADDRESS)}
+        actual = [port["network_id"] for port in ports_of(c.instance) if port["id"] in bound]
+        is_other = wanted and actual and self.catalog.ids(NETWORKS, wanted).isdisjoint(actual)
+        if is_other and self._can_compare(c, NETWORKS):
+            yield from c.difference(wanted, self.catalog.label(NETWORKS, actual[0]))
+
     def _can_compare(self, c: Comparison, listing: Listing, wanted: str = "") -> bool:
         return not self.catalog.warn_if_failed(listing, f"{c.option} was not compared", wanted)
 
@@ -213,14 +198,6 @@ class Fields:
         if change.payload == CONFIRM:
             return self.servers.actions.confirm_resize(server, key)
         return self.servers.actions.resize(server, self.catalog.require(FLAVORS, change.wanted)["id"], key)
-
-    def _set_security_groups(
-        self, desired: DesiredInstance, server: Instance, change: Difference, key: str
-    ) -> WriteResult:
-        self.servers.with_changing_ports.add(server.id)
-        groups, revision = change.payload  # With the revision, a port that has moved to another server is not changed.
-        self.client.write(NETWORK, "PUT", f"/ports/{change.detail}", {"port": {"security_groups": groups}}, revision)
-        return WriteResult()
 
     def _set_metadata(self, desired: DesiredInstance, server: Instance, change: Difference, key: str) -> WriteResult:
         if None not in change.wanted.values():
@@ -258,8 +235,7 @@ def _boot_from_volume(c: Comparison) -> Differences:
 
 
 def _zone(c: Comparison) -> Differences:
-    zone = c.instance.raw.get("OS-EXT-AZ:availability_zone")
-    return c.differs(c.template.zone, zone) if zone else []
+    return c.differs(c.template.zone, c.instance.zone) if c.instance.zone else []
 
 
 def _config_drive(c: Comparison) -> Differences:

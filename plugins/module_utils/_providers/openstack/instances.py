@@ -5,13 +5,14 @@
 from __future__ import annotations
 
 import ipaddress
+import re
 from collections.abc import Sequence
 
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.formatting import hide_secrets, some_of
 from ..._engine.model.marks import Mark, owner_key
-from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Resource, Shared, Status
+from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Shared, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.interface import Scope, WriteResult
 from ..._engine.provider.lookups import Lookup, LookupStatus, failed_read_warning
@@ -22,7 +23,8 @@ from .create_request import VOLUME_REBUILD_SINCE, create_request, rebuild_reques
 from .errors import boot_error
 from .marks import SERVER_KEY, server_mark
 from .name_filter import name_filter
-from .ports import PORT_FIELDS, PORTS_KEY, addresses_of
+from .ports import PORT_FIELDS, PORTS_KEY, addresses_of, fixed_addresses
+from .security_groups import SecurityGroups
 
 START_ACTIONS = {"PAUSED": "unpause", "SUSPENDED": "resume", "SHELVED": "unshelve", "SHELVED_OFFLOADED": "unshelve"}
 # Any other status is unknown. That includes RESCUE, in which the server runs another system.
@@ -38,12 +40,16 @@ POWER_STATES = {1: Status.RUNNING, 3: Status.STOPPED, 4: Status.STOPPED, 7: Stat
 SOFT_DELETED = "SOFT_DELETED"
 LAUNCHED_AT = "OS-SRV-USG:launched_at"
 DOWN_CELLS_MICROVERSION = 69
+COLOR_WITHOUT_ESCAPE = re.compile(r"\[[0-9;]{1,20}m")  # Nova removes only the first character of a color's code.
 
 
 class Servers:
-    def __init__(self, client: Client, catalog: Catalog, to_launch: Sequence[DesiredInstance]) -> None:
+    def __init__(
+        self, client: Client, catalog: Catalog, groups: SecurityGroups, to_launch: Sequence[DesiredInstance]
+    ) -> None:
         self._client = client
         self._catalog = catalog
+        self._groups = groups
         self._ports: dict[str, list[Row]] = {}  # By server id.
         self._has_listed = False
         self.actions = ServerActions(client)
@@ -52,6 +58,7 @@ class Servers:
         self.preexisting: set[str] = set()  # The ids of the servers that were built before the task began.
         self.names_by_id: dict[str, str] = {}  # Every server that a list has shown in this run.
         self.with_changing_ports: set[str] = set()  # The ids of the servers whose ports every snapshot reads again.
+        self.firewall_at_creation: dict[str, Shared] = {}  # By name. Some ports can join it only after the boot.
 
     def get(self, location: str, resource_id: str) -> Instance | None:
         row = self._client.find(COMPUTE, "servers", resource_id)
@@ -70,10 +77,17 @@ class Servers:
         key: str,
     ) -> WriteResult:
         # Volumes are attached later. Nova cannot mark one that it creates, and a duplicate must not get a kept one.
-        request = create_request(desired.name, desired.template, mark, self._catalog, self._client.microversion)
+        by_kind = {each.kind: each for each in shared}
+        if Kind.FIREWALL in by_kind:
+            self.firewall_at_creation[desired.name] = by_kind[Kind.FIREWALL]
+        request = create_request(
+            desired, mark, by_kind, self._groups.default_id, self._catalog, self._client.microversion
+        )
         return WriteResult(self._client.write(COMPUTE, "POST", "/servers", request)["server"]["id"])
 
     def delete(self, resource: Resource, key: str) -> WriteResult:
+        if not resource.raw.get("locked") and self._groups.release_port(resource):
+            return WriteResult(again=True)
         return self.write(resource, "DELETE")
 
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
@@ -87,7 +101,9 @@ class Servers:
         return self.actions.reboot(instance, key)
 
     def replace(self, desired: DesiredInstance, instance: Instance, shared: Sequence[Shared], key: str) -> WriteResult:
-        fields = rebuild_request(instance, desired.template, self._catalog, self._client.microversion)
+        fields = rebuild_request(
+            instance, desired.template, {each.kind: each for each in shared}, self._catalog, self._client.microversion
+        )
         return self.actions.rebuild(instance, fields, None if instance.raw["image"] else VOLUME_REBUILD_SINCE, key)
 
     def boot_disk(self, instance: Instance) -> str:
@@ -110,6 +126,14 @@ class Servers:
         hidden = ("OS-EXT-SRV-ATTR:user_data", "adminPass", PORTS_KEY)
         shown = {key: value for key, value in instance.raw.items() if key not in hidden}
         return {**shown, "metadata": hide_secrets(metadata)}
+
+    def console(self, instance: Instance, lines: int) -> str | None:
+        if instance.never_booted and not instance.raw.get("hostId"):
+            return None
+        # Nova counts the empty text after the last line as one more line.
+        body = {"os-getConsoleOutput": {"length": lines + 1}}
+        document = self._client.read_by_post(COMPUTE, f"/servers/{instance.id}/action", body)
+        return COLOR_WITHOUT_ESCAPE.sub("", document.get("output") or "") if document else None
 
     def on_soft_deleted(self, attachments: Sequence[Attachment], scope: Scope, listed: Sequence[Instance]) -> set[str]:
         """The ids of the attachments that only soft-deleted servers use.
@@ -205,18 +229,13 @@ class Servers:
         status = STATUSES.get(server["status"], Status.UNKNOWN)
         if server["status"] in BY_POWER_STATE:
             status = POWER_STATES.get(server.get("OS-EXT-STS:power_state", 0), Status.UNKNOWN)
-        fixed = [
-            (network, ipaddress.ip_address(entry["addr"]))
-            for network, entries in (server.get("addresses") or {}).items()
-            for entry in entries
-            # Floating IPs are read from Neutron, because Nova is late to show both new and removed ones.
-            if entry.get("OS-EXT-IPS:type", "fixed") == "fixed"
-        ]
+        fixed = [(network, ipaddress.ip_address(ip)) for network, ip in fixed_addresses(server)]
         ipv4 = [(self._is_public(server, network, str(ip)), str(ip)) for network, ip in fixed if ip.version == 4]
         ipv6 = [ip for _network, ip in fixed if ip.version == 6 and not ip.is_link_local]
         return Instance(
             id=server["id"],
             name=server["name"],
+            zone=server.get("OS-EXT-AZ:availability_zone") or "",
             mark=server_mark(server),
             created_at=server["created"],
             busy=status is Status.BUILDING or is_working(server),

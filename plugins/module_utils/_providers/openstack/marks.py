@@ -4,12 +4,13 @@
 
 from __future__ import annotations
 
+import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..._engine.model.marks import Mark
+from ..._engine.model.marks import TEXT_PREFIX, Mark
 
 # A server's mark is one metadata item, because items count against a quota. An address's mark is its description.
 SERVER_KEY = "hardened.cloud"
@@ -17,10 +18,23 @@ SERVER_KEY = "hardened.cloud"
 VOLUME_PREFIX = "hardened.cloud:"
 PORT_FIELD = "port"
 MAX_DESCRIPTION_LENGTH = 255
+PLAIN_KEY = re.compile(r"(?:ssh|ecdsa|sk)-\S+\s+\S")  # A public key with no options before it.
 
 
 def server_mark(server: Mapping[str, Any]) -> Mark | None:
     return Mark.from_text((server.get("metadata") or {}).get(SERVER_KEY))
+
+
+def key_pair_text(public_keys: Sequence[str], mark: Mark) -> str:
+    """One key to a line. The mark ends the comment of the first, which is the only key that Nova checks."""
+    # An older Nova does not know the types of hardware keys.
+    first, *others = sorted(public_keys, key=lambda key: (not PLAIN_KEY.match(key), key.startswith("sk-")))
+    return "\n".join([" ".join([*first.split(), mark.text()]), *others])
+
+
+def key_pair_mark(text: str) -> Mark | None:
+    _before, prefix, fields = text.partition("\n")[0].rpartition(f" {TEXT_PREFIX}")
+    return Mark.from_text(TEXT_PREFIX + fields) if prefix else None
 
 
 def address_description(mark: Mark, port_id: str | None) -> str:

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..._ansible.options import ArgumentSpec, data_volumes, info_spec, instance_spec
+from ..._ansible.options import ACCESS, ArgumentSpec, data_volumes, info_spec, instance_spec
 
 CONNECTION: ArgumentSpec = {
     "cloud": {"type": "raw"},
@@ -22,10 +22,11 @@ TEMPLATE_OPTIONS: ArgumentSpec = {
     "image": {"type": "str"},
     "flavor": {"type": "str"},
     "key_name": {"type": "str"},
+    **ACCESS,
     "network": {"type": "str"},
     "nics": {"type": "list", "elements": "raw"},
     "security_groups": {"type": "raw"},
-    "availability_zone": {"type": "str"},
+    "availability_zone": {"type": "raw"},
     "server_group": {"type": "str"},
     "scheduler_hints": {"type": "dict"},
     "config_drive": {"type": "bool"},
@@ -39,6 +40,7 @@ TEMPLATE_OPTIONS: ArgumentSpec = {
     "auto_ip": {"type": "bool", "aliases": ["auto_floating_ip", "public_ip"]},
     "floating_ip_pools": {"type": "raw"},
     "floating_ips": {"type": "raw"},
+    "nat_destination": {"type": "str"},
     "reuse_ips": {"type": "bool"},
     "data_volumes": data_volumes(typed=True),
 }

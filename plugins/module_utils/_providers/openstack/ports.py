@@ -10,10 +10,13 @@ from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.observed import Instance
 from .catalog import NETWORKS, PORTS, Catalog
 from .client import NETWORK, Client, Row
-from .template import Nic
+from .nics import Nic
 
 PORTS_KEY = "hardened.cloud:ports"  # We add the ports to the server's record under this key.
-PORT_FIELDS = "id device_id device_owner network_id fixed_ips security_groups port_security_enabled revision_number"
+PORT_FIELDS = (
+    "id device_id device_owner network_id fixed_ips mac_address security_groups port_security_enabled "
+    "allowed_address_pairs revision_number"
+)
 
 
 def ports_of(instance: Instance) -> list[Row]:
@@ -50,6 +53,13 @@ def check_port_is_attached(client: Client, port_id: str, server_id: str) -> None
 
 def addresses_of(port: Row) -> list[str]:
     return [each["ip_address"] for each in port.get("fixed_ips", ())]
+
+
+def fixed_addresses(server: Row) -> list[tuple[str, str]]:
+    """Each with its network's name. Floating IPs are read from Neutron, because Nova is late to show a change."""
+    by_network = (server.get("addresses") or {}).items()
+    entries = ((network, entry) for network, entries in by_network for entry in entries)
+    return [(network, entry["addr"]) for network, entry in entries if entry.get("OS-EXT-IPS:type", "fixed") == "fixed"]
 
 
 def addresses_in_nova(instance: Instance) -> list[str]:

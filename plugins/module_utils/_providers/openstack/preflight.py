@@ -19,13 +19,23 @@ from .actions import OTHER_RESIZE, VERIFY_RESIZE
 from .addresses import IN_USE, FloatingIps
 from .catalog import FLAVORS, IMAGES, NETWORKS, PORTS, Catalog
 from .client import VOLUME, Client, Row
-from .create_request import MICROVERSIONS, USER_DATA_IN_REBUILD_SINCE, VOLUME_REBUILD_SINCE, boot_volume_size
+from .create_request import (
+    KEY_IN_REBUILD_SINCE,
+    MICROVERSIONS,
+    USER_DATA_IN_REBUILD_SINCE,
+    VOLUME_REBUILD_SINCE,
+    boot_volume_size,
+)
 from .errors import NO_ROUTE_HINT, START_FIRST_HINT, UNRESCUE_HINT
 from .fields import CONFIRM
 from .instances import Servers
+from .keys import key_pair_name
+from .nics import Nic
+from .port_fields import ADDRESS_PAIRS
 from .ports import check_port_is_attached, ports_of
-from .quotas import check_quotas
-from .template import Nic, ServerTemplate
+from .quotas import Quotas
+from .routes import not_on_nat_destination
+from .template import ServerTemplate
 from .volumes import GROW_ATTACHED_SINCE
 
 Check = Callable[[], object]  # Raises CloudError.
@@ -37,6 +47,7 @@ class Preflight:
     catalog: Catalog
     servers: Servers
     addresses: FloatingIps
+    quotas: Quotas
     predict: bool
     _claims: dict[tuple[str, str | None], str] = field(default_factory=dict)  # The name for each port or fixed address.
 
@@ -46,7 +57,7 @@ class Preflight:
             self.client.executor.map(lambda read: read(), reads)
         results = ((plan.desired.name, Lookup.of(check).error) for plan in plans for check in self._checks(plan))
         errors = [InstanceError(name, Stage.PREFLIGHT, error) for name, error in results if error]
-        return errors + (check_quotas(self.client, self._demand(plans)) if self.predict else [])
+        return errors + (self.quotas.errors(self._demand(plans)) if self.predict else [])
 
     def _checks(self, plan: Plan) -> Iterator[Check]:
         template: ServerTemplate = plan.desired.template
@@ -63,6 +74,8 @@ class Preflight:
         for update in updates:
             if plan.instance and update.option == "nics":
                 yield partial(check_port_is_attached, self.client, update.detail, plan.instance.id)
+        if creating or ADDRESS_PAIRS in written:
+            yield partial(self._check_address_pairs, template)
         if "security_groups" in written:
             for group in template.get("security_groups") or ():
                 yield partial(self.catalog.require, listings.SECURITY_GROUPS, group)
@@ -106,6 +119,7 @@ class Preflight:
             yield partial(self.catalog.require, FLAVORS, template.get("flavor"))
         if rebuilds:
             yield partial(self._check_rebuild, server, template)
+            yield partial(self._check_key_in_rebuild, plan, server)
         if not self.predict:
             return
         if plan.rolls:
@@ -135,6 +149,15 @@ class Preflight:
             reason = _needs(USER_DATA_IN_REBUILD_SINCE, newest)
             message = f"This cloud cannot give user_data to a server that it replaces: {reason}."
             raise CloudError(invalid_option(message, "Leave out user_data. The server then keeps its old user data."))
+
+    def _check_key_in_rebuild(self, plan: Plan, server: Instance) -> None:
+        key, actual = plan.desired.key, self.client.microversion
+        if not (key and server.mark) or actual >= KEY_IN_REBUILD_SINCE:
+            return
+        if server.raw.get("key_name") != key_pair_name(self.client.project, server.mark.deployment, key.owner):
+            reason = _needs(KEY_IN_REBUILD_SINCE, actual)
+            message = f"This cloud cannot give other keys to a server that it replaces: {reason}."
+            raise CloudError(invalid_option(message, "Leave out authorized_keys. The server then keeps its old keys."))
 
     def _check_grow(self, plan: Plan, server: Instance) -> None:
         if server.raw["status"] == "SHELVED_OFFLOADED" and not plan.needs(Action.START, Kind.INSTANCE):
@@ -174,6 +197,12 @@ class Preflight:
                 message = f"The network {network['name']!r} has port security turned off, so it cannot use groups."
                 raise CloudError(invalid_option(message, "Leave out security_groups, or choose another network."))
 
+    def _check_address_pairs(self, template: ServerTemplate) -> None:
+        for nic, row in zip(template.nics, self.catalog.interfaces_of(template), strict=False):
+            if nic.allowed_address_pairs and row.get("port_security_enabled") is False:
+                message = f"The interface on {nic.label} has no port security, so it cannot have allowed_address_pairs."
+                raise CloudError(invalid_option(message, "Leave them out. Such a port may already use any address."))
+
     def _check_nic(self, plan: Plan, nic: Nic) -> None:
         row = self.catalog.require(PORTS if nic.port else NETWORKS, nic.port or nic.network or "")
         # The plan creates a server, so an earlier one of this name is gone or is going, and releases the port.
@@ -201,15 +230,23 @@ class Preflight:
         if address.user_supplied:
             row = self.catalog.floating_ip(template.floating_ips[plan.desired.name])
             user_ports = (self.catalog.require(PORTS, nic.port)["id"] for nic in template.nics if nic.port)
-            if row["port_id"] and row["port_id"] not in user_ports:
+            if row.get("port_forwardings") or (row["port_id"] and row["port_id"] not in user_ports):
                 raise CloudError(IN_USE)
             pools = [pool for pool in self.catalog.external_networks() if pool["id"] == row["floating_network_id"]]
         else:
             pools = self.catalog.pools(template)
             if template.get("reuse_ips") and not self.catalog.has_extension("revision-if-match"):
                 raise _unsupported("reuse_ips", "Neutron needs revision-if-match to claim a free address safely")
+        networks = self._networks(plan)
+        if wanted := template.get("nat_destination"):
+            if not self.catalog.matches(NETWORKS, wanted):
+                self.catalog.require(NETWORKS, wanted)
+            chosen = [each for each in networks if each["id"] in self.catalog.ids(NETWORKS, wanted)]
+            if networks and not chosen:
+                raise not_on_nat_destination(wanted)
+            networks = chosen
         if self.predict and pools:
-            self._check_route(self._networks(plan), pools)
+            self._check_route(networks, pools)
 
     def _check_route(self, networks: Sequence[Row], pools: Sequence[Row]) -> None:
         if networks and all(

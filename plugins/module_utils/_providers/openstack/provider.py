@@ -17,10 +17,16 @@ from .addresses import FloatingIps
 from .catalog import Catalog
 from .client import Client
 from .fields import Fields
+from .firewall_checks import FirewallChecks
+from .firewalls import Firewalls
 from .instances import Servers
+from .keys import KeyPairs
 from .operations import poll
 from .options import TEMPLATE_OPTIONS
+from .port_fields import PortFields
 from .preflight import Preflight
+from .quotas import Quotas
+from .security_groups import SecurityGroups
 from .template import ServerTemplate, read_template, without_inherited_pools
 from .volumes import Volumes
 
@@ -35,10 +41,10 @@ class OpenStack:
         account_options=frozenset({"auth", "cloud", "region_name"}),
         word_options=frozenset({"security_groups", "tags", "floating_ip_pools"}),
         text_mappings=frozenset({"metadata"}),
-        exclusive_options=(frozenset({"network", "nics"}),),
+        exclusive_options=(frozenset({"network", "nics"}), frozenset({"key_name", "authorized_keys"})),
         timing={Kind.ADDRESS: Timing.AFTER, Kind.VOLUME: Timing.BESIDE},
         # A floating IP cannot be duplicated: its create request binds it, and Neutron gives a port only one.
-        duplicable=frozenset({Kind.INSTANCE, Kind.VOLUME}),
+        duplicable=frozenset({Kind.INSTANCE, Kind.VOLUME, Kind.FIREWALL}),
     )
 
     def __init__(self, params: Mapping[str, Any]) -> None:
@@ -53,14 +59,17 @@ class OpenStack:
     def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
         client = Client(self._params, executor)
         catalog = Catalog(client, to_launch)
-        servers = Servers(client, catalog, to_launch)
+        groups, quotas = SecurityGroups(client), Quotas(client)
+        servers = Servers(client, catalog, groups, to_launch)
         addresses, volumes = FloatingIps(client, catalog, servers), Volumes(client, catalog, servers)
         return Session(
             instances=servers,
             addresses=addresses,
             volumes=volumes,
-            fields=Fields(client, catalog, servers).table(),
-            check=lambda plans, predict: Preflight(client, catalog, servers, addresses, predict).errors(plans),
+            firewalls=Firewalls(client, groups, FirewallChecks(client, catalog, groups, quotas)),
+            keys=KeyPairs(client, quotas),
+            fields=Fields(client, catalog, servers, PortFields(client, catalog, servers, groups)).table(),
+            check=lambda plans, predict: Preflight(client, catalog, servers, addresses, quotas, predict).errors(plans),
             poll=partial(poll, client),
             gets_public_address=catalog.gets_public_address,
             default_location=client.region,

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ..._engine.model.desired import DesiredInstance
-from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail
+from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail, invalid_option
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Instance
 from .catalog import NETWORKS, PORTS, Catalog
@@ -32,6 +32,11 @@ class Binding(NamedTuple):
     def fields(self, mark: Mark | None = None) -> Row:
         fields = {"port_id": self.port_id, "fixed_ip_address": self.fixed_ip}
         return {**fields, "description": address_description(mark, self.port_id)} if mark else fields
+
+
+def not_on_nat_destination(network: str) -> CloudError:
+    message = f"nat_destination is {network!r}, but the server has no interface on that network."
+    return CloudError(invalid_option(message, "Name one of the server's networks."))
 
 
 class Routes:
@@ -98,6 +103,10 @@ class Routes:
                 check_port_is_attached(self._client, port_id, instance.id)
             detail = ErrorDetail(Code.UNREACHABLE_NETWORK, "The server has no port to bind a floating IP to.")
             raise CloudError(detail, Effect.BUSY if user_ports or instance.raw.get("addresses") else Effect.REFUSED)
+        if wanted := desired.template.get("nat_destination"):
+            ports = [port for port in ports if port["network_id"] in catalog.ids(NETWORKS, wanted)]
+            if not ports:
+                raise not_on_nat_destination(wanted)
         in_nic_order = ports_by_nic(nics, ports, catalog)
         preferred = catalog.ids(NETWORKS, self._client.config.get_nat_destination() or "")
         ports.sort(key=lambda port: (port["network_id"] not in preferred, [*in_nic_order, port].index(port)))

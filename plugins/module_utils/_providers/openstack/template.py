@@ -8,7 +8,7 @@ import base64
 import ipaddress
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,32 +18,14 @@ from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group
 from ..._engine.provider.words import read_words
 from ..._names.parse import NamesError, parse_words
-from .marks import SERVER_KEY
+from .marks import PLAIN_KEY, SERVER_KEY
+from .nics import Nic, read_nics
 
 METADATA_KEY = re.compile(r"[a-zA-Z0-9_:. -]{1,255}")
 MAX_TAGS = 50
 MAX_TAG_LENGTH = 60
 MAX_TEXT_LENGTH = 255
 MAX_USER_DATA_LENGTH = 65535  # In base64.
-NIC_FIELDS = {
-    **dict.fromkeys(("net-id", "net-name", "uuid"), "network"),
-    **dict.fromkeys(("port-id", "port-name", "port"), "port"),
-    **dict.fromkeys(("fixed-ip", "v4-fixed-ip", "v6-fixed-ip"), "fixed_ip"),
-    "tag": "tag",
-}
-
-
-@dataclass(frozen=True)
-class Nic:
-    network: str | None = None
-    port: str | None = None
-    fixed_ip: str | None = None
-    tag: str | None = None
-
-    @property
-    def label(self) -> str:
-        network = f"{self.network} at {self.fixed_ip}" if self.fixed_ip else str(self.network)
-        return f"port {self.port}" if self.port else network
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +49,13 @@ class ServerTemplate:
         return bool(self.options.get("boot_from_volume", implied))
 
     @property
+    def creates_port(self) -> bool:
+        return not self.nics or any(nic.network for nic in self.nics)
+
+    @property
     def groups_at_creation(self) -> tuple[str, ...]:
         """Nova applies security groups only to the ports that it creates. A user's port gets them after the boot."""
-        creates_port = not self.nics or any(nic.network for nic in self.nics)
-        return self.options.get("security_groups", ()) if creates_port else ()
+        return self.options.get("security_groups", ()) if self.creates_port else ()
 
     def address_for(self, name: str) -> DesiredAttachment | None:
         if name in self.floating_ips:
@@ -102,10 +87,10 @@ def without_inherited_pools(group: Group, task: Mapping[str, Any]) -> Group:
 def read_template(group: Group, add_error: AddError) -> ServerTemplate:
     options = group.options
     user_data = base64.b64encode(options["user_data"].encode()).decode() if "user_data" in options else None
-    for detail in _errors(options, user_data):
+    for detail in (*_errors(options, user_data), *_key_errors(group)):
         add_error(detail)
     try:
-        nics = tuple(_nics(options))
+        nics = tuple(read_nics(options))
     except ValueError as error:
         add_error(invalid_option(f"nics: {error}", "Give each entry a net-name, net-id, port-name or port-id."))
         nics = ()
@@ -143,53 +128,19 @@ def _errors(options: Mapping[str, Any], user_data: str | None) -> Iterator[Error
         yield invalid_option("network and nics cannot both be given.", "Make the network one more entry of nics.")
 
 
+def _key_errors(group: Group) -> Iterator[ErrorDetail]:
+    if group.keys and group.options.get("key_name"):
+        message = "key_name and authorized_keys cannot both be given, because a server has one key pair."
+        yield invalid_option(message, "Leave out key_name, and add its public key to authorized_keys.")
+    if group.keys and not any(map(PLAIN_KEY.match, group.keys)):
+        message = "authorized_keys needs one key with no options before it, because Nova checks the first key."
+        yield invalid_option(message, "Add a key that begins with its type, such as ssh-ed25519.")
+
+
 def _is_description(text: str) -> bool:
     # Nova allows one final newline, such as a YAML block adds.
     characters = text.removesuffix("\n")
     return len(text) <= MAX_TEXT_LENGTH and all(c.isprintable() or unicodedata.category(c) == "Zs" for c in characters)
-
-
-def _nics(options: Mapping[str, Any]) -> Iterator[Nic]:
-    entries = options.get("nics")
-    if not entries and "network" in options:
-        yield Nic(network=options["network"])
-    for fields in _nic_entries(entries or ()):
-        nic = Nic(**fields)
-        if bool(nic.network) == bool(nic.port):
-            raise ValueError("an entry must name either a network or a port.")
-        if nic.port and nic.fixed_ip:
-            raise ValueError("a port has its own address, so it cannot have a fixed_ip.")
-        yield replace(nic, fixed_ip=_address(nic.fixed_ip)) if nic.fixed_ip else nic
-
-
-def _nic_entries(entries: Iterable[Any]) -> list[dict[str, str]]:
-    nics: list[dict[str, str]] = []
-    for entry in entries:
-        if isinstance(entry, Mapping):
-            nics.append({})
-            for key, value in entry.items():
-                _add_field(nics[-1], key, value)
-            continue
-        # In "net-name=a,v4-fixed-ip=10.0.0.5,net-name=b", each network or port begins an interface.
-        for pair in filter(str.strip, str(entry).split(",")):
-            key, _equals, value = pair.partition("=")
-            if _nic_field(key) in ("network", "port") or not nics:
-                nics.append({})
-            _add_field(nics[-1], key, value)
-    return nics
-
-
-def _add_field(nic: dict[str, str], key: str, value: object) -> None:
-    field, text = _nic_field(key), "" if value is None else str(value).strip()
-    if text and nic.setdefault(field, text) != text:
-        raise ValueError(f"an entry takes one {field}, but has both {nic[field][:80]!r} and {text[:80]!r}.")
-
-
-def _nic_field(key: str) -> str:
-    field = NIC_FIELDS.get(str(key).strip().lower().replace("_", "-"))
-    if field is None:
-        raise ValueError(f"{str(key)[:80]!r} is not a valid key. The keys are {', '.join(NIC_FIELDS)}.")
-    return field
 
 
 def _floating_ips(value: Any, names: tuple[str, ...]) -> dict[str, str]:

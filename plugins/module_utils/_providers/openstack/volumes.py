@@ -15,8 +15,9 @@ from ..._engine.model.errors import CloudError, Code, Effect, ErrorDetail
 from ..._engine.model.marks import VERSION, Mark, owner_key
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Status
 from ..._engine.provider.interface import Scope, WriteResult
+from ..._engine.provider.lookups import BadReferenceError
 from ..._names.derive import OPENSTACK_VOLUME, derive_name
-from .catalog import VOLUME_TYPES, VOLUME_ZONES, Catalog
+from .catalog import VOLUME_TYPES, VOLUME_ZONES, VOLUMES, Catalog
 from .client import VOLUME, Client, Row
 from .instances import Servers
 from .marks import VOLUME_PREFIX, volume_mark, volume_metadata
@@ -32,6 +33,7 @@ class Volumes:
         self._catalog = catalog
         self._servers = servers
         self._has_listed = False
+        self._shelved: dict[str, str] = {}  # By volume id, the shelved server that has it.
 
     def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
         if not self._client.has(VOLUME):
@@ -50,20 +52,29 @@ class Volumes:
             for each in row.get("attachments", ()):
                 if FIRST_DISK.fullmatch(each.get("device") or ""):
                     self._servers.boot_volumes[each["server_id"]] = row
-        shelved = {
+        self._shelved = {
             volume["id"]: each.id
             for each in instances
             if each.raw["status"] == "SHELVED_OFFLOADED"
             for volume in each.raw.get("os-extended-volumes:volumes_attached", ())
         }
         marked = (row for row in rows if mark.items() <= (row.get("metadata") or {}).items())
-        volumes = [_volume(row, shelved.get(row["id"])) for row in marked]
+        volumes = [_volume(row, self._shelved.get(row["id"])) for row in marked]
         blocked = self._servers.on_soft_deleted(volumes, scope, instances)
         return [_blocked_by_soft_delete(each) if each.id in blocked else each for each in volumes]
 
     def get(self, location: str, resource_id: str) -> Attachment | None:
         row = self._client.find(VOLUME, "volumes", resource_id)
-        return _volume(row) if row else None
+        return _volume(row, self._shelved.get(resource_id)) if row else None
+
+    def find_source(self, desired: DesiredInstance, source: str) -> Attachment:
+        volume = _volume(self._catalog.require(VOLUMES, source))
+        # Where Cinder has no zone of the server's name, its volumes serve every zone.
+        is_zoned = any(row["name"] == desired.zone for row in self._catalog.rows(VOLUME_ZONES))
+        if is_zoned and volume.zone != desired.zone and not volume.attached_to:
+            message = f"The volume {source!r} is in the zone {volume.zone}, but the server is to be in {desired.zone}."
+            raise BadReferenceError(ErrorDetail(Code.NOT_FOUND, message, f"Add {volume.zone} to availability_zone."))
+        return volume
 
     def create(
         self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
@@ -119,7 +130,7 @@ class Volumes:
         """The server's zone, if Cinder has one of that name. Many clouds cannot attach a volume across zones."""
         self._catalog.warn_if_failed(VOLUME_ZONES, "new data volumes go to Cinder's default zone")
         zones = [row["name"] for row in self._catalog.rows(VOLUME_ZONES) if row["available"]]
-        zone = (instance.raw.get("OS-EXT-AZ:availability_zone") if instance else None) or desired.template.zone
+        zone = (instance.zone if instance else None) or desired.template.zone
         if not zone and len(zones) > 1 and instance and instance.status is Status.BUILDING:
             raise CloudError(ErrorDetail(Code.CONFLICT, "Nova has not chosen the server's zone yet."), Effect.BUSY)
         return zone if zone in zones else None
@@ -154,6 +165,7 @@ def _volume(row: Row, shelved_server: str | None = None) -> Attachment:
         kind=Kind.VOLUME,
         id=row["id"],
         name=row.get("name") or row["id"],
+        zone=row.get("availability_zone") or "",
         mark=volume_mark(row.get("metadata") or {}),
         created_at=row.get("created_at") or "",
         busy=not is_broken and status not in ("available", "in-use", "backing-up", "uploading"),
