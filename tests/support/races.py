@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import re
 import threading
+from typing import Any
+
+from lab.gateway import Forward, Interceptor
+from lab.wire import Request, Response
 
 from . import sites
+from .results import Result
 
 
-def race(cloud, first, second, *, may_delete_others=False):
+def race(
+    cloud: sites.CloudFixture, first: dict[str, Any], second: dict[str, Any], *, may_delete_others: bool = False
+) -> list[Result]:
     """Both decide what to do before either has written. Returns the results, once neither has deleted the other's."""
     both_decided = threading.Barrier(2, timeout=120)
     with sites.other_controller(cloud) as other:
@@ -27,10 +34,10 @@ def race(cloud, first, second, *, may_delete_others=False):
     return results
 
 
-def held_at_first_write(cloud, barrier, replies):
+def held_at_first_write(cloud: sites.CloudFixture, barrier: threading.Barrier, replies: list[str]) -> Interceptor:
     lock, waited = threading.Lock(), []
 
-    def intercept(request, forward):
+    def intercept(request: Request, forward: Forward) -> Response | None:
         if not cloud.backend.is_write(request):
             return forward(request)
         with lock:

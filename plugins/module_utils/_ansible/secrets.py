@@ -30,6 +30,7 @@ _PRIVATE_KEY = re.compile(
 # The lines of a key whose first line has scrolled away.
 _END_OF_PRIVATE_KEY = re.compile(r"\A.*END [A-Z0-9 ]{0,20}PRIVATE KEY", re.DOTALL)
 _ASSIGNED_SECRET = re.compile(r"(?:pass|secret|token|key)\w{0,30}[\"']?[ \t]*[:= ][ \t]*[\"']?([^\s\"']{6,})", re.I)
+_PRIVATE_OPTIONS = ("user_data", "userdata", "stackscript_data", "root_pass")
 _PUBLIC_KEYS = ("authorized_keys", "key_name", "description")
 _SHORTEST_SECRET = 8
 _ORDINARY_WORD = re.compile(r"[A-Za-z][a-z]{0,15}")
@@ -115,7 +116,7 @@ def masked(text: str, secrets: Iterable[str]) -> str:
 def without_secrets(console: str, params: Mapping[str, Any], secrets: Iterable[str] = ()) -> str:
     """Masks a console, on which an instance may print any part of the private values in its task's options."""
     values = [text for layer in _task_and_groups(params) for text in _private_texts(layer)]
-    lines = (line.strip() for value in values for line in value.splitlines() if not line.startswith("#"))
+    lines = (line.strip(" \t-") for value in values for line in value.splitlines() if not line.startswith("#"))
     assigned = (match[1] for value in values for match in _ASSIGNED_SECRET.finditer(value))
     found = {*(line for line in lines if len(line) >= _SHORTEST_SECRET), *assigned, *secrets}
     return _END_OF_PRIVATE_KEY.sub("********", masked(console, found))
@@ -123,7 +124,7 @@ def without_secrets(console: str, params: Mapping[str, Any], secrets: Iterable[s
 
 def _private_texts(options: Mapping[str, Any], is_private: bool = False) -> Iterator[str]:
     for key, value in options.items():
-        is_secret = is_private or key == "stackscript_data" or (is_secret_key(str(key)) and key not in _PUBLIC_KEYS)
+        is_secret = is_private or key in _PRIVATE_OPTIONS or (is_secret_key(str(key)) and key not in _PUBLIC_KEYS)
         if isinstance(value, Mapping):
             yield from _private_texts(value, is_secret)
         elif is_secret or _CREDENTIAL_KEY.search(str(key)):

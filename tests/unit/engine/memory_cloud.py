@@ -35,6 +35,7 @@ class Server(Instance):
     tags: tuple[str, ...] = ()
     size: str = "small"
     image: str = "old"
+    shared: frozenset[str] = frozenset()  # The ids of its key and its firewall.
     wipes: int = 0
     restarts: int = 0
     is_down: bool = False  # In a restart, resize or replacement.
@@ -54,6 +55,7 @@ class MemoryCloud:
         self.lag = lag
         self.boot_seconds = boot_seconds
         self.failing: set[str] = set()  # Names that never boot.
+        self.full: set[str] = set()  # Locations that refuse a create, and zones in which it never boots.
         self.job_lag = 0.0  # For this long, an instance does not show that it is being taken down.
         self.sold_out: set[str] = set()  # Sizes to which a resize fails, and leaves the instance stopped.
         self._rows: dict[str, Any] = {}
@@ -129,7 +131,7 @@ class MemoryCloud:
     def boot(self, name: str, mark: Mark, **fields: Any) -> str:
         server = self.add(Server(id=self.new_id(), name=name, mark=mark, status=Status.BUILDING, busy=True, **fields))
         outcome: dict[str, Any] = {"status": Status.RUNNING}
-        if name in self.failing:
+        if name in self.failing or server.zone in self.full:
             outcome = {
                 "status": Status.ERROR,
                 "never_booted": True,
@@ -138,9 +140,19 @@ class MemoryCloud:
         self.after(self.boot_seconds, partial(self._finish, server.id, outcome))
         return str(server.id)
 
-    def add_attachment(self, kind: Kind, size: int, mark: Mark | None, attached_to: tuple[str, ...] = ()) -> str:
+    def add_attachment(
+        self, kind: Kind, size: int, mark: Mark | None, attached_to: tuple[str, ...] = (), location: str = ""
+    ) -> str:
         desired_attachment = self.add(
-            Attachment(kind=kind, id=self.new_id(), name=kind.value, mark=mark, size=size, attached_to=attached_to)
+            Attachment(
+                kind=kind,
+                id=self.new_id(),
+                name=kind.value,
+                mark=mark,
+                size=size,
+                attached_to=attached_to,
+                location=location,
+            )
         )
         self.begin(desired_attachment.id)
         return str(desired_attachment.id)

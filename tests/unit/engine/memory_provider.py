@@ -10,6 +10,7 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capab
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.desired import (
     DesiredAttachment,
     DesiredInstance,
+    DesiredShared,
 )
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.errors import (
     CloudError,
@@ -31,6 +32,7 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan 
     IncludedAttachment,
     Strategy,
 )
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.rules import Rule
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.interface import (
     AddError,
     Field,
@@ -57,7 +59,7 @@ TRANSIENT = ("busy", "throttled", "unavailable", "hang", "reply lost")
 FAULTS = (*TRANSIENT, "refused", "garbled", "operation fails", "gone", "interrupted")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Template:
     address: bool
     tags: tuple[str, ...] | None
@@ -87,6 +89,7 @@ class MemoryProvider:
     latency: float = 0.05
     faults: Mapping[tuple[str, int], str] = field(default_factory=dict)  # By "read" or "write", and its number.
     leaves_stopped: bool = False  # A restart or a replacement ends with the instance stopped.
+    has_shared: bool = False
     writes: list[Sent] = field(default_factory=list)
     reads: int = 0
     _gone: bool = False
@@ -94,7 +97,7 @@ class MemoryProvider:
     _operations: dict[str, tuple[float, CloudError | None]] = field(default_factory=dict)
 
     def read_location(self, options: Mapping[str, Any], add_error: AddError) -> str:
-        return ""
+        return str(options.get("location", ""))
 
     def read_template(self, group: Group, add_error: AddError) -> Template:
         return Template(bool(group.options.get("address")), *map(group.options.get, ("tags", "size", "image")))
@@ -105,7 +108,10 @@ class MemoryProvider:
             instances=Instances(self, Kind.INSTANCE),
             addresses=Attachments(self, Kind.ADDRESS),
             volumes=Attachments(self, Kind.VOLUME),
+            firewalls=SharedResources(self, Kind.FIREWALL) if self.has_shared else None,
+            keys=SharedResources(self, Kind.KEY) if self.has_shared else None,
             fields=[
+                Field("open_ports", Strategy.IN_PLACE, _compare_firewall, self._set_firewall),
                 Field("tags", Strategy.IN_PLACE, _compare_tags, self._set_tags),
                 Field("size", Strategy.NEEDS_STOP, _compare_text, self._resize),
                 Field("image", Strategy.REPLACE, _compare_text),
@@ -122,6 +128,15 @@ class MemoryProvider:
     def _set_tags(self, desired: DesiredInstance, instance: Instance, difference: Difference, key: str) -> WriteResult:
         tags = tuple(difference.wanted)
         return self.write(Action.UPDATE, Kind.INSTANCE, key, lambda: self.change(instance, tags=tags))
+
+    def _set_firewall(self, desired: DesiredInstance, instance: Any, difference: Difference, key: str) -> WriteResult:
+        def set_firewall() -> None:
+            keys = {
+                each for each in instance.shared if each in self.cloud.rows and self.cloud.rows[each].kind is Kind.KEY
+            }
+            self.change(instance, shared=frozenset({*keys, self.cloud.need(difference.payload).id}))
+
+        return self.write(Action.UPDATE, Kind.INSTANCE, key, set_firewall)
 
     def _resize(self, desired: DesiredInstance, instance: Instance, difference: Difference, key: str) -> WriteResult:
         size = difference.wanted
@@ -182,6 +197,12 @@ def _compare_tags(comparison: Any) -> list[Difference]:
     return comparison.differs_as_set(comparison.template.tags, comparison.instance.tags)
 
 
+def _compare_firewall(comparison: Any) -> list[Difference]:
+    firewall = comparison.firewall
+    is_missing = firewall and firewall.id not in comparison.instance.shared
+    return comparison.lacks_firewall(payload=firewall.id) if is_missing else []
+
+
 def _compare_text(comparison: Any) -> list[Difference]:
     return comparison.differs(
         *(getattr(each, comparison.option) for each in (comparison.template, comparison.instance))
@@ -224,19 +245,28 @@ class Instances(_Handler):
         key: str,
     ) -> WriteResult:
         def create() -> str:
-            is_name_taken = any(each.name == desired.name for each in self.cloud.rows.values())
+            is_name_taken = any(
+                each.name == desired.name and each.location == desired.location for each in self.cloud.rows.values()
+            )
             if is_name_taken and Kind.INSTANCE not in self.provider.capabilities.duplicable:
                 raise refusal(Code.CONFLICT, "The name is taken.")
+            if desired.location in self.cloud.full:
+                raise refusal(Code.CAPACITY, "The location is sold out.")
             for existing in filter(None, (each.existing for each in included)):
                 self.cloud.need_free(existing.id)
             fields = {key: value for key in ("tags", "size", "image") if (value := getattr(desired.template, key))}
-            new_id = self.cloud.boot(desired.name, mark, **fields)
+            fields.update(
+                location=desired.location, zone=desired.zone, private_ip=f"10.0.0.{len(self.cloud.history) % 250}"
+            )
+            new_id = self.cloud.boot(
+                desired.name, mark, shared=frozenset(self.cloud.need(each.id).id for each in shared), **fields
+            )
             for each in included:
                 if each.existing:
                     self.cloud.change(each.existing.id, attached_to=(new_id,))
                 else:
                     wanted = each.desired_attachment
-                    self.cloud.add_attachment(wanted.kind, wanted.size, each.mark, (new_id,))
+                    self.cloud.add_attachment(wanted.kind, wanted.size, each.mark, (new_id,), desired.location)
             return new_id
 
         return self.provider.write(Action.CREATE, self.kind, key, create)
@@ -284,7 +314,7 @@ class Attachments(_Handler):
         def create() -> str:
             attaches = self.provider.capabilities.timing[self.kind] is Timing.AFTER
             attached_to = (self.cloud.need_idle(instance.id).id,) if instance and attaches else ()
-            return self.cloud.add_attachment(self.kind, wanted.size, mark, attached_to)
+            return self.cloud.add_attachment(self.kind, wanted.size, mark, attached_to, desired.location)
 
         return self.provider.write(Action.CREATE, self.kind, key, create)
 
@@ -313,3 +343,37 @@ class Attachments(_Handler):
 
     def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
         return volume.name != volume.kind.value
+
+
+class SharedResources(_Handler):
+    """As on GCE, only the instances say what uses a key or a firewall, and nothing stops its deletion."""
+
+    def uses(self, instance: Any, resource: Shared) -> bool:
+        return resource.id in instance.shared
+
+    def create(self, wanted: DesiredShared, mark: Mark, key: str) -> WriteResult:
+        def create() -> str:
+            is_taken = any(each.name == wanted.owner for each in self.cloud.rows.values())
+            if is_taken and self.kind not in self.provider.capabilities.duplicable:
+                raise refusal(Code.CONFLICT, "The name is taken.")
+            return str(
+                self.cloud.add(
+                    Shared(kind=self.kind, id=self.cloud.new_id(), name=wanted.owner, mark=mark, rules=wanted.rules)
+                ).id
+            )
+
+        return self.provider.write(Action.CREATE, self.kind, key, create)
+
+    def delete(self, resource: Resource, key: str) -> WriteResult:
+        return self.provider.write(
+            Action.DELETE, self.kind, key, lambda: self.cloud.delete(self.cloud.need(resource.id).id)
+        )
+
+    def set_rules(self, firewall: Shared, rules: frozenset[Rule], key: str) -> WriteResult:
+        return self.provider.write(Action.UPDATE, self.kind, key, lambda: self.provider.change(firewall, rules=rules))
+
+    def addresses_of(self, instance: Instance) -> Iterable[str]:
+        return filter(None, [instance.private_ip])
+
+    def check(self, planned: object, predict: bool) -> Iterable[Any]:
+        return ()

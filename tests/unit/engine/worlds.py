@@ -10,6 +10,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._ansible.options import (
+    ACCESS,
     how_options_were_given,
     instance_spec,
     without_blanks,
@@ -48,6 +49,9 @@ class Setting:
     has_operations: bool = False
     rates: Mapping[tuple[Action, Kind], Rate] = field(default_factory=dict)
     leaves_stopped: bool = False
+    has_shared: bool = False
+    firewall_can_be_source: bool = True
+    placement_option: str = "zone"  # Or "location".
     lag: float = 0
     boot_seconds: float = 3
     latency: float = 0.05
@@ -79,14 +83,24 @@ class World:
             rule=OPENSTACK,
             id_pattern=r"id[0-9]+",
             library="none",
-            template_options=frozenset({"address", "tags", "size", "image", "data_volumes"}),
+            template_options=frozenset(
+                {"address", "tags", "size", "image", "data_volumes", *ACCESS, setting.placement_option}
+            ),
+            **{f"{setting.placement_option}_option": setting.placement_option},
+            firewall_can_be_source=setting.firewall_can_be_source,
             word_options=frozenset({"tags"}),
             timing={Kind.ADDRESS: setting.address_timing, Kind.VOLUME: setting.volume_timing},
             duplicable=setting.duplicable,
             rates=setting.rates,
         )
         self.provider = MemoryProvider(
-            self.cloud, capabilities, setting.has_operations, setting.latency, faults or {}, setting.leaves_stopped
+            self.cloud,
+            capabilities,
+            setting.has_operations,
+            setting.latency,
+            faults or {},
+            setting.leaves_stopped,
+            setting.has_shared,
         )
         self.runtime.is_interrupted = False
         began = self.runtime.now()

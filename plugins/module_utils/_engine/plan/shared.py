@@ -73,8 +73,8 @@ class SharedPlanner:
         missing = (each for each in self.wanted.values() if self.primary(each) is None)
         creates = [self._create(each) for each in missing]
         updates = [
-            replace(step, after=tuple(creates) if has_deployment(self._task_rules(each)) else ())
-            for each in self._firewalls
+            replace(step, after=tuple(creates) if has_deployment(self.task_rules(each)) else ())
+            for each in self.firewalls
             if (step := self._update(each))
         ]
         deletes = [self._step(Action.DELETE, each.kind, target=each) for each in self._unused]
@@ -114,13 +114,13 @@ class SharedPlanner:
         return primaries(self.resources)
 
     @cached_property
-    def _firewalls(self) -> list[Shared]:
+    def firewalls(self) -> list[Shared]:
         staying = (each for each in self._primaries.values() if each not in self._unused)
         return sorted((each for each in staying if each.kind is Kind.FIREWALL), key=age)
 
     @cached_property
     def _firewall_views(self) -> dict[str | None, SharedView]:
-        ours = (each for each in self._firewalls if self.request.owns(each))
+        ours = (each for each in self.firewalls if self.request.owns(each))
         views = {each.group: SharedView(each) for each in ours}
         for group, wanted in self.request.firewalls.items():
             firewall = self.primary(wanted)
@@ -139,7 +139,7 @@ class SharedPlanner:
     def _may_change(self, firewall: Shared) -> bool:
         return self.request.update_existing or self.request.created(firewall)
 
-    def _task_rules(self, firewall: Shared) -> frozenset[Rule]:
+    def task_rules(self, firewall: Shared) -> frozenset[Rule]:
         wanted = self.request.firewalls.get(firewall.mark.group) if firewall.mark else None
         is_asked = wanted is not None and self._may_change(firewall) and wanted.owner in self._owners_asked_for
         return wanted.rules if wanted and is_asked else as_in_task(firewall.rules)
@@ -161,8 +161,8 @@ class SharedPlanner:
         )
 
     def _update(self, firewall: Shared) -> Step | None:
-        deployment, asked = identity_of(firewall)[0], self._task_rules(firewall)
-        siblings = (each.id for each in self._firewalls if identity_of(each)[0] == deployment)
+        deployment, asked = identity_of(firewall)[0], self.task_rules(firewall)
+        siblings = (each.id for each in self.firewalls if identity_of(each)[0] == deployment)
         rules = expand(asked, set(siblings) if self.firewall_can_be_source else (), self._cidrs[deployment])
         if rules == firewall.rules:
             return None
@@ -173,8 +173,8 @@ class SharedPlanner:
     @cached_property
     def _cidrs(self) -> Mapping[str, set[str]]:
         """By deployment: the addresses of the instances for which no firewall can stand."""
-        listed = {rule.source for each in self._firewalls for rule in each.rules}
-        members = {user for each in self._firewalls for user in self.users[each.ref]}
+        listed = {rule.source for each in self.firewalls for rule in each.rules}
+        members = {user for each in self.firewalls for user in self.users[each.ref]}
         members |= {plan.instance.id for plan in self.plans if plan.instance and self._joins(plan)}
         cidrs: dict[str, set[str]] = defaultdict(set)
         for each in self.instances.values():
@@ -200,7 +200,7 @@ class SharedPlanner:
                 return not plan.desired.is_absent and plan.desired.selected is None
             return instance.status is Status.BUILDING and not (instance.public_ip or instance.private_ip)
 
-        rules = [*(each.rules for each in self.request.firewalls.values()), *(each.rules for each in self._firewalls)]
+        rules = [*(each.rules for each in self.request.firewalls.values()), *(each.rules for each in self.firewalls)]
         if self.deletable is not None or not any(map(has_deployment, rules)):
             return False
         outside = (plan for plan in self.plans if not (self.firewall_can_be_source and self._joins(plan)))

@@ -46,7 +46,7 @@ class Group:
 
 
 class Template(Protocol):
-    """A group's options, in the provider's own form."""
+    """A group's options, in the provider's own form. It equals only itself, because it stands for one place."""
 
     def address_for(self, name: str) -> DesiredAttachment | None:
         """The address that this name needs as a separate resource."""

@@ -111,12 +111,14 @@ class SharedResult:
                 asked = self._request.firewalls[wanted.group].rules if wanted.kind is Kind.FIREWALL else frozenset()
                 new = Shared(kind=wanted.kind, id="", name="", mark=step.mark, rules=asked)
                 yield identity_of(new), (new, new)
-            elif isinstance(target, Shared) and self._before[identity_of(target)].id == target.id:
-                if step.difference is None:
-                    yield identity_of(target), (target, None)
-                elif step.difference.wanted != step.difference.actual and target.mark:
-                    asked = self._request.firewalls[target.mark.group].rules
-                    yield identity_of(target), (target, replace(target, rules=asked))
+            elif isinstance(target, Shared) and not step.difference and self._before[identity_of(target)] == target:
+                yield identity_of(target), (target, None)
+        planner = self._shared.planner
+        # A rule for the deployment needs no write until the first instance has its address.
+        is_changing = bool(self._steps) or any(plan.needs(Action.CREATE, Kind.INSTANCE) for plan in planner.plans)
+        for firewall in planner.firewalls if is_changing else ():
+            if labels(rules := planner.task_rules(firewall)) != labels(firewall.rules):
+                yield identity_of(firewall), (firewall, replace(firewall, rules=rules))
 
     def _applied(self) -> Iterator[tuple[Identity, tuple[Shared, Shared | None]]]:
         after = primaries(self._resources)
