@@ -12,8 +12,9 @@ description:
   - Creates, starts, stops or deletes all the named instances in parallel, with their static IPs and data disks.
   - The module rejects invalid names before it sends any request, and bad references before it changes anything. If
     something fails later, the result says exactly what exists, and running the task again finishes the job.
-  - On an existing instance, the module updates O(tags), O(labels), O(metadata) and O(deletion_protection), and adds a
-    missing public address or data disk. Any other difference is drift, and O(on_drift) says what happens to it.
+  - On an existing instance, the module updates O(open_ports), O(tags), O(labels), O(metadata) and
+    O(deletion_protection), and adds a missing public address or data disk. Any other difference is drift, and
+    O(on_drift) says what happens to it.
   - A restart stops the instance and starts it again. A replacement swaps the boot disk, so the instance keeps its id
     and its internal address. A restart, a resize or a replacement can change an ephemeral external address.
   - You can give a machine type, image, disk type, network or subnetwork by name, id, URL or C(projects/...) path.
@@ -34,8 +35,10 @@ options:
     zone:
       description:
         - The zone, such as V(us-central1-a). Set it for the task or for each group, even to delete.
+        - You can give several zones, as a list or a comma-separated string. An instance that exists in any of them
+          stays there. A new one goes where its kept disk is, or else to the first zone with room.
         - With O(all) or O(expired) you can omit it, which means every zone.
-      type: str
+      type: raw
     machine_type:
       description:
         - The machine type, such as V(e2-small) or V(e2-custom-4-8192). It is needed only for a new instance.
@@ -66,7 +69,7 @@ options:
         - Only a replacement changes the type of an existing instance's boot disk.
       type: str
     data_volumes:
-      description: The persistent disks to create for each instance.
+      description: The persistent disks to create for each instance, or to attach to one.
       type: list
       elements: dict
       suboptions:
@@ -77,9 +80,16 @@ options:
           type: str
           required: true
         size:
-          description: The size in GB. It must be at least 10, unless the disk is added to an existing instance.
+          description:
+            - The size in GB. It is needed unless you give O(data_volumes[].source).
+            - It must be at least 10, unless the disk is added to an existing instance.
           type: int
-          required: true
+        source:
+          description:
+            - The name, id or URL of a zonal disk of your own, for one name. It must be in the instance's zone.
+            - The module attaches it, and never marks, grows or deletes it.
+          type: str
+          version_added: 1.1.0
         type:
           description: The disk type, such as V(pd-ssd). The default is a type that the machine series can attach.
           type: str
@@ -104,6 +114,13 @@ options:
         - V(false) never removes a reserved address. The module reports the address as drift.
         - If an instance has an ephemeral address, the module reserves that same address.
       type: bool
+    external_ip:
+      description:
+        - An external IPv4 address that you have reserved, for one name. The module never releases it.
+        - Give its IP address, name or URL, or the registered result of C(gcp_compute_address).
+        - It takes the place of O(static_ip), and of an ephemeral address that the instance has.
+      type: raw
+      version_added: 1.1.0
     internal_ip:
       description:
         - The internal IPv4 address of a new instance, for one name. By default Compute Engine picks one.
@@ -115,10 +132,48 @@ options:
       description: The fully qualified host name of a new instance, such as V(db.example.com). No DNS record is made.
       type: str
       version_added: 1.1.0
+    authorized_keys:
+      description:
+        - Public SSH keys for O(ssh_user), as a list or as text with one key on each line.
+        - They apply only to new instances and to replacements. The module adds them to the metadata key C(ssh-keys),
+          beside any that O(metadata) gives.
+        - An instance with OS Login ignores them, and the module then warns.
+      type: raw
+      version_added: 1.1.0
+    ssh_user:
+      description:
+        - The user who can log in with O(authorized_keys). The default is V(ansible).
+        - Google's images create the user, with the right to use sudo. They refuse a login as V(root).
+      type: str
+      version_added: 1.1.0
+    open_ports:
+      description:
+        - The inbound traffic to allow. The module keeps one firewall for each deployment and group, as VPC firewall
+          rules with a target tag. It deletes the firewall with the last instance that has the tag.
+        - The rules become this list, for every instance of the group. V([]) allows nothing. If you omit the option,
+          the rules stay as they are.
+        - The network's other rules still apply, and the module warns of those that allow more.
+        - A group must be in one network, which cannot be a Shared VPC network of another project.
+      type: list
+      elements: dict
+      version_added: 1.1.0
+      suboptions:
+        port:
+          description: A port such as V(22), or a range such as V(8000-8100). Omit it for V(icmp).
+          type: raw
+        protocol:
+          description: V(tcp), V(udp) or V(icmp).
+          type: str
+          default: tcp
+        from:
+          description:
+            - The addresses or CIDRs to allow, as a list or a comma-separated string. It is always needed.
+            - V(deployment) stands for the internal addresses of the deployment's own instances.
+          type: raw
     tags:
       description:
         - Network tags, as a list, a comma-separated string, or a mapping with C(tag_values) or C(items).
-        - They replace all of the instance's tags.
+        - They replace all of the instance's tags, except the one that O(open_ports) adds.
       type: raw
     labels:
       description: The labels to set. Other labels stay as they are. A null value removes a label.
@@ -219,6 +274,14 @@ options:
       max_unavailable:
         description: The group's own O(max_unavailable).
         type: raw
+      spread:
+        description: The group's own O(spread).
+        type: bool
+        version_added: 1.1.0
+      min_count:
+        description: The group's own O(min_count).
+        type: raw
+        version_added: 1.1.0
       allow_empty:
         description: Whether O(on_extra=delete) may delete all the group's instances if the group names none.
         type: bool

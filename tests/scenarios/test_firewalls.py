@@ -95,7 +95,7 @@ def test_an_instance_that_exists_joins_its_groups_firewall_and_follows_its_group
     joined = bare.as_predicted(groups=[{"group": "web", "names": "web1"}], **SHOP, open_ports=[SSH], tags="blue")
 
     assert open_ports(bare, "web1") == [22]
-    assert any("web2" in warning for warning in joined["warnings"])
+    assert any("web2" in str(warning) for warning in joined["warnings"])
     assert not bare.ok("web1", **SHOP, tags="blue", on_drift="fail").writes
     refused = bare.run("web1", **SHOP, open_ports=[WEB])
     assert (refused.causes, refused.writes) == ({("preflight", "conflict")}, [])

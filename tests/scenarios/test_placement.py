@@ -166,7 +166,7 @@ def test_min_count_carries_on_with_what_fits(simulator, lack, preflight):
 
     [missing] = result["summary"]["failed"]
     assert [each["name"] for each in result["shortfall"]] == [missing]
-    assert any(missing in warning for warning in result["warnings"])
+    assert any(missing in str(warning) for warning in result["warnings"])
     assert sorted([*simulator.instances(), missing]) == result["names"]
     assert_nothing_is_loose(simulator)
 

@@ -53,8 +53,19 @@ def insert(world: World, call: Call) -> Work:
 
 def patch(world: World, call: Call) -> Work:
     """A JSON merge patch: a list replaces the whole list, and an empty one removes it."""
+    return _change(world, call, {**world.get(call.target), **call.body})
+
+
+def update(world: World, call: Call) -> Work:
+    """A field that is left out gets its default."""
+    rule = world.get(call.target)
+    identity = {name: rule[name] for name in ("id", "name", "kind", "selfLink", "creationTimestamp")}
+    return _change(world, call, {**identity, **call.body})
+
+
+def _change(world: World, call: Call, body: Row) -> Work:
     rule = world.idle(world.get(call.target))
-    changed = _checked(world, parent(call.scope), {**rule, **call.body})
+    changed = _checked(world, parent(call.scope), body)
     for name in ("name", "network", "direction"):
         if changed[name] != rule[name]:
             raise errors.invalid(f"resource.{name}", changed[name], "The field cannot be changed.")

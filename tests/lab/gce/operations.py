@@ -41,6 +41,7 @@ WRITES: dict[str, Callable[[World, Call], Work]] = {
     "addresses.setLabels": standalone.set_labels,
     "firewalls.insert": firewalls.insert,
     "firewalls.patch": firewalls.patch,
+    "firewalls.update": firewalls.update,
     "firewalls.delete": firewalls.delete,
 }
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)

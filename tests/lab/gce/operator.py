@@ -44,7 +44,6 @@ class GceOperator:
             return [_held(world, row) for kind in ("instances", "addresses", "disks") for row in world.every(kind)]
 
     def shared(self) -> list[Held]:
-        """Also the rules of the Shared VPC's host project."""
         with self._simulator.world() as world:
             return [_held(world, row) for row in world.every("firewalls")]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..history import Row
-from .links import HOME, last, path_of, region_of
+from .links import last, region_of
 from .switches import Knobs
 
 REGIONAL = (
@@ -55,7 +55,7 @@ def cpus_of(machine_type: str) -> int:
 def used_by(row: Row) -> dict[tuple[str | None, str], int]:
     kind = row.get("kind")
     if kind == "compute#firewall":
-        return {(None, "FIREWALLS"): int(path_of(row).startswith(f"{HOME}/"))}
+        return {(None, "FIREWALLS"): 1}
     if kind == "compute#address":
         return {(last(row["region"]), "STATIC_ADDRESSES"): int(row["addressType"] == "EXTERNAL")}
     if kind == "compute#disk":

@@ -188,8 +188,7 @@ class GceSimulator:
         project = call.path.split("/")[1]
         if project != PROJECT and project not in _SHARED:
             raise errors.not_found(f"projects/{project}")
-        granted = ("firewalls", "globalOperations") if self.knobs.may_use_host_firewalls else ()
-        is_foreign = project != PROJECT and name.partition(".")[0] not in (*_SHARED[project], *granted)
+        is_foreign = project != PROJECT and name.partition(".")[0] not in _SHARED[project]
         if is_foreign or any(fnmatchcase(name, pattern) for pattern in self.knobs.forbidden):
             raise errors.forbidden(f"compute.{name}", call.path)
         for kind in ("zone", "region"):

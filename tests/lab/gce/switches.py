@@ -61,7 +61,6 @@ class Knobs:
     failing_firewalls: dict[str, Failure] = field(default_factory=dict)
     room: dict[str, int] = field(default_factory=lambda: {"us-central1-c": 0})  # How many instances can run, by zone.
     project_metadata: dict[str, str] = field(default_factory=dict)  # Such as ssh-keys and enable-oslogin.
-    may_use_host_firewalls: bool = False  # In the Shared VPC's host project, which has other administrators.
     sold_out_types: set[str] = field(default_factory=set)  # No instance can start with these machine types.
     failing_boot_attachments: set[str] = field(
         default_factory=set

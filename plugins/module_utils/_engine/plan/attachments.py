@@ -139,7 +139,8 @@ class AttachmentPlanner:
             return ErrorDetail(Code.NOT_FOUND, f"{subject} no longer exists.")
         attached = [each for each in self.observed.attachments if each.kind is kind and self._is_attached(each)]
         if kind is Kind.ADDRESS and attached and not self.is_attached:
-            message = f"{subject} cannot be attached, because the instance has the address {attached[0].ip}."
+            other = attached[0].ip or attached[0].name
+            message = f"{subject} cannot be attached, because the instance has the address {other}."
             return ErrorDetail(Code.CONFLICT, message, "Detach that address first.")
         return self.existing.health_error
 

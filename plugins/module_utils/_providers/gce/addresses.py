@@ -4,14 +4,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 
 from ..._engine.model.desired import DesiredAttachment, DesiredInstance
+from ..._engine.model.errors import invalid_option
 from ..._engine.model.marks import Mark, owner_key
 from ..._engine.model.observed import Attachment, Instance, Kind, Resource
 from ..._engine.provider.interface import Scope, WriteResult
+from ..._engine.provider.lookups import BadReferenceError
 from . import marks
 from .attachments import Attachments, built
 from .links import Row, last_segment
@@ -44,6 +47,15 @@ class Addresses(Attachments):
         marked_ips = {row.get("address") for row in rows}
         other_ips = {each.public_ip for each in built(instances) if each.public_ip} - marked_ips
         return self._to_attachments(zone, rows + self.matching(zone, "address", other_ips))
+
+    def _find_source(self, zone: str, source: str) -> Row | None:
+        is_ip = re.fullmatch(r"[0-9]+(?:\.[0-9]+){3}", source)
+        row = (
+            next(iter(self.matching(zone, "address", {source})), None) if is_ip else super()._find_source(zone, source)
+        )
+        if row and (row.get("addressType", "EXTERNAL") != "EXTERNAL" or ":" in row.get("address", "")):
+            raise BadReferenceError(invalid_option(f"external_ip {source!r} is not an external IPv4 address."))
+        return row
 
     def create(
         self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str

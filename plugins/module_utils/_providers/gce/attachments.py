@@ -18,11 +18,12 @@ from ..._engine.model.errors import CloudError, Code, ErrorDetail
 from ..._engine.model.marks import TEXT_PREFIX, Mark, owner_key
 from ..._engine.model.observed import NOT_AN_INSTANCE, Attachment, Instance, Kind, Resource, Status
 from ..._engine.provider.interface import WriteResult
+from ..._engine.provider.lookups import BadReferenceError
 from ..._names.derive import GCE_RESOURCE, derive_name
 from . import marks
 from .errors import busy
 from .filters import one_of
-from .links import Link, Row
+from .links import NAME_OR_ID, Link, Row
 from .resources import InstanceApi, ResourceApi, creation_time
 
 # The instance, and the volume's name or None for the address.
@@ -45,6 +46,28 @@ class Attachments(ResourceApi):
     def get(self, location: str, resource_id: str) -> Attachment | None:
         row = self.find(location, resource_id)
         return next(iter(self._to_attachments(location, [row])), None) if row else None
+
+    def find_source(self, desired: DesiredInstance, source: str) -> Attachment:
+        zone = desired.location
+        row = self._find_source(zone, source)
+        if row is None:
+            where = self._place(zone)[self.level]
+            message = f"There is no {self.parameter} {source[:200]!r} in {where}."
+            hint = f"It must be in the instance's project and {self.level}."
+            raise BadReferenceError(ErrorDetail(Code.NOT_FOUND, message, hint))
+        if found := self._to_attachments(zone, [row]):
+            return found[0]
+        raise BadReferenceError(ErrorDetail(Code.CONFLICT, f"{row['name']!r} is the boot disk of an instance."))
+
+    def _find_source(self, zone: str, source: str) -> Row | None:
+        """By its name, id, path or URL."""
+        link = Link.parse(source, self.client.project)
+        name = link.name if link else source
+        row = self.find(zone, name) if NAME_OR_ID.fullmatch(name) else None
+        own = row and Link.parse(row["selfLink"])
+        if link and own and link.project not in (own.project, self.client.project):
+            return None
+        return None if link and own and (link.scope, link.collection) != (own.scope, own.collection) else row
 
     def set_mark(self, resource: Resource, mark: Mark, key: str) -> WriteResult:
         return self.set_labels(resource, marks.label_changes(mark), key)

@@ -15,6 +15,7 @@ from typing import Any
 
 from ..._engine.model.errors import CloudError, Effect
 from ..._engine.provider.interface import RateLimiter, RequestExecutor
+from ..._engine.provider.lookups import Lookup
 from .credentials import KIND_BY_OPTION, choose_credential, endpoint, load_credentials
 from .errors import UNEXPECTED_REPLY, has_status, of_exception, of_incomplete_aggregated_list, of_incomplete_list
 from .links import Row
@@ -46,11 +47,13 @@ class Client:
         )
         self._collections: dict[str, Any] = {}
         self._first_requests: dict[str, str] = {}
+        self._lookups: dict[str, Lookup] = {}
+        self._has_written = False
         self._lock = threading.Lock()
         self._reads = RateLimiter()
 
     def read(self, method: str, *, optional: bool = False, error_of: PageCheck | None = None, **arguments: Any) -> Row:
-        """An optional read fails at once if it is rate limited, because its caller can do without it."""
+        """An optional read fails at once if Compute Engine says to wait, because its caller can do without it."""
 
         def send(timeout: float) -> Row:
             try:
@@ -59,7 +62,7 @@ class Client:
                     raise incomplete
                 return reply
             except CloudError as error:
-                if optional and error.effect is Effect.THROTTLED:
+                if optional and error.effect in (Effect.THROTTLED, Effect.BUSY):
                     error.effect = Effect.REFUSED
                 raise
 
@@ -72,6 +75,12 @@ class Client:
             if has_status(error, 404):
                 return None
             raise
+
+    def look_up(self, subject: str, read: Callable[[], Any]) -> Lookup:
+        """Preflight may check several sets of plans. Until the first write, they share one reading of each subject."""
+        if self._has_written or subject not in self._lookups:
+            self._lookups[subject] = Lookup.of(read)
+        return self._lookups[subject]
 
     def pages(self, method: str, **arguments: Any) -> list[Row]:
         pages = [self.read(method, **arguments)]
@@ -91,11 +100,15 @@ class Client:
 
     def write(self, method: str, key: str, **arguments: Any) -> Row:
         """Returns the operation. Each write carries a requestId, so that it is safe to send again."""
+        self._has_written = True
         request = json.dumps([method, arguments], sort_keys=True)
         # If a different request reused the id, Google would return the old operation and do nothing.
         is_first = self._first_requests.setdefault(key, request) == request
         request_id = key if is_first else str(uuid.uuid5(uuid.UUID(key), request))
         return self.executor.write(partial(self._send, method, {**arguments, "requestId": request_id}))
+
+    def without_token(self, text: str) -> str:
+        return text.replace(self._transport.token, "********")
 
     def _send(self, method: str, arguments: Mapping[str, Any], timeout: float) -> Row:
         collection, verb = method.split(".")
@@ -142,6 +155,11 @@ class _Transport:
         executor.log.attach_to(self._session)
         login.auth = self._session.auth = lambda request: request  # Otherwise ~/.netrc would replace the token.
 
+    @property
+    def token(self) -> str:
+        """Known after the first request. Ansible masks only the tokens that a task's options hold."""
+        return str(self._credentials.token)
+
     def http(self, timeout: float | None = None) -> Any:
         """What the SDK takes in place of an httplib2.Http."""
         return SimpleNamespace(request=partial(self._request, timeout), credentials=self._checked_credentials)
@@ -158,8 +176,8 @@ class _Transport:
             method, uri, body, headers, timeout=timeout, verify=self._verify, allow_redirects=False
         )
         content = reply.content
-        if not reply.ok:  # Ansible masks only the tokens that a task's options hold.
-            content = content.replace(self._credentials.token.encode(), b"********")
+        if not reply.ok:
+            content = content.replace(self.token.encode(), b"********")
         return httplib2.Response({**reply.headers, "status": reply.status_code}), content
 
 

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from ..._engine.model.observed import Instance, Kind, Status
 from ..._engine.model.plan import Difference, Strategy
 from ..._engine.provider.fields import Comparison
 from ..._engine.provider.interface import Field, WriteResult
-from . import machine_types, marks
+from . import keys, machine_types, marks
 from .addresses import Addresses
 from .catalog import Catalog
 from .client import Client
@@ -22,6 +22,8 @@ from .instances import Instances
 from .links import FAMILIES, Link, Row, last_segment, path_of
 from .options import SHIELDED_VM_FIELDS
 from .resources import access_config_of, boot_device_of, interface_of
+from .tag_fields import TagFields
+from .template import Template
 from .volumes import Volumes
 
 _DEFAULT_ACCOUNT = re.compile(r"[0-9]+-compute@developer\.gserviceaccount\.com")
@@ -34,13 +36,14 @@ class Fields:
     instances: Instances
     addresses: Addresses
     volumes: Volumes
+    deployment: str
 
     def table(self) -> list[Field]:
         return [
             Field("public_ip", Strategy.ADDRESS, _missing_public_ip, self._add_public_ip),
-            Field("tags", Strategy.IN_PLACE, _tags, self._set_tags),
-            Field("labels", Strategy.IN_PLACE, partial(_mapping, lambda row: row.get("labels", {})), self._set_labels),
-            Field("metadata", Strategy.IN_PLACE, partial(_mapping, marks.metadata_of), self._set_metadata),
+            *TagFields(self.instances.api, self.deployment).table(),
+            Field("labels", Strategy.IN_PLACE, _labels, self._set_labels),
+            Field("metadata", Strategy.IN_PLACE, _metadata, self._set_metadata),
             Field("deletion_protection", Strategy.IN_PLACE, partial(_protection, False), self._set_protected),
             Field("deletion_protection", Strategy.LAST, partial(_protection, True), self._set_protected),
             Field("machine_type", Strategy.NEEDS_STOP, self._machine_type, self._resize),
@@ -67,15 +70,11 @@ class Fields:
     def _add_public_ip(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
         return self.addresses.add_access_config(instance, None, key)
 
-    def _set_tags(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
-        body = {"items": change.wanted, "fingerprint": instance.raw["tags"]["fingerprint"]}
-        return self.instances.api.write(instance, "setTags", key, body=body)
-
     def _set_labels(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
         return self.instances.api.set_labels(instance, change.wanted, key)
 
     def _set_metadata(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
-        return self.instances.api.set_metadata(instance, desired.template.options["metadata"], key)
+        return self.instances.api.set_metadata(instance, _wanted_metadata(desired.template, instance), key)
 
     def _set_protected(self, desired: DesiredInstance, instance: Instance, change: Difference, key: str) -> WriteResult:
         return self.instances.api.write(instance, "setDeletionProtection", key, deletionProtection=change.wanted)
@@ -187,7 +186,7 @@ def _wanted(c: Comparison) -> object:
 
 
 def _missing_public_ip(c: Comparison) -> list[Difference]:
-    needs_ephemeral = _wanted(c) and not c.template.options.get("static_ip")
+    needs_ephemeral = _wanted(c) and not c.template.has_static_ip
     return c.differs(True, bool(access_config_of(c.instance.raw))) if needs_ephemeral else []
 
 
@@ -197,19 +196,23 @@ def _unwanted_public_ip(c: Comparison) -> list[Difference]:
 
 
 def _unwanted_static_ip(c: Comparison) -> list[Difference]:
-    return [] if _wanted(c) else c.differs(_wanted(c), bool(c.attached(Kind.ADDRESS)))
-
-
-def _tags(c: Comparison) -> list[Difference]:
-    return c.differs_as_set(c.template.tags, c.instance.raw.get("tags", {}).get("items", ()))
+    return [] if c.template.has_static_ip else c.differs(_wanted(c), bool(c.attached(Kind.ADDRESS)))
 
 
 def _value(read: Callable[[Row], object], c: Comparison) -> list[Difference]:
     return c.differs(_wanted(c), read(c.instance.raw))
 
 
-def _mapping(read: Callable[[Row], dict[str, str]], c: Comparison) -> list[Difference]:
-    return c.differs_when_merged(c.template.options.get(c.option, {}), read(c.instance.raw))
+def _labels(c: Comparison) -> list[Difference]:
+    return c.differs_when_merged(c.template.options.get("labels", {}), c.instance.raw.get("labels", {}))
+
+
+def _metadata(c: Comparison) -> list[Difference]:
+    return c.differs_when_merged(_wanted_metadata(c.template, c.instance), marks.metadata_of(c.instance.raw))
+
+
+def _wanted_metadata(template: Template, instance: Instance) -> Mapping[str, str | None]:
+    return keys.keeping_ours(template.options.get("metadata", {}), marks.metadata_of(instance.raw), bool(template.keys))
 
 
 def _protection(value: bool, c: Comparison) -> list[Difference]:

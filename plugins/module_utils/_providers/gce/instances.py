@@ -34,6 +34,9 @@ from .resources import (
 from .template import Template
 from .volumes import Volumes
 
+_CONSOLE_BYTES = 1024 * 1024  # All that Compute Engine keeps.
+_CONSOLE_BYTES_PER_LINE = 4096
+
 
 @dataclass
 class Instances:
@@ -54,6 +57,7 @@ class Instances:
         self._deleting.update(
             zip(zones, self.api.client.executor.map(self.operations.being_deleted, zones), strict=True)
         )
+        self._load_machine_types(instances if scope.location else ())
         return self._complete(instances)
 
     def get(self, location: str, resource_id: str) -> Instance | None:
@@ -64,6 +68,7 @@ class Instances:
             self.volumes.read_boot_disk(instance)
         if instance.roll and instance.roll.stage is RollStage.BEGUN and not instance.busy:
             instance = replace(instance, busy=self.operations.is_working_on(location, instance.id))
+        self._load_machine_types([instance])
         return self._complete([instance])[0]
 
     def create(
@@ -83,6 +88,7 @@ class Instances:
             networkIP=template.internal_ip,
             accessConfigs=[access_config(address)] if template.is_public else None,
         )
+        tags = list(dict.fromkeys([*(template.tags or ()), *(each.id for each in shared)]))
         cards = (template.accelerators or {}).items()
         accelerators = [{"acceleratorType": self.catalog.path(link), "acceleratorCount": n} for link, n in cards]
         body = without_none(
@@ -92,9 +98,9 @@ class Instances:
             machineType=self.catalog.path(template.machine_type),
             disks=self.volumes.initial_devices(desired, mark, included, key),
             networkInterfaces=[interface],
-            metadata={"items": metadata_items(merged({marks.KEY: mark.text()}, template.initial_metadata))},
+            metadata={"items": metadata_items(merged({marks.KEY: mark.text()}, template.metadata_with_keys))},
             labels=merged({}, template.options.get("labels", {})) or None,
-            tags={"items": template.tags} if template.tags else None,
+            tags={"items": tags} if tags else None,
             serviceAccounts=template.service_accounts or None,
             scheduling=self._scheduling(template),
             canIpForward=template.options.get("can_ip_forward"),
@@ -150,6 +156,23 @@ class Instances:
         shown = {key: value if key == marks.KEY else "(hidden)" for key, value in marks.metadata_of(row).items()}
         return {**row, "metadata": {**row.get("metadata", {}), "items": metadata_items(shown)}}
 
+    def console(self, instance: Instance, lines: int) -> str | None:
+        """Only an instance that runs has output to read."""
+        if is_off(instance.raw) or instance.suspended:
+            return None
+        start = -min(lines * _CONSOLE_BYTES_PER_LINE, _CONSOLE_BYTES)
+        row = self.api.client.find(
+            "instances.getSerialPortOutput",
+            zone=instance.location,
+            instance=instance.id,
+            start=str(start),
+            optional=True,
+        )
+        if row is None:
+            return None
+        text = self.api.client.without_token(row.get("contents", ""))
+        return text if int(row.get("start", 0)) == 0 else text.partition("\n")[2]  # A cut line may hold half a secret.
+
     def _rows(self, scope: Scope) -> Sequence[Row]:
         zone = scope.location
         if zone is None:
@@ -161,10 +184,12 @@ class Instances:
         except CloudError as error:
             raise (self.catalog.zone_error(zone) if has_status(error, 400, 403, 404) else None) or error from None
 
-    def _complete(self, instances: Sequence[Instance]) -> Sequence[Instance]:
-        """Adds what the instances' own rows do not show."""
+    def _load_machine_types(self, instances: Sequence[Instance]) -> None:
         if self.catalog.has_custom_machine_type:
             self.catalog.load(Link.parse(each.raw["machineType"]) for each in instances)
+
+    def _complete(self, instances: Sequence[Instance]) -> Sequence[Instance]:
+        """Adds what the instances' own rows do not show."""
         return [
             replace(
                 each,

@@ -7,7 +7,6 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import Code, ErrorDetail, InstanceError, Stage, invalid_option
@@ -36,12 +35,17 @@ class InternalIps:
             hint = f"Choose an address from {cidr[2]} to {cidr[-3]}."
             return invalid_option(f"The subnetwork {subnetwork['name']!r} cannot give out internal_ip {ip}.", hint)
         wanted = (path_of(subnetwork["selfLink"]), ip)
-        for row in self._instances:
+        for row in self._instances():
             held = {(path_of(each.get("subnetwork", "")), each.get("networkIP")) for each in row["networkInterfaces"]}
-            if wanted in held and row["name"] != desired.name:  # An instance of this name is about to be gone.
+            # An instance of this name is about to be gone.
+            if wanted in held and row["name"] != desired.name and self._still_exists(row):
                 message = f"The instance {row['name']} in {last_segment(row['zone'])} already has internal_ip {ip}."
                 return ErrorDetail(Code.CONFLICT, message, "Choose another address.")
         return None
+
+    def _still_exists(self, listed: Row) -> bool:
+        zone = last_segment(listed["zone"])
+        return bool(Lookup.of(lambda: self.client.find("instances.get", zone=zone, instance=listed["id"])).value)
 
     def _subnetwork(self, desired: DesiredInstance) -> Row:
         """Empty if it could not be read. In auto mode, a network's subnetworks have its name."""
@@ -52,6 +56,5 @@ class InternalIps:
             self.catalog.load([link])
         return self.catalog.row(link)
 
-    @cached_property
     def _instances(self) -> list[Row]:
-        return Lookup.of(lambda: self.client.rows_everywhere("instances")).value or []
+        return self.client.look_up("instances", lambda: self.client.rows_everywhere("instances")).value or []

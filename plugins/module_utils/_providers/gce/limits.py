@@ -33,7 +33,7 @@ def tag_errors(tags: Sequence[str]) -> Iterator[ErrorDetail]:
 
 
 def label_errors(labels: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
-    yield from _reserved("labels", labels)
+    yield from reserved_keys("labels", labels)
     given = {key: value for key, value in labels.items() if value is not None}
     if len(given) > MAX_LABELS:
         yield invalid_option(f"An instance can have at most {MAX_LABELS} labels, not {len(given)}.")
@@ -47,7 +47,6 @@ def label_errors(labels: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
 
 
 def metadata_errors(metadata: Mapping[str, str | None]) -> Iterator[ErrorDetail]:
-    yield from _reserved("metadata", metadata)
     sizes = {key: len(value.encode(errors="replace")) for key, value in metadata.items() if value is not None}
     for key, size in sizes.items():
         if not _METADATA_KEY.fullmatch(key):
@@ -70,7 +69,7 @@ def disk_errors(boot_size: int | None, volumes: Sequence[DesiredAttachment]) -> 
             yield invalid_option(message, f"Try {GCE.suggest(name, [BOOT_DEVICE])!r}.")
 
 
-def _reserved(option: str, mapping: Mapping[str, object]) -> Iterator[ErrorDetail]:
+def reserved_keys(option: str, mapping: Mapping[str, object]) -> Iterator[ErrorDetail]:
     for key in mapping:
         if is_our_key(key):
             yield invalid_option(f"The key {key[:80]!r} in {option} is reserved by hardened.cloud.", "Use another key.")

@@ -2,9 +2,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Stores the ownership mark. Labels cannot hold it, because they allow neither capitals nor dots.
 
-An instance has the mark in its metadata. A disk or an address has it in its description, which cannot be changed
-after the create. `keep` and `expires` can change, so they are labels. An address cannot be created with labels, so its
-description holds its first expiry, and a label overrides that.
+An instance has the mark in its metadata. A firewall rule, a disk or an address has it in its description. On the
+last two, that cannot be changed after the create. `keep` and `expires` can change, so they are labels. An address
+cannot be created with labels, so its description holds its first expiry, and a label overrides that.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ MAX_DESCRIPTION_LENGTH = 1024
 PROMOTED = "promoted"  # The address was the instance's ephemeral address.
 REPLACES = "replaces"  # The id of a stopped instance whose ephemeral access config the address replaces.
 OPTIONS = "options"  # Follows the mark of a replacement boot disk: a digest of the options that it was created with.
+SOURCES = "sources"  # Follows the mark of a firewall rule whose sources stand for `from: deployment`.
 
 
 def is_our_key(key: str) -> bool:
@@ -48,6 +49,10 @@ def of_attachment(row: Row) -> Mark | None:
     if mark.volume_name is None:
         return None if labels.get(KEEP_LABEL) == "yes" else mark  # An old boot disk that is kept is now the user's.
     return replace(mark, keep=not is_labelled_disposable(row))
+
+
+def of_rule(row: Row) -> Mark | None:
+    return Mark.from_text(re.sub(rf" {SOURCES}=\S+", "", row.get("description", "")))
 
 
 def is_labelled_disposable(disk: Row) -> bool:

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..._engine.model.capabilities import USUAL_LIST_LAG
@@ -15,16 +15,22 @@ from .errors import has_status, of_operation
 from .filters import one_of
 from .links import Row
 
+GLOBAL = "global"
 MAX_READS_PER_POLL = 50
 MAX_FAILED_READS = 3
 
 
 @dataclass(frozen=True)
 class Operation:
-    level: str  # "zone" or "region".
+    level: str  # "zone", "region" or GLOBAL.
     location: str
     name: str
     conflict_hint: str | None = None
+
+
+def place(level: str, location: str) -> Row:
+    """The request parameter for a zone or a region."""
+    return {} if level == GLOBAL else {level: location}
 
 
 class Operations:
@@ -72,6 +78,11 @@ class Operations:
             )
         return bool(rows)
 
+    def is_working_on_global(self, ids: Iterable[str]) -> bool:
+        """False if the user may not list operations."""
+        rows = self._rows(GLOBAL, GLOBAL, 'status != "DONE"')
+        return not {row.get("targetId") for row in rows or ()}.isdisjoint(ids)
+
     def _list(self, operations: Sequence[Operation]) -> dict[str, Row] | None:
         """None if each operation must be read by name. For a single one that costs no more, and is never stale."""
         first, names = operations[0], [each.name for each in operations]
@@ -82,7 +93,7 @@ class Operations:
         if level in self._unlistable_levels:
             return None
         try:
-            return self._client.rows(f"{level}Operations", **{level: location}, filter=expression, optional=True)
+            return self._client.rows(f"{level}Operations", **place(level, location), filter=expression, optional=True)
         except CloudError:
             # Google may reject the filter. Filtered lists also have a fixed quota, which reads by name do not use.
             self._unlistable_levels.add(level)
@@ -92,7 +103,7 @@ class Operations:
         """An operation that can never be read counts as done, with a warning. The engine then checks the resource."""
         level, location, executor, min_wait = operation.level, operation.location, self._client.executor, USUAL_LIST_LAG
         try:
-            if row := self._client.find(f"{level}Operations.get", **{level: location}, operation=operation.name):
+            if row := self._client.find(f"{level}Operations.get", **place(level, location), operation=operation.name):
                 self._failed_reads.pop(operation, None)
                 return row
         except CloudError as error:

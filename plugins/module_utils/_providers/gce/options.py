@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._ansible.options import ArgumentSpec, data_volumes, filled_env_fallback, info_spec, instance_spec
+from ..._ansible.options import ACCESS, ArgumentSpec, data_volumes, filled_env_fallback, info_spec, instance_spec
 
 
 def _or_environment(variable: str, **option: Any) -> dict[str, Any]:
@@ -37,7 +37,9 @@ SHIELDED_VM_FIELDS = {
 }
 
 TEMPLATE_OPTIONS: ArgumentSpec = {
-    **LOCATION,
+    **ACCESS,
+    "zone": {"type": "raw"},
+    "ssh_user": {"type": "str"},
     "machine_type": {"type": "str"},
     "image": {"type": "str"},
     "image_family": {"type": "str"},
@@ -49,6 +51,7 @@ TEMPLATE_OPTIONS: ArgumentSpec = {
     "subnetwork": {"type": "str"},
     "public_ip": {"type": "bool"},
     "static_ip": {"type": "bool"},
+    "external_ip": {"type": "raw"},
     "internal_ip": {"type": "str", "aliases": ["network_ip"]},
     "hostname": {"type": "str"},
     "tags": {"type": "raw"},

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..._engine.model.formatting import some_of
 from ..._engine.model.observed import Kind
 from ..._engine.model.plan import Action, Plan
 from ..._engine.provider.lookups import Lookup
-from . import machine_types
+from . import keys, machine_types
 from .addresses import Addresses
 from .catalog import Catalog, is_obsolete
 from .client import Client
@@ -24,13 +24,13 @@ from .internal_ips import InternalIps
 from .limits import MAX_DISK_GB, MIN_DISK_GB
 from .links import Row, last_segment, path_of, region_of
 from .marks import metadata_of, of_instance
+from .project import Project, sets_zonal_dns
 from .quotas import Quotas, uses_quota
 from .replacement import Replacement
 from .resources import data_devices_of
 from .template import USER_DATA_KEY, Template
 from .volumes import Volumes
 
-_GLOBAL_DNS_SETTINGS = ("GLOBAL_DEFAULT", "ZONAL_DEFAULT")  # With these, a name must be unique in the project.
 _WITHOUT_CLOUD_INIT = ("debian-cloud", "rhel-cloud", "rocky-linux-cloud", "centos-cloud")  # Image projects.
 
 
@@ -41,7 +41,9 @@ class Preflight:
     addresses: Addresses
     volumes: Volumes
     replacement: Replacement
+    project: Project
     deployment: str
+    places: Set[tuple[str, str]]  # Each name with each of its zones. The engine itself looks for the name in those.
 
     def check(self, plans: Sequence[Plan], predict: bool) -> Iterator[InstanceError]:
         new = [plan for plan in plans if plan.needs(Action.CREATE, Kind.INSTANCE)]
@@ -53,12 +55,14 @@ class Preflight:
             handler.choose_names((step.desired, step.volume_name) for step in creates)
         for plan in plans:
             yield from self._device_name_conflicts(plan)
+            yield from self._unusable_sources(plan)
+            self._warn_of_ignored_keys(plan)
         by_name = {plan.desired.name: plan.desired for plan in new}
         reads: list[Callable[[], Any]] = [lambda: self._check_quotas(plans, predict), lambda: self._elsewhere(by_name)]
-        (project, over_quota), elsewhere = self.client.executor.map(lambda read: read(), reads)
+        over_quota, elsewhere = self.client.executor.map(lambda read: read(), reads)
         yield from over_quota
         conflicts = list(_dns_conflicts(elsewhere, by_name))
-        if conflicts and self._has_global_dns(project):
+        if conflicts and predict and self.project.has_global_dns():
             yield from conflicts
         else:
             self._warn_of_second_instances(elsewhere)
@@ -150,6 +154,35 @@ class Preflight:
                 hint = "That disk was not created for this data volume. Give the volume another name, or leave it out."
                 yield InstanceError(plan.desired.name, Stage.PREFLIGHT, ErrorDetail(Code.CONFLICT, message, hint))
 
+    def _unusable_sources(self, plan: Plan) -> Iterator[InstanceError]:
+        template: Template = plan.desired.template
+        name = (
+            last_segment(plan.instance.raw["machineType"])
+            if plan.instance
+            else self.catalog.name(template.machine_type)
+        )
+        disks = [each.existing for step in plan.steps for each in step.included]
+        targets = [step.target for step in plan.steps if step.action is Action.ATTACH]
+        for disk in (each for each in (*disks, *targets) if each and each.ref in plan.desired.sources):
+            if last_segment(disk.raw.get("type", "")) == "pd-standard" and not machine_types.takes_standard_disks(name):
+                detail = invalid_option(f"The machine type {name} cannot attach {disk.name!r}, a pd-standard disk.")
+                yield InstanceError(plan.desired.name, Stage.PREFLIGHT, detail)
+
+    def _warn_of_ignored_keys(self, plan: Plan) -> None:
+        template: Template = plan.desired.template
+        if not (template.keys and any(plan.needs(each, Kind.INSTANCE) for each in (Action.CREATE, Action.REPLACE))):
+            return
+        is_on = keys.os_login(
+            {**(metadata_of(plan.instance.raw) if plan.instance else {}), **template.initial_metadata}
+        )
+        if is_on is None:
+            is_on = keys.os_login(self.project.metadata("check whether OS Login makes authorized_keys void") or {})
+        if is_on:
+            self.client.executor.warnings.add(
+                "OS Login is on, so the instances ignore authorized_keys. To turn it off for them, set "
+                "enable-oslogin to FALSE in metadata. An organization policy may forbid that."
+            )
+
     def _warn_of_ignored_user_data(self, template: Template) -> None:
         project = template.image and template.image.project
         if template.initial_metadata.get(USER_DATA_KEY) and project in _WITHOUT_CLOUD_INIT:
@@ -158,12 +191,10 @@ class Preflight:
                 "Put a script in metadata, under the key startup-script, or use an image with cloud-init (Ubuntu)."
             )
 
-    def _check_quotas(self, plans: Sequence[Plan], predict: bool) -> tuple[Row, list[InstanceError]]:
-        """Also returns the project, because the same read gives its DNS setting."""
+    def _check_quotas(self, plans: Sequence[Plan], predict: bool) -> list[InstanceError]:
         if not (predict and any(map(uses_quota, plans))):
-            return {}, []
-        project = self._project("kind,quotas,vmDnsSetting")
-        return project, list(Quotas(self.client, self.catalog, self.volumes, self.replacement).errors(project, plans))
+            return []
+        return list(Quotas(self.client, self.catalog, self.volumes, self.replacement).errors(self.project.row(), plans))
 
     def _elsewhere(self, by_name: Mapping[str, DesiredInstance]) -> list[Row]:
         """The instances that have these names in other zones."""
@@ -179,7 +210,7 @@ class Preflight:
                 "so it is not known whether these names are in use there."
             )
         rows = (row for _name, scope in scopes for row in scope.get("instances", ()) if row["name"] in by_name)
-        return [row for row in rows if last_segment(row["zone"]) != by_name[row["name"]].location]
+        return [row for row in rows if (row["name"], last_segment(row["zone"])) not in self.places]
 
     def _warn_of_second_instances(self, elsewhere: list[Row]) -> None:
         ours = [row for row in elsewhere if (mark := of_instance(row)) and mark.deployment == self.deployment]
@@ -189,30 +220,11 @@ class Preflight:
                 "The task creates a second instance for each name. If you did not intend that, check the zone option."
             )
 
-    def _has_global_dns(self, project: Row) -> bool:
-        if project.get("vmDnsSetting") not in _GLOBAL_DNS_SETTINGS:
-            return False
-        # A project moves to zonal DNS through its metadata, and its vmDnsSetting may not show that.
-        row = self._project("kind,commonInstanceMetadata")
-        return bool(row) and not _sets_zonal_dns(metadata_of({"metadata": row.get("commonInstanceMetadata", {})}))
-
-    def _project(self, fields: str) -> Row:
-        project: Row = Lookup.of(lambda: self.client.read("projects.get", fields=fields)).value or {}
-        if not project:
-            self.client.executor.warnings.add(
-                "The project could not be read, so the task did not check its global quotas or DNS setting in advance."
-            )
-        return project
-
 
 def _dns_conflicts(elsewhere: list[Row], by_name: Mapping[str, DesiredInstance]) -> Iterator[InstanceError]:
     for row in elsewhere:
-        if not _sets_zonal_dns(by_name[row["name"]].template.initial_metadata):
+        if not sets_zonal_dns(by_name[row["name"]].template.initial_metadata):
             zone = last_segment(row["zone"])
             message = f"An instance in {zone} has this name. The project uses global DNS, so names must be unique."
             hint = "Choose another name, use that zone, or move the project to zonal DNS."
             yield InstanceError(row["name"], Stage.PREFLIGHT, ErrorDetail(Code.CONFLICT, message, hint))
-
-
-def _sets_zonal_dns(metadata: Mapping[str, str | None]) -> bool:
-    return any(key.lower() == "vmdnssetting" and "zonal" in (value or "").lower() for key, value in metadata.items())

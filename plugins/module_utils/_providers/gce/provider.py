@@ -18,10 +18,13 @@ from .catalog import Catalog
 from .client import Client
 from .credentials import connection_errors
 from .fields import Fields
+from .firewall_checks import FirewallChecks
+from .firewalls import Firewalls
 from .instances import Instances
 from .operations import Operations
 from .options import TEMPLATE_OPTIONS
 from .preflight import Preflight
+from .project import Project
 from .replacement import Replacement
 from .resources import InstanceApi
 from .template import Template, read_template, read_zone
@@ -62,11 +65,15 @@ class Gce:
         volumes = Volumes(client, instance_api, deployment, catalog)
         replacement = Replacement(instance_api, volumes, catalog)
         instances = Instances(instance_api, volumes, catalog, operations, replacement)
+        project, places = Project(client), {(each.name, each.location) for each in to_launch}
+        checks = FirewallChecks(client, catalog, project, deployment)
+        groups = {each.group for each in to_launch if "open_ports" in each.template.options}
         return Session(
             instances=instances,
             addresses=addresses,
             volumes=volumes,
-            fields=Fields(client, catalog, instances, addresses, volumes).table(),
-            check=Preflight(client, catalog, addresses, volumes, replacement, deployment).check,
+            firewalls=Firewalls(client, operations, checks, [checks.tag_of_group(each) for each in groups]),
+            fields=Fields(client, catalog, instances, addresses, volumes, deployment).table(),
+            check=Preflight(client, catalog, addresses, volumes, replacement, project, deployment, places).check,
             poll=operations.poll,
         )

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ..._engine.model.errors import InstanceError
+from ..._engine.model.errors import ErrorDetail, InstanceError
 from ..._engine.model.observed import Instance, Kind, Status
 from ..._engine.model.plan import TURN, Action, Plan, Step
-from ..._engine.provider.lookups import Lookup, over_quota
+from ..._engine.provider.lookups import over_quota
 from .catalog import Catalog
 from .client import Client
 from .links import Link, Row, last_segment, region_of
@@ -47,7 +47,9 @@ class Quotas:
                 by_region[region_of(plan.desired.location)].append(plan)
         global_needs: Counter[str] = Counter()
         for region, regional_plans in by_region.items():
-            quotas = _by_metric(Lookup.of(partial(self.client.read, "regions.get", region=region)).value or {})
+            quotas = _by_metric(
+                self.client.look_up(region, partial(self.client.read, "regions.get", region=region)).value or {}
+            )
             if not quotas:
                 self.client.executor.warnings.add(
                     f"The quotas of {region} could not be read, so they were not checked."
@@ -114,6 +116,10 @@ class Quotas:
                 yield _disk_metric(new.get("type")), int(new["sizeGb"])
             old_sizes[_disk_metric(old.get("type"))].append(int(old["sizeGb"]))
         yield from ((metric, min(sizes) - sum(sizes)) for metric, sizes in old_sizes.items())
+
+
+def over_global_quota(project: Row, metric: str, amount: int) -> Iterator[ErrorDetail]:
+    return (each.detail for each in _compare({metric: amount}, _by_metric(project), ""))
 
 
 def _by_metric(row: Row) -> dict[str, Row]:

@@ -2,9 +2,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Replaces an instance's boot disk, and keeps the instance.
 
-The writes are: label the old disk, create the new disk, stop, detach the old disk, delete it, set the user data, and
-attach the new disk. Each write is chosen from fresh reads, so any later run can continue. The instance's mark holds
-the old disk's name, and the new disk's name is derived from it.
+The writes are: label the old disk, create the new disk, stop, detach the old disk, delete it, set the user data and
+the keys, and attach the new disk. Each write is chosen from fresh reads, so any later run can continue. The instance's
+mark holds the old disk's name, and the new disk's name is derived from it.
 """
 
 from __future__ import annotations
@@ -17,9 +17,10 @@ from ..._engine.model.desired import DesiredInstance
 from ..._engine.model.errors import CloudError, Code, ErrorDetail, invalid_option
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Instance, Kind, Resource
+from ..._engine.provider.fields import merged
 from ..._engine.provider.interface import WriteResult
 from ..._names.slug import digest
-from . import machine_types, marks
+from . import keys, machine_types, marks
 from .catalog import Catalog
 from .errors import busy
 from .limits import BOOT_DEVICE
@@ -47,7 +48,7 @@ class Replacement:
             self._label_old_disk(instance, old, key)
             or self._prepare_new_disk(desired, instance, mark, old, new, key)
             or self._remove_old_disk(instance, old, new, key)
-            or self._set_user_data(desired.template, instance, key)
+            or self._set_metadata(desired.template, instance, key)
         )
         return replace(result, again=True) if result else self._attach(instance, new, key)
 
@@ -151,11 +152,12 @@ class Replacement:
             raise busy("Compute Engine does not yet show the boot disk as detached.")
         return self.volumes.delete(_resource(disk, instance), key)
 
-    def _set_user_data(self, template: Template, instance: Instance, key: str) -> WriteResult | None:
-        wanted = template.options.get("user_data")
-        if wanted in (None, marks.metadata_of(instance.raw).get(USER_DATA_KEY)):
-            return None
-        return self.instances.set_metadata(instance, {USER_DATA_KEY: wanted}, key)
+    def _set_metadata(self, template: Template, instance: Instance, key: str) -> WriteResult | None:
+        actual = marks.metadata_of(instance.raw)
+        changes = keys.authorizing(template.keys, actual)
+        if "user_data" in template.options:
+            changes[USER_DATA_KEY] = template.options["user_data"]
+        return None if merged(actual, changes) == actual else self.instances.set_metadata(instance, changes, key)
 
     def _attach(self, instance: Instance, new: Row, key: str) -> WriteResult:
         is_taken = any(each.get("deviceName") == BOOT_DEVICE for each in instance.raw.get("disks", ()))

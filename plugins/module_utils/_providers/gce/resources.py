@@ -1,6 +1,6 @@
 # Copyright (c) hardened.cloud contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the three handlers share: the requests that every kind of resource takes, and an instance's record."""
+"""What the handlers share: the requests that every kind of resource takes, and an instance's record."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .client import Client
 from .errors import has_status, with_conflict_hint
 from .filters import one_of
 from .links import Row, last_segment, region_of
-from .operations import Operation
+from .operations import GLOBAL, Operation, place
 
 # An instance that is being deleted has one of these statuses too.
 _STOPPING = ("PENDING_STOP", "STOPPING", "SUSPENDING", "DEPROVISIONING")
@@ -38,7 +38,7 @@ class ResourceApi:
 
     collection: ClassVar[str]
     parameter: ClassVar[str]  # The request parameter that names one resource.
-    level: ClassVar[str] = "zone"  # Or "region".
+    level: ClassVar[str] = "zone"  # Or "region", or GLOBAL.
     client: Client
 
     def find(self, zone: str, name_or_id: str) -> Row | None:
@@ -75,16 +75,15 @@ class ResourceApi:
         return self.write(target, "setLabels", key, body=body)
 
     def _send(self, zone: str, verb: str, key: str, arguments: Row, conflict_hint: str | None = None) -> WriteResult:
-        place = self._place(zone)
         try:
-            reply = self.client.write(f"{self.collection}.{verb}", key, **place, **arguments)
+            reply = self.client.write(f"{self.collection}.{verb}", key, **self._place(zone), **arguments)
         except CloudError as error:
             raise with_conflict_hint(error, conflict_hint) from None
-        operation = Operation(self.level, place[self.level], reply["name"], conflict_hint)
+        operation = Operation(self.level, self._place(zone).get(self.level, GLOBAL), reply["name"], conflict_hint)
         return WriteResult(reply.get("targetId") if verb == "insert" else None, operation)
 
     def _place(self, zone: str) -> Row:
-        return {self.level: zone if self.level == "zone" else region_of(zone)}
+        return place(self.level, zone if self.level == "zone" else region_of(zone))
 
 
 @dataclass

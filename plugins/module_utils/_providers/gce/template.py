@@ -16,13 +16,14 @@ from ..._engine.model.observed import Kind
 from ..._engine.provider.interface import AddError, Group
 from ..._engine.provider.words import read_words
 from ..._names.rules import GCE
-from . import limits
+from . import keys, limits
 from .links import FAMILIES, PROJECT, Link, Row, last_segment, region_of
 from .options import SHIELDED_VM_FIELDS
 from .scopes import scope_urls
 
 USER_DATA_KEY = "user-data"
 _HOSTNAME = re.compile(r"(?=.{1,253}\Z)(?:[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?(?:\.(?!\Z)|\Z)){2,}")
+_USER = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,31}")
 _MAINTENANCE_POLICIES = ("MIGRATE", "TERMINATE")
 
 
@@ -37,6 +38,7 @@ class Template:
     volume_types: Mapping[str | None, Link]  # By volume name.
     network: Link | None  # None only if the subnetwork decides it.
     subnetwork: Link | None
+    external_ip: str | None  # An IP address, or a name, an id or a path.
     internal_ip: str | None
     hostname: str | None
     accelerators: Mapping[Link, int] | None  # The number of cards, by their type.
@@ -44,18 +46,27 @@ class Template:
     tags: tuple[str, ...] | None
     service_accounts: list[Row] | None
     shielded_vm: Mapping[str, bool]  # By suboption.
-    initial_metadata: Mapping[str, str | None]  # For a new instance. It includes the user data.
+    initial_metadata: Mapping[str, str | None]  # For a new instance. It includes the user data, but not `keys`.
+    keys: tuple[str, ...]  # Lines for the metadata value `ssh-keys`.
 
     def address_for(self, name: str) -> DesiredAttachment | None:
-        return DesiredAttachment(Kind.ADDRESS) if self.options.get("static_ip") else None
+        return DesiredAttachment(Kind.ADDRESS, source=self.external_ip) if self.has_static_ip else None
 
     def claims_of(self, name: str) -> Iterable[str]:
         if self.internal_ip and (place := self.subnetwork or self.network):
             yield f"internal_ip {self.internal_ip} of {place.name}"
 
     @property
+    def has_static_ip(self) -> bool:
+        return bool(self.external_ip or self.options.get("static_ip"))
+
+    @property
     def is_public(self) -> bool:
-        return bool(self.options.get("public_ip") or self.options.get("static_ip"))
+        return bool(self.options.get("public_ip") or self.has_static_ip)
+
+    @property
+    def metadata_with_keys(self) -> Mapping[str, str | None]:
+        return {**self.initial_metadata, **keys.authorizing(self.keys, self.initial_metadata)}
 
     @property
     def is_preemptible(self) -> bool:
@@ -91,6 +102,7 @@ def read_template(group: Group, project: str, add_error: AddError) -> Template:
         volume_types={volume_name: link for volume_name, link in types.items() if link},
         network=network,
         subnetwork=subnetwork,
+        external_ip=_external_ip(options.get("external_ip"), add_error),
         internal_ip=_internal_ip(options.get("internal_ip"), add_error),
         hostname=_hostname(options.get("hostname"), add_error),
         accelerators=_accelerators(options.get("guest_accelerators"), links),
@@ -99,11 +111,13 @@ def read_template(group: Group, project: str, add_error: AddError) -> Template:
         service_accounts=_service_accounts(options.get("service_accounts"), add_error),
         shielded_vm={name: shielded_vm[name] for name in SHIELDED_VM_FIELDS if shielded_vm.get(name) is not None},
         initial_metadata=_initial_metadata(options, add_error),
+        keys=_key_lines(group, add_error),
     )
     for detail in (
         *limits.tag_errors(template.tags or ()),
         *limits.label_errors(options.get("labels", {})),
-        *limits.metadata_errors(template.initial_metadata),
+        *limits.reserved_keys("metadata", template.initial_metadata),
+        *limits.metadata_errors(template.metadata_with_keys),
         *limits.disk_errors(options.get("disk_size"), group.volumes),
     ):
         add_error(detail)
@@ -157,6 +171,24 @@ class _LinkReader:
 
 def _resource_type(link: Link) -> tuple[str, str]:
     return link.scope.partition("/")[0], link.collection.partition("/")[0]
+
+
+def _key_lines(group: Group, add_error: AddError) -> tuple[str, ...]:
+    user = group.options.get("ssh_user", keys.DEFAULT_USER)
+    if not _USER.fullmatch(user):
+        hint = "Use at most 32 ASCII letters, digits, '_', '-' and '.'."
+        add_error(invalid_option(f"{user[:80]!r} is not a valid ssh_user.", hint))
+    return tuple(f"{user}:{key}" for key in group.keys)
+
+
+def _external_ip(value: object, add_error: AddError) -> str | None:
+    # google.cloud takes the registered result of gcp_compute_address, and the old gce module takes a list.
+    given = value.get("address") if isinstance(value, Mapping) else value
+    words = read_words("external_ip", given, lambda detail: None)  # The error below says more.
+    if value is not None and len(words or ()) != 1:
+        hint = "For a new address, use public_ip or static_ip. For several names, put each in its own group."
+        add_error(invalid_option("external_ip must name one address that you have reserved.", hint))
+    return words[0] if words else None
 
 
 def _internal_ip(text: str | None, add_error: AddError) -> str | None:

@@ -55,6 +55,10 @@ class Volumes(Attachments):
         rows = [*(row for row in rows if row not in detached), *filter(None, current)]
         return self._to_attachments_by_zone((last_segment(row["zone"]), row) for row in rows)
 
+    def find_source(self, desired: DesiredInstance, source: str) -> Attachment:
+        disk = super().find_source(desired, source)
+        return replace(disk, is_copy=_was_copied(disk.raw))
+
     def create(
         self, desired: DesiredInstance, wanted: DesiredAttachment, mark: Mark, instance: Instance | None, key: str
     ) -> WriteResult:
@@ -82,7 +86,7 @@ class Volumes(Attachments):
         return self.write(volume, "resize", key, body={"sizeGb": str(size)})
 
     def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
-        if any(source in volume.raw for source in ("sourceDisk", "sourceSnapshot", "sourceInstantSnapshot")):
+        if _was_copied(volume.raw):
             return True
         if volume.volume_name is None:  # A boot disk's name has a random suffix.
             return volume.name.rpartition("-")[0] != name_for_boot_disk(desired.name, "").rpartition("-")[0]
@@ -187,6 +191,10 @@ def name_for_boot_disk(instance_name: str, salt: str) -> str:
 
 def _boot_disk_path(instance: Instance) -> str:
     return path_of(boot_device_of(instance.raw).get("source", ""))
+
+
+def _was_copied(disk: Row) -> bool:
+    return any(source in disk for source in ("sourceDisk", "sourceSnapshot", "sourceInstantSnapshot"))
 
 
 def _is_boot_disk(disk: Row) -> bool:
