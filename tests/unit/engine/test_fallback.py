@@ -8,7 +8,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Rate
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Rate, Timing
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action
 
@@ -18,7 +18,8 @@ PLACES = ("x", "y", "z")
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
 clouds = st.builds(
     lambda setting, option: replace(setting, pasts={}, placement_option=option),
-    worlds(),
+    # No cloud creates a volume before it knows whether the instance has room.
+    worlds().filter(lambda setting: setting.volume_timing is not Timing.BEFORE),
     st.sampled_from(["zone", "location"]),
 )
 full_places = st.sets(st.sampled_from(PLACES), max_size=2)
