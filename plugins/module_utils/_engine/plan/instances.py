@@ -149,7 +149,9 @@ class InstancePlanner:
             return Plan(self.desired, instance, error=error)
         busy = self._instance_waits(instance)
         waits = [*busy, *(wait for each in attachments for wait in each.waits())]
-        shared = self.shared.waits(needs_key=roll.replaces) if self.shared.is_firewall_wanted or roll.replaces else []
+        # An instance in service would lose its access for a moment if it moved to a firewall that has no rules yet.
+        shared = self.shared.waits(needs_key=roll.replaces, needs_rules=not self.request.created(instance))
+        shared = shared if self.shared.is_firewall_wanted or roll.replaces else []
         idle = [*busy, *shared]
         marks = self._update_mark(instance)
         adoption = marks if instance.mark is None else []

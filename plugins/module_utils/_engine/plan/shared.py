@@ -46,14 +46,16 @@ class SharedView:
     is_firewall_wanted: bool = False  # The task gives `open_ports`. Otherwise only a new instance joins the firewall.
     is_firewall_ready: bool = True
     is_key_ready: bool = True
+    are_rules_set: bool = True  # No firewall has a change of rules ahead of it.
     drift: tuple[Difference, ...] = ()
 
     @property
     def resources(self) -> tuple[Shared, ...]:
         return tuple(filter(None, (self.key, self.firewall)))
 
-    def waits(self, *, needs_key: bool) -> list[Wait]:
-        return [] if self.is_firewall_ready and (self.is_key_ready or not needs_key) else [SHARED]
+    def waits(self, *, needs_key: bool, needs_rules: bool = False) -> list[Wait]:
+        is_lacking = (needs_key and not self.is_key_ready) or (needs_rules and not self.are_rules_set)
+        return [SHARED] if is_lacking or not self.is_firewall_ready else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,6 +124,7 @@ class SharedPlanner:
     def _firewall_views(self) -> dict[str | None, SharedView]:
         ours = (each for each in self.firewalls if self.request.owns(each))
         views = {each.group: SharedView(each) for each in ours}
+        are_set = not any(map(self._update, self.firewalls))
         for group, wanted in self.request.firewalls.items():
             firewall = self.primary(wanted)
             if firewall is None:
@@ -133,7 +136,9 @@ class SharedPlanner:
             actual, asked = labels(firewall.rules), labels(wanted.rules)
             has_drift = actual != asked and not self._may_change(firewall)
             drift = (Difference("open_ports", asked, actual),) if has_drift else ()
-            views[group] = SharedView(firewall, is_firewall_wanted=True, is_firewall_ready=is_ready, drift=drift)
+            views[group] = SharedView(
+                firewall, is_firewall_wanted=True, is_firewall_ready=is_ready, are_rules_set=are_set, drift=drift
+            )
         return views
 
     def _may_change(self, firewall: Shared) -> bool:
