@@ -7,7 +7,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils._ansible.time_limit import limit_environment
-from ._progress import ProgressAction, added_environment
+from ._in_place import added_environment
+from ._progress import ProgressAction
 from ._role.arguments import is_from_role, merged_arguments, partial_fleet_error
 
 

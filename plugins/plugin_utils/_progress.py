@@ -11,13 +11,12 @@ from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from ansible import constants
-from ansible.playbook.task import Task
 from ansible.plugins.action import ActionBase
-from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
 from ..module_utils._ansible.progress import FILE_VARIABLE
 from ..module_utils._threads import start_daemon
+from ._in_place import InPlaceAction, added_environment
 from ._orphaning import ending_with_ansible
 from ._terminal import is_watched, with_message_shown
 
@@ -26,7 +25,7 @@ _FIRST_PAUSE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 20.0
 
 
-class ProgressAction(NormalAction):
+class ProgressAction(InPlaceAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Any:
         with ending_with_ansible(), showing_progress(self, task_vars or {}):
             result = super().run(tmp, task_vars)
@@ -49,17 +48,6 @@ def showing_progress(action: ActionBase, task_vars: dict[str, Any]) -> Iterator[
         added_environment(task, {FILE_VARIABLE: file.name}),
     ):
         yield
-
-
-@contextmanager
-def added_environment(task: Task, variables: dict[str, str]) -> Iterator[None]:
-    """Gives these environment variables to the modules that the task runs in this block."""
-    original = task.environment
-    task.environment = [*(original if isinstance(original, list) else [original]), variables]
-    try:
-        yield
-    finally:
-        task.environment = original
 
 
 @contextmanager

@@ -67,7 +67,15 @@ def read(path):
 
 
 def broken(released, now):
-    return {key: (was, now.get(key, "gone")) for key, was in released.items() if now.get(key, "gone") != was}
+    return {key: (was, now.get(key, "gone")) for key, was in released.items() if not accepts(now.get(key, "gone"), was)}
+
+
+def accepts(now, was):
+    """An option may become optional, and one that took text may take any type. Every old value still works then."""
+    if not (isinstance(now, dict) and isinstance(was, dict) and "required" in was):
+        return now == was
+    has_type = now["type"] == was["type"] or (was["type"], now["type"]) == ("str", "raw")
+    return has_type and now["default"] == was["default"] and now["required"] <= was["required"]
 
 
 def test_nothing_released_has_gone_or_changed_and_nothing_new_is_unrecorded():
@@ -79,6 +87,8 @@ def test_nothing_released_has_gone_or_changed_and_nothing_new_is_unrecorded():
     changed = {**now, "openstack_server.timeout": {**now["openstack_server.timeout"], "default": 180}}
     del changed["gce_instance.names alias instance_names"]
     assert set(broken(released, changed)) == {"openstack_server.timeout", "gce_instance.names alias instance_names"}
+    text = {"type": "str", "default": None, "required": False}
+    assert not any(accepts({**text, **change}, text) for change in ({"type": "int"}, {"required": True}))
 
 
 @pytest.mark.parametrize("modules", [MODULES[::2], MODULES[1::2]])

@@ -50,8 +50,7 @@ def with_shortcuts(environment: Mapping[str, str]) -> dict[str, str]:
         return dict(environment)
     return {
         "ANSIBLE_CONFIG": str(CONFIG),
-        "ANSIBLE_CALLBACK_PLUGINS": str(CALLBACKS),
-        "ANSIBLE_CALLBACKS_ENABLED": "share_payloads",
+        "XDG_CACHE_HOME": _cache().name,
         **environment,
         "PLAYBOOK_CACHE": _cache().name,
         "PYTHONPATH": f"{environment['PYTHONPATH']}:{STARTUP}",
