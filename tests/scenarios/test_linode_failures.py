@@ -355,7 +355,7 @@ def test_the_environment_of_other_linode_tools_works(linode, variable, ending, v
     result = linode.info(names="web1")
 
     assert result.of("web1")["details"]["id"] == int(instance.id)
-    assert result.requests[0].request.path == f"/{version}/linode/instances"
+    assert f"/{version}/linode/instances" in [each.request.path for each in result.requests]
 
 
 def test_a_missing_sdk_is_named_with_the_python_that_lacks_it(linode):

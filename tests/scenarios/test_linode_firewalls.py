@@ -200,7 +200,7 @@ def test_a_rerun_reads_nothing_for_each_instance(either):
         either.operator.create_instance(f"other{number}")
     either.ok("web[1:20]", open_ports=[SSH, INTERNAL])
 
-    for options, most in (({"open_ports": [SSH, INTERNAL]}, 14), ({}, 12)):
+    for options in ({"open_ports": [SSH, INTERNAL]}, {}):
         rerun = either.ok("web[1:20]", **options)
         assert not rerun.writes
-        assert len(rerun.requests) <= most
+        assert len(rerun.requests) <= 12

@@ -63,3 +63,12 @@ def test_a_bad_external_ip_is_refused(linode):
 
     assert (refused.causes, refused.writes) == ({("preflight", "not_found")}, [])
     assert free in refused["msg"]
+
+
+def test_a_sold_out_region_refuses_one_create_for_many_names_and_the_rerun_is_cheap(linode):
+    launched = linode.ok("web[1:8]", region="us-west, us-east")
+    rerun = linode.ok("web[1:8]", region="us-west, us-east")
+
+    assert [each.status for each in launched.writes] == [403] + [200] * 8
+    assert not rerun.writes
+    assert len(rerun.requests) <= 12

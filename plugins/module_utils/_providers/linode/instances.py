@@ -16,7 +16,8 @@ from ..._engine.model.observed import Instance, Resource, Shared, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.interface import Scope, WriteResult
 from .catalog import Catalog
-from .client import INSTANCES, Client, Row, without_empty
+from .client import INSTANCES, Client, Row
+from .create_request import create_body
 from .errors import before_writing
 from .events import Events
 from .firewall_devices import Device, Devices
@@ -24,7 +25,7 @@ from .instance_ips import InstanceIps, IpReader
 from .interfaces import InterfaceConfig, interface_configs
 from .jobs import Jobs
 from .listing import MAX_READ_SINGLY, distinct, has_tag
-from .marks import mark_in, search_tag, store_mark, tags_of
+from .marks import mark_in, search_tag, store_mark
 from .own_firewall import FirewallMismatch, OwnFirewalls
 from .placement import lost_placement_group, with_placement_group
 from .rebuild import Rebuilder
@@ -66,7 +67,7 @@ class Instances:
         self._run = scope.run or self._run
         is_first = scope.location not in self._last_listed
         reads: list[Callable[[], Sequence[Row] | None]] = [partial(self._list_rows, scope)]
-        if is_first and (scope.names is None or len(scope.names) > MAX_READ_SINGLY):
+        if not self._last_listed and (scope.names is None or len(scope.names) > MAX_READ_SINGLY):
             reads.append(partial(self._ips.vpc_ips_of_region, scope.location))
         rows, *vpc_ips = self._client.executor.map(lambda read: read(), reads)
         # A list of every region is for the deployment's sake, so nothing more is read about other instances.
@@ -119,9 +120,7 @@ class Instances:
         config, *fallbacks = (each for each in configs if (template, each) not in self._refused_configs)
         address = next((each.existing.id for each in included if each.existing), None)  # No volume is included.
         try:
-            reply = self._client.create(
-                INSTANCES, _create_body(self._catalog, desired, mark, config, firewall, address)
-            )
+            reply = self._client.create(INSTANCES, create_body(self._catalog, desired, mark, config, firewall, address))
         except CloudError as error:
             if error.effect is Effect.OUTCOME_UNKNOWN:
                 self._maybe_relabelled.add(desired.owner)
@@ -239,28 +238,3 @@ def _instance(raw: RawInstance, health: Health) -> Instance:
         ipv6=(row.get("ipv6") or "").partition("/")[0] or None,
         raw=raw,
     )
-
-
-def _create_body(
-    catalog: Catalog,
-    desired: DesiredInstance,
-    mark: Mark,
-    config: InterfaceConfig,
-    firewall: int | None,
-    address: str | None,
-) -> Row:
-    template: Template = desired.template
-    subnet, placement_group = (catalog.require_id(template, option) for option in ("vpc_subnet", "placement_group"))
-    body = {
-        "label": desired.name,
-        "tags": [*(template.tags or ()), *tags_of(mark)],
-        "region": template.region,
-        "type": catalog.id(template, "type"),
-        "booted": True,
-        "private_ip": template.private_ip,
-        "backups_enabled": template.backups_enabled,
-        **template.image_fields(catalog.id(template, "image")),
-        "placement_group": placement_group and {"id": placement_group},
-        **config.request_fields(firewall, subnet, address),
-    }
-    return without_empty(body)
