@@ -50,6 +50,26 @@ def test_each_change_is_right_while_lists_lag_and_operations_take_time(empty, qu
     assert not empty.operator.shared()
 
 
+def test_an_old_rule_stays_until_the_new_one_has_taken_effect_even_if_its_reply_is_lost(empty):
+    empty.ok("web", open_ports=[SSH])
+    empty.backend.knobs.operation_seconds, lost, is_open = 8, [], []
+
+    def lose_the_insert(request, forward):
+        is_insert = request.method == "POST" and request.path.endswith("/firewalls") and not lost
+        response = forward(request)
+        is_open.append(access(empty).admits(22, OFFICE))
+        if is_insert:
+            lost.append(request)
+            empty.backend.knobs.operation_seconds = 0
+        return None if is_insert else response
+
+    empty.gateway.interceptors.append(lose_the_insert)
+    empty.ok("web", open_ports=[{"port": 22, "from": "203.0.0.0/16, 2001:db8::/32"}])
+
+    assert (len(lost), all(is_open)) == (1, True)
+    assert opened(empty) == {(22, "203.0.0.0/16"), (22, "2001:db8::/32")}
+
+
 def test_tags_and_the_firewalls_tag_leave_each_other_alone_even_if_rules_cannot_be_read(empty):
     result = empty.ok("web", open_ports=[SSH], tags="a, b")
     [tag] = [each["id"] for each in result.of("web")["resources"] if each["kind"] == "firewall"]

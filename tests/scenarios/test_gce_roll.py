@@ -257,7 +257,8 @@ def test_every_zone_is_read_at_once_and_an_unreadable_one_fails_by_name(gce, eit
     found = gce.info(**EVERYWHERE)
     assert [len(each["resources"]) for each in found["instances"]] == [3, 3, 3]
     assert [each["instance"] for each in found["leftovers"]] == ["gone", "gone"]
-    assert all("/aggregated/" in each.request.path for each in found.requests)
+    others = [each.request.path for each in found.requests if "/aggregated/" not in each.request.path]
+    assert others == ["/compute/v1/projects/lab-project/global/firewalls"]
 
     for location in (EUROPE, "europe-west1"):
         gce.backend.knobs.unreachable_zones = {location}
