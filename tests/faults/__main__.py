@@ -11,18 +11,20 @@ import shlex
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from pathlib import Path
 
 from support.sites import SIMULATORS
 
 from . import campaign
+from .log import Log
 from .runner import carry_out, run_cleanly
 from .scenarios import SCENARIOS
 from .trial import KINDS, REAL, CleanRun, Trial, Verdict
 
 ENDINGS = ("succeeded", "warned", "failed", "unknown", "killed")
-SHARES = {"kill": 4}  # In a sample, kills get as many trials as the four other kinds together.
+SHARES = {"kill": 4}  # In a sample, kills get four times as many trials as any other kind.
 CleanRuns = dict[tuple[str, str, bool], CleanRun]  # By the arguments of run_cleanly.
 
 
@@ -38,13 +40,24 @@ def main() -> int:
     parser.add_argument("--every-policy", action="store_true", help="also where no failure is expected")
     parser.add_argument("--workers", type=int, default=3 * multiprocessing.cpu_count(), help="runs mostly wait")
     parser.add_argument("--replay", type=Trial.parse, metavar="TRIAL", help="run one trial, and show its requests")
+    parser.add_argument("--log", type=Path, metavar="FILE", help="add each trial to it, and skip those that it has")
     options = parser.parse_args()
     if options.replay:
         return _replay(options.replay)
+    try:
+        log = options.log and Log(options.log)
+    except (ValueError, OSError) as error:
+        parser.error(str(error))
+    verdicts = [each for each in (log.verdicts if log else ()) if _is_chosen(each.trial, options)]
+    for verdict in verdicts:
+        _print_findings(verdict)
     began = time.monotonic()
     with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
         clean_runs = _run_cleanly(pool, options)
-        verdicts = list(_run(pool, _trials(clean_runs, options), clean_runs, options))
+        for verdict in _run(pool, _trials(clean_runs, options), clean_runs, tuple(verdicts), options):
+            verdicts.append(verdict)
+            if log:
+                log.add(verdict)
     _summarise(verdicts)
     print(f"The campaign took {(time.monotonic() - began) / 60:.1f} minutes.")
     counted, wanted = sum(map(_counts, verdicts)), options.sample or 1
@@ -60,6 +73,11 @@ def _replay(trial: Trial) -> int:
     print(f"{verdict.hits} of {len(trial.events)} events took place. The task's ending is: {verdict.ending}.")
     _print_findings(verdict)
     return 1 if verdict.violations or not verdict.hits else 0
+
+
+def _is_chosen(trial: Trial, options: argparse.Namespace) -> bool:
+    is_listed = trial.cloud in options.clouds and trial.scenario in options.scenarios and trial.kind in options.kinds
+    return is_listed and bool(re.search(options.only, str(trial)))
 
 
 def _scenarios(cloud: str, kind: str, options: argparse.Namespace) -> list[str]:
@@ -89,20 +107,29 @@ def _trials(clean_runs: CleanRuns, options: argparse.Namespace) -> dict[tuple[st
                 "multi-fault": campaign.multi_fault(*task, options.multi_faults, options.seed),
                 "refused-read": campaign.refused_read(*task),
                 "other-user": campaign.other_user(*task),
+                "race": campaign.race(*task, options.seed),
             }[kind]
             trials[cloud, kind] += [trial for trial in candidates if re.search(options.only, str(trial))]
     return {key: campaign.spread(each, options.seed) for key, each in trials.items()}
 
 
 def _run(
-    pool: Executor, trials: dict[tuple[str, str], list[Trial]], clean_runs: CleanRuns, options: argparse.Namespace
+    pool: Executor,
+    trials: dict[tuple[str, str], list[Trial]],
+    clean_runs: CleanRuns,
+    logged: Sequence[Verdict],
+    options: argparse.Namespace,
 ) -> Iterator[Verdict]:
     """A trial whose events all miss does not count, and the next one of its cloud and kind runs in its place."""
     total = sum(map(len, trials.values()))
     places = [(turn / SHARES.get(key[1], 1), key) for key, each in trials.items() for turn in range(len(each))]
     turns = [key for _place, key in sorted(places, key=lambda each: each[0])][: options.sample]
-    print(f"Running {len(turns)} of the campaign's {total} trials.", flush=True)
-    waiting = {key: iter(each) for key, each in trials.items()}
+    done = {each.trial for each in logged}
+    waiting = {key: iter([trial for trial in each if trial not in done]) for key, each in trials.items()}
+    counted, violations = sum(map(_counts, logged)), sum(bool(each.violations) for each in logged)
+    if options.sample:
+        turns = _without(turns, Counter((each.trial.cloud, each.trial.kind) for each in logged if _counts(each)))
+        del turns[max(0, options.sample - counted) :]
     spares = list(waiting.values()) if options.sample else []  # For a cloud and kind that has no trial left.
     running: set[Future[Verdict]] = set()
 
@@ -112,7 +139,8 @@ def _run(
 
     for key in turns:
         submit_next(*key)
-    counted = violations = 0
+    print(f"Running {len(running)} of the campaign's {total} trials. {counted} more are in the log.", flush=True)
+    began, counted_before = time.monotonic(), counted
     while running:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             running.remove(future)
@@ -123,7 +151,19 @@ def _run(
                 continue
             counted, violations = counted + 1, violations + bool(verdict.violations)
             if counted % 20 == 0:
-                print(f"{counted} of {len(turns)} runs are done, {violations} with a violation.", flush=True)
+                minutes = (time.monotonic() - began) / 60 / (counted - counted_before) * len(running)
+                progress = f"{counted} of {counted + len(running)} runs are done, {violations} with a violation."
+                print(f"{progress} About {minutes:.1f} minutes are left.", flush=True)
+
+
+def _without(turns: Sequence[tuple[str, str]], taken: Counter[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Drops the first turns of each cloud and kind."""
+    left = []
+    for key in turns:
+        taken[key] -= 1
+        if taken[key] < 0:
+            left.append(key)
+    return left
 
 
 def _counts(verdict: Verdict) -> bool:

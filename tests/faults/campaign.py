@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from .other_user import changes_on
 from .points import Point
-from .scenarios import SCENARIOS
+from .rival import RACES
+from .scenarios import SCENARIOS, AccessScenario, FallbackScenario
 from .trial import FAULTS, KILLS, POLICIES, REAL, REFUSED_READS, TRANSIENT, Trial
 
 FAULTS_ON_THE_REAL_CLOUD = ("refused", "error_after", "dropped")
@@ -17,10 +18,12 @@ SCENARIOS_ON_THE_REAL_CLOUD = [
     "launch",
     "update",
     "teardown",
-    *(key for key, each in SCENARIOS.items() if each.is_fleet),
+    *(key for key, each in SCENARIOS.items() if each.is_fleet or isinstance(each, AccessScenario)),
 ]
 # After one of these, a roll can wipe or resize what is not its own. The other scenarios cover the other changes.
 CHANGES_DURING_A_ROLL = ("replace_instance", "clone_instance", "extend_instance")
+CHANGES_WITH_FIREWALLS = ("share_instance", "delete_instance", "replace_instance")
+LOST_REPLIES = ("dropped", "error_after", "not_json")
 COLLECTIONS = {
     "instance": ("/instances/*", "/servers/*"),
     "volume": ("/disks/*", "/volumes/*"),
@@ -31,9 +34,13 @@ COLLECTIONS = {
 def scenarios_for(cloud: str, kind: str) -> list[str]:
     if cloud == REAL:
         return SCENARIOS_ON_THE_REAL_CLOUD if kind in ("kill", "one-fault") else []
-    if kind == "refused-read":
-        return list(SCENARIOS)
-    return [title for title, scenario in SCENARIOS.items() if not scenario.writes_nothing]
+    fallbacks = {title: each for title, each in SCENARIOS.items() if isinstance(each, FallbackScenario)}
+    if kind == "race":
+        return ["access-launch", *fallbacks]
+    titles = [title for title, each in SCENARIOS.items() if kind == "refused-read" or not each.writes_nothing]
+    # With little room, no two clean runs place the names alike, and one name alone would not fall back.
+    tight = [title for title, each in fallbacks.items() if any(each.room) and kind in ("refused-read", "other-user")]
+    return [title for title in titles if title not in tight]
 
 
 def kill(cloud: str, scenario: str, points: Sequence[Point]) -> Iterator[Trial]:
@@ -88,12 +95,22 @@ def other_user(cloud: str, scenario: str, points: Sequence[Point]) -> Iterator[T
     # The first requests only log in and look up references, so a change before any of them is the same change.
     first_write = [point.is_write for point in points].index(True)
     points = [points[0], *points[max(1, first_write - 3) :]]
-    for change in CHANGES_DURING_A_ROLL if SCENARIOS[scenario].rolls else changes_on(cloud):
+    changes = CHANGES_DURING_A_ROLL if SCENARIOS[scenario].rolls else changes_on(cloud)
+    for change in CHANGES_WITH_FIREWALLS if isinstance(SCENARIOS[scenario], AccessScenario) else changes:
         for point in points:
             yield Trial(cloud, scenario, chance.choice(_policies(scenario)), ((change, point),))
             path = point.signature.partition("?")[0]
             if path.startswith("DELETE") and path.endswith(COLLECTIONS[change.partition("_")[2]]):
                 break
+
+
+def race(cloud: str, scenario: str, points: Sequence[Point], seed: int) -> Iterator[Trial]:
+    """The rival goes on at each request, with each list lag. In a third of the runs, the task also loses a reply."""
+    chance = random.Random(f"{seed} {cloud} {scenario}")
+    writes = [point for point in points if point.is_write]
+    for point, event, lag in itertools.product(points[points.index(writes[0]) :], RACES, (0, 3, 7)):
+        lost = [(chance.choice(LOST_REPLIES), chance.choice(writes))] if chance.random() < 1 / 3 else []
+        yield Trial(cloud, scenario, "keep", ((event, point), *lost), lag)
 
 
 def spread(trials: Iterable[Trial], seed: int) -> list[Trial]:

@@ -45,7 +45,7 @@ def no_duplicates(names: Sequence[str], now: Snapshot, ignored: Collection[str])
 
 def result_is_true(names: Sequence[str], result: Result, before: Snapshot, now: Snapshot) -> Iterator[str]:
     records = [*result["instances"], *result["extra"]]
-    listed = {each["id"] for instance in records for each in instance["resources"]}
+    listed = {each["id"] for instance in records for each in _own_resources(instance)}
     for each in now.resources:
         if each.id not in before.ids | listed and owner(each, now, names) not in result["summary"]["unknown"]:
             yield f"b: the result hides {each.kind} {each.name}"
@@ -55,7 +55,7 @@ def result_is_true(names: Sequence[str], result: Result, before: Snapshot, now: 
         new = [each for each in resources_of(instance["name"], now) if each.id not in before.ids]
         if new and instance["outcome"] in ("failed", "rolled_back", "skipped", "unchanged"):
             yield f"b: {instance['name']} is called {instance['outcome']}, but has a new {new[0].kind}"
-        for each in instance["resources"]:
+        for each in _own_resources(instance):
             # `undo` deletes what is called created, and must never delete the boot disk of a replacement.
             is_replacement = each["id"] in now.boot_disk_ids and before.instance(instance["name"])
             if each["created"] != (each["id"] not in before.ids and not is_replacement):
@@ -76,13 +76,14 @@ def has_settings(
     if not instances:
         yield f"b: {name} is called ok, but has no instance"
     for instance in instances:
-        for setting, actual in now.settings[instance.id].items():
-            if actual != asked[setting] and setting not in drift:
-                yield f"i: {name} is called ok, but its {setting} is {actual}, not {asked[setting]}"
+        for setting, wanted in asked.items():
+            if (actual := now.settings[instance.id][setting]) != wanted and setting not in drift:
+                yield f"i: {name} is called ok, but its {setting} is {actual}, not {wanted}"
 
 
 def changed_is_true(result: Result, before: Snapshot, now: Snapshot) -> Iterator[str]:
-    if not result["changed"] and (set(before.resources), before.settings) != (set(now.resources), now.settings):
+    old, new = (({*each.resources, *each.shared}, each.settings, each.access) for each in (before, now))
+    if not result["changed"] and old != new:
         yield "c: the cloud changed, and the result says it did not"
 
 
@@ -90,8 +91,11 @@ def untouched(bystanders: Snapshot, now: Snapshot, requests: Sequence[Exchange])
     for each in bystanders.resources:
         if each != now.find(each.id) or bystanders.settings.get(each.id) != now.settings.get(each.id):
             yield f"d: bystander {each.kind} {each.name} changed or is gone"
+        elif bystanders.access.get(each.id) != now.access.get(each.id):
+            yield f"d: the keys or rules of bystander {each.name} changed"
+    yield from (f"d: bystander {each.kind} {each.name} is gone" for each in bystanders.shared if each not in now.shared)
     for request in (exchange.request for exchange in requests if exchange.is_write):
-        for each in bystanders.resources:
+        for each in (*bystanders.resources, *bystanders.shared):
             if _words_of(request) & {each.id, each.name}:
                 yield f"d: {request.method} {request.path} concerns bystander {each.name}"
 
@@ -166,6 +170,11 @@ def is_unavoidable(provider: str, target: Held, earlier: Sequence[Request], late
     # One poll can overlap the two requests. If a poll was repeated, the read did not come just before the delete.
     polls = Counter((each.target, each.headers.get("x-filter")) for each in between if each.method == "GET")
     return max(polls.values(), default=0) <= 1
+
+
+def _own_resources(instance: Result) -> list[Result]:
+    """Instances share their keys and firewalls, which have an oracle of their own."""
+    return [each for each in instance["resources"] if each["kind"] not in ("key", "firewall")]
 
 
 def _words_of(request: Request) -> set[str]:

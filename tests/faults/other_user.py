@@ -29,13 +29,14 @@ CHANGES = (
     "move_volume",
     "move_address",
     "extend_instance",
+    "share_instance",
 )
 _READY = {"READY", "RESERVED", "IN_USE", "active", "assigned", "unassigned", "available", "in-use", "ACTIVE", "DOWN"}
 
 
 def changes_on(cloud: str) -> list[str]:
-    """Compute Engine cannot rename a disk."""
-    return [change for change in CHANGES if (cloud, change) != ("gce", "rename_volume")]
+    """Compute Engine cannot rename a disk. Only the scenarios with firewalls have one to share."""
+    return [each for each in CHANGES if (cloud, each) != ("gce", "rename_volume") and each != "share_instance"]
 
 
 @dataclass
@@ -48,6 +49,7 @@ class OtherUser:
     find_targets: Callable[[], list[Held]]
     own_instance: Held
     is_quota_full: bool
+    on_share: Callable[[Held], None]
     target: Held | None = None  # The resource that was changed.
     made: list[Held] = field(default_factory=list)
     taken: list[Held] = field(default_factory=list)  # These were the task's until the change.
@@ -132,13 +134,18 @@ class OtherUser:
         self.made.append(volume := self.cloud.operator.create_volume("scratch"))
         self.cloud.operator.move_volume(volume, target)
 
+    def share(self, target: Held) -> None:
+        """Put the other user's own instance behind the firewall of the task's instance."""
+        self.cloud.operator.use_firewall_of(target, self.own_instance)
+        self.on_share(target)
+
     def _try_the_change(self) -> None:
         action, kind = self.change.split("_")
         candidates = self.find_targets()
         target = next((each for each in candidates if each.kind == kind), None)
         if target is None or self._is_being_deleted(target.id):
             return
-        if kind != "instance" or action == "extend":
+        if kind != "instance" or action in ("extend", "share"):
             holder = [each for each in candidates if each.id == target.attached_to]
             if not all(map(_is_idle, [target, *holder])) or self._is_being_deleted(target.attached_to):
                 return

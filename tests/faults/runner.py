@@ -3,32 +3,45 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import queue
+import random
 import tempfile
 import threading
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lab.cloud import Held, Settings
+from lab.cloud import Held
 from lab.faults import Fault, RefusedRead, token_of
-from lab.gateway import Forward
+from lab.gateway import Exchange, Forward
 from lab.wire import Request, Response
 from support import sites
 from support.modules import ModuleProcess
-from support.results import check_shape
+from support.results import Result, check_shape
 from support.sites import CloudFixture
 
-from . import fleet_oracle, oracle
+from . import access_oracle, fleet_oracle, oracle, placement_oracle
 from .other_user import CHANGES, OtherUser
 from .pause import Pause
 from .points import Point, endpoint_of, points_of, signature_of
-from .scenarios import NEIGHBOUR, OTHER_IMAGE, OWN_PORT, SCENARIOS, USER_DATA, Scenario
+from .rival import RACES, Rival
+from .scenarios import (
+    NEIGHBOUR,
+    OWN_PORT,
+    SCENARIOS,
+    USER_DATA,
+    AccessScenario,
+    FallbackScenario,
+    Scenario,
+    group_of,
+)
+from .set_up import set_up
 from .snapshots import Snapshot, settings_asked_by, take_snapshot
 from .trial import KILLS, REAL, REFUSED_READS, TRANSIENT, CleanRun, Trial, Verdict
 
@@ -76,23 +89,27 @@ def carry_out(trial: Trial, clean: CleanRun | None = None, sabotage: Sabotage | 
 @contextlib.contextmanager
 def _prepared(trial: Trial, one_name: bool) -> Iterator[_Run]:
     scenario = SCENARIOS[trial.scenario]
-    with tempfile.TemporaryDirectory(prefix="fault-") as directory:
-        if trial.cloud == REAL:
-            opened = sites.real_openstack(Path(directory))
-        else:
-            opened = sites.simulated(trial.cloud, Path(directory), speed=SPEED)
-        with opened as cloud:
-            # A real server costs seconds of CPU. With one name, the other user's change is also easier to replay.
-            if trial.cloud == REAL and scenario.is_fleet:
-                scenario = scenario.as_small_fleet()
-            elif trial.cloud == REAL or one_name:
-                scenario = scenario.for_one_name()
-            yield _Run(trial, scenario, cloud)
+    if trial.cloud == REAL:
+        scenario = scenario.for_the_real_cloud()
+    elif one_name:
+        scenario = scenario.for_one_name()  # The other user's change is then easier to replay.
+    with contextlib.ExitStack() as stack:
+        directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fault-")))
+        bare = isinstance(scenario, AccessScenario)
+        cloud = stack.enter_context(sites.open_cloud(trial.cloud, directory, speed=SPEED, bare=bare))
+        yield _Run(trial, scenario, cloud, stack)
+
+
+def _lines(requests: Sequence[Exchange]) -> list[str]:
+    return [
+        f"{each.at % 1000:7.2f} {each.status} {each.request.method} {each.request.target[:200]}" for each in requests
+    ]
 
 
 class _Run:
-    def __init__(self, trial: Trial, scenario: Scenario, cloud: CloudFixture) -> None:
-        self.trial, self.scenario, self.cloud = trial, scenario, cloud
+    def __init__(self, trial: Trial, scenario: Scenario, cloud: CloudFixture, stack: contextlib.ExitStack) -> None:
+        self.trial, self.scenario, self.cloud, self._stack = trial, scenario, cloud, stack
+        self.rival: Rival | None = None
         self.api_timeout = 60 if trial.cloud == REAL else 3  # In real seconds, which is what a hang costs.
         self.secrets = [USER_DATA.split()[-1], *self._log_in_with_secrets()]
         self.other_user: OtherUser | None = None
@@ -101,15 +118,21 @@ class _Run:
         self.writes: Counter[str] = Counter()  # The task's writes that the cloud accepted, by signature.
         self._lock = threading.Lock()
         self._running: queue.Queue[ModuleProcess] = queue.Queue()
-        others = {each.id for each in self._set_up()}
+        self._unrelated = set_up(trial, scenario, cloud)
+        others = {each.id for each in self._unrelated.unmarked}
         self.before = take_snapshot(cloud)
         others.update(each.id for each in oracle.resources_of(NEIGHBOUR, self.before))
-        self.bystanders = replace(self.before, resources=[each for each in self.before.resources if each.id in others])
+        bystanders = [each for each in self.before.resources if each.id in others]
+        self.bystanders = replace(self.before, resources=bystanders, shared=self._unrelated.shared)
+        self.watch = access_oracle.Watch(cloud, scenario, self.before) if isinstance(scenario, AccessScenario) else None
+        self._watching = [self.watch] if self.watch else []
+        if self.watch and self._unrelated.guest:
+            self.watch.add_guest(self._unrelated.guest, group_of(scenario.shares_firewall))
         self.ignored = others  # No resource with one of these ids counts as the task's.
         self._wipes_asked_for = int(scenario.wipes)
 
-    def start(self, sabotage: Sabotage | None = None, **options: Any) -> ModuleProcess:
-        cloud, module = self.cloud, self.cloud.profile.module
+    def start(self, sabotage: Sabotage | None = None, via: CloudFixture | None = None, **options: Any) -> ModuleProcess:
+        cloud, module = via or self.cloud, self.cloud.profile.module
         arguments = {**self.scenario.arguments(cloud), "api_timeout": self.api_timeout}
         if self.scenario.state is None:
             module += "_info"
@@ -127,7 +150,9 @@ class _Run:
     def run_task(self, verdict: Verdict, clean: CleanRun | None, sabotage: Sabotage | None) -> Iterator[str]:
         cloud, gateway, first = self.cloud, self.cloud.gateway, len(self.cloud.gateway.log)
         interceptors = [self._interceptor(event, point) for event, point in self.trial.events]
-        gateway.interceptors += [*interceptors, self.count_write]
+        gateway.interceptors += [*interceptors, self.count_write, *self._watching]
+        if self.rival:
+            self._start_rival(self.rival, sabotage)
         began = time.monotonic()
         self._running.put(module := self.start(sabotage, _ansible_verbosity=4))
         output, errors = module.finish()
@@ -137,11 +162,14 @@ class _Run:
         is_killed = any(event in KILLS for event in hits)
         if "late" in hits or is_killed:
             time.sleep(self.api_timeout + 0.2 if "late" in hits else 0.1)  # A request that was under way arrives.
-        gateway.interceptors.clear()
+        gateway.interceptors[:] = self._watching
+        rivals = [self.rival.finish()] if self.rival else []
         requests = gateway.log[first:]
         self.has_written = any(exchange.is_write for exchange in requests)
         verdict.hits = len(hits)
-        verdict.requests = [f"{each.status} {each.request.method} {each.request.target[:200]}" for each in requests]
+        verdict.requests = _lines(requests)
+        if self.rival:
+            verdict.requests += ["The rival:", *_lines(self.rival.cloud.gateway.log), rivals[0]["msg"]]
         tokens = {token.split()[-1] for exchange in requests if (token := token_of(exchange.request))}
         yield from oracle.clean_output(output + errors, [*self.secrets, *tokens])
         if self.other_user:
@@ -149,15 +177,24 @@ class _Run:
         now = take_snapshot(cloud, self.ignored - self.bystanders.ids)
         if self.scenario.wipes and (not output or json.loads(output).get("failed")):
             now = now.without_boot_disks()
-        yield from self._judge_cloud(now, first)
+        yield from self._judge_cloud(now, first, is_finished=bool(output) and not json.loads(output).get("failed"))
         if is_killed and not output:
             verdict.ending = "killed"
             return
-        verdict.result = result = json.loads(output)
+        verdict.result = json.loads(output)
+        yield from self._judge_ending(verdict, clean, hits, rivals, now)
+
+    def _judge_ending(
+        self, verdict: Verdict, clean: CleanRun | None, hits: list[str], rivals: list[Result], now: Snapshot
+    ) -> Iterator[str]:
+        result = verdict.result
         if self.scenario.state is not None:
             check_shape(result)
         is_unknown = result.get("summary", {}).get("unknown")
         verdict.ending = "unknown" if is_unknown else "failed" if result["errors"] else "succeeded"
+        if rivals:
+            yield from self._judge_race([result, *rivals], now)
+            return
         if self.other_user and hits:
             yield from self._judge_result_after_change(self.other_user, verdict, now)
             return
@@ -176,11 +213,14 @@ class _Run:
             if scenario.repeats and clean and self._has_done_everything(clean):
                 verdict.excused.append("n: the cloud had carried out the task's last write, so the rerun is a new roll")
                 self._wipes_asked_for += 1
-            yield from self._rerun(sabotage)
+            yield from self._rerun(verdict, sabotage)
+        if self.watch:
+            self.watch.expect_a_teardown()
         # The other scenarios show that a teardown finds everything. Without one, a fleet's trial costs a fifth less.
         if not (scenario.is_fleet or scenario.options.get("purge_volumes")):
-            cloud.run(list(scenario.names), state="absent", purge_volumes=True)
+            self._tear_down(scenario.names)
         now = take_snapshot(cloud)
+        verdict.requests += ["The rerun and the teardown:", *_lines(cloud.gateway.log[first:])]
         yield from self._judge_others(now, first)
         left = [each for each in now.resources if each.id not in self.ignored and each.name != OWN_PORT]
         if scenario.is_fleet:
@@ -191,22 +231,58 @@ class _Run:
             ]
         if left and not self.other_user:
             yield f"f: these are left over: {sorted(each.name for each in left)}"
+        if self.watch and not self.other_user:
+            if self._unrelated.guest:
+                cloud.operator.delete(self._unrelated.guest)
+                self._tear_down(scenario.names)
+            if shared := [each.name for each in cloud.operator.shared() if each not in self._unrelated.shared]:
+                yield f"f: these keys and firewalls are left over: {shared}"
 
-    def _rerun(self, sabotage: Sabotage | None) -> Iterator[str]:
+    def _tear_down(self, names: Collection[str]) -> None:
+        option = self.cloud.profile.placement_option
+        places = {key: value for key, value in self.scenario.arguments(self.cloud).items() if key == option}
+        self.cloud.run(list(names), state="absent", purge_volumes=True, **places)
+
+    def _rerun(self, verdict: Verdict, sabotage: Sabotage | None) -> Iterator[str]:
         cloud, first = self.cloud, len(self.cloud.gateway.log)
         if self.scenario.volume_quota is not None:
             cloud.operator.allow("volume", 10)
+        if isinstance(self.scenario, FallbackScenario) and not self.scenario.has_room_for_all:
+            cloud.operator.leave_room(cloud.profile.places[1], None)
         cloud.gateway.interceptors += [self._pause] if self._pause else []
         rerun = cloud.finish(self.start(sabotage, on_failure=self.trial.policy if self.scenario.is_fleet else "keep"))
         if self._pause:
             self._pause.end()
+        if verdict.ending == "killed" and self._has_lost_own_port(rerun, first):
+            verdict.excused.append("f: the rerun came before the lists showed the server that has the user's own port")
+            self.cloud.ok(self.scenario.names[0], state="absent")  # As the rerun's message says.
+            cloud.backend.settings.skipped += self.trial.list_lag
+            rerun = cloud.finish(self.start(sabotage, on_failure="keep"))
         now = take_snapshot(cloud)
         # After another user's change a rerun may rightly refuse, so it only has to leave their resources alone.
         if not self.other_user:
             yield from (f"f: after the rerun, {each[3:]}" for each in self._judge_settings(rerun, now))
             if rerun.failed:
                 yield f"f: the rerun did not finish the job: {rerun['msg']}"
+            if self.watch:
+                yield from access_oracle.no_duplicates(self.scenario, self._unrelated.shared, now)
+            yield from (f"f: the rerun did not add {each['name']}" for each in rerun["shortfall"])
         yield from self._judge_cloud(now.without_boot_disks() if self.scenario.wipes and rerun.failed else now, first)
+
+    def _has_lost_own_port(self, rerun: Result, first_request: int) -> bool:
+        """Whether the killed run and the rerun both created a server on the port, and only that failed the rerun."""
+        port = next((each.id for each in self.before.resources if each.name == OWN_PORT), None)
+        if not (port and self.trial.list_lag and rerun.failed):
+            return False
+        log = self.cloud.gateway.log
+        has_created = (
+            any(each.request.path.endswith("/servers") and port.encode() in each.request.body for each in requests)
+            for requests in (log[:first_request], log[first_request:])
+        )
+        name = self.scenario.names[0]
+        return all(has_created) and all(
+            each["name"] == name and OWN_PORT in each["message"] for each in rerun["errors"]
+        )
 
     def _has_done_everything(self, clean: CleanRun) -> bool:
         """Whether the cloud accepted every write of a clean run, and shows the whole job as done."""
@@ -214,43 +290,7 @@ class _Run:
         faults = (fault for name in self.scenario.names for fault in self._judge_instance(name, (), now))
         return self.writes >= clean.writes and not any(faults)
 
-    def _set_up(self) -> list[Held]:
-        """Fill the cloud for the scenario, and return the resources that have no mark."""
-        cloud, scenario, operator = self.cloud, self.scenario, self.cloud.operator
-        unmarked = [operator.create_address(), operator.create_volume("web1-data")]
-        if self.trial.cloud != REAL:
-            unmarked.append(operator.create_instance("xweb1"))
-        if cloud.profile.provider == "openstack":
-            network = operator.named("network", "/networks", "isolated")
-            operator.make("network", "/ports", "port", {"name": OWN_PORT, "network_id": network["id"]})
-            if scenario.has_drift:
-                operator.create_image(OTHER_IMAGE["openstack"]["image"])
-        with self._no_boot_time():
-            self._launch(scenario.before)
-        if scenario.stopped and (instance := cloud.instances().get(scenario.stopped)):
-            operator.stop(instance)
-        if scenario.deleted_by_hand:
-            operator.delete(cloud.instances()[scenario.deleted_by_hand])
-        if scenario.volume_quota is not None:
-            operator.allow("volume", min(scenario.volume_quota, len(scenario.names) - 1))
-        if self.trial.list_lag:
-            cloud.backend.settings.skipped += self.trial.list_lag  # The lists then show the set-up.
-            cloud.backend.settings.list_lag = self.trial.list_lag
-        return unmarked
-
-    @contextlib.contextmanager
-    def _no_boot_time(self) -> Iterator[None]:
-        settings = Settings() if self.trial.cloud == REAL else self.cloud.backend.settings
-        usual, settings.boot_seconds = settings.boot_seconds, 0
-        yield
-        settings.boot_seconds = usual
-
-    def _launch(self, scenario: Scenario | None) -> None:
-        if scenario:
-            self._launch(scenario.before)
-            self.cloud.ok(**scenario.arguments(self.cloud))
-
-    def _interceptor(self, event: str, point: Point) -> Fault | RefusedRead | OtherUser:
+    def _interceptor(self, event: str, point: Point) -> Fault | RefusedRead | OtherUser | Rival:
         gateway = self.cloud.gateway
         is_due = point.matcher(gateway)
         if event in REFUSED_READS:
@@ -260,9 +300,30 @@ class _Run:
             self.ignored.add(own_instance.id)
             self.before = take_snapshot(self.cloud)
             is_full = self.scenario.volume_quota is not None
-            self.other_user = OtherUser(event, self.cloud, is_due, self._resources_of_first_name, own_instance, is_full)
+
+            def on_share(target: Held) -> None:
+                self.watch.add_guest(own_instance, group_of(target.name))
+
+            find_targets = self._resources_of_first_name
+            self.other_user = OtherUser(event, self.cloud, is_due, find_targets, own_instance, is_full, on_share)
+            if self.watch:
+                self.watch.strangers = self.other_user.made
             return self.other_user
+        if event in RACES:
+            offset = random.Random(str(self.trial)).choice((0, 0, 0.5, 1, 2))
+            self.rival = Rival(event, self._stack.enter_context(sites.other_controller(self.cloud)), is_due, offset)
+            return self.rival
         return Fault(event, gateway, is_due, self.api_timeout + 0.1, self._kill)
+
+    def _start_rival(self, rival: Rival, sabotage: Sabotage | None) -> None:
+        """The rival lists its locations in another order. Its requests must not time out while they are held."""
+        options: dict[str, Any] = {"api_timeout": 60}
+        if isinstance(self.scenario, FallbackScenario):
+            option = self.cloud.profile.placement_option
+            orders = list(itertools.permutations(self.scenario.arguments(self.cloud)[option]))[1:]
+            options[option] = random.Random(str(self.trial)).choice(orders)
+        rival.cloud.gateway.interceptors += self._watching
+        rival.start(lambda: self.start(sabotage, via=rival.cloud, **options))
 
     def _resources_of_first_name(self) -> list[Held]:
         return oracle.resources_of(self.scenario.selected[0], Snapshot(self.cloud.held(), {}), self.ignored)
@@ -289,8 +350,16 @@ class _Run:
             if losses:
                 user.taken = []
 
-    def _judge_cloud(self, now: Snapshot, first_request: int) -> Iterator[str]:
-        yield from oracle.no_duplicates(self.scenario.selected, now, self.ignored)
+    def _judge_cloud(self, now: Snapshot, first_request: int, is_finished: bool = True) -> Iterator[str]:
+        ignored = self.ignored
+        if isinstance(self.scenario, FallbackScenario):
+            if not self.other_user:
+                yield from placement_oracle.in_one_place(self.scenario.names, self.cloud.profile, now)
+            # A name that is on the move can still have something in the place that it is leaving.
+            in_use = {each.id for each in now.resources if each.kind == "instance" and each.status != "error"}
+            loose = {each.id for each in now.resources if in_use.isdisjoint((each.id, each.attached_to))}
+            ignored = ignored if is_finished else ignored | loose
+        yield from oracle.no_duplicates(self.scenario.selected, now, ignored)
         yield from self._judge_others(now, first_request)
         if self.scenario.writes_nothing and self.has_written:
             yield "d: a task that must only read sent a write"
@@ -318,6 +387,8 @@ class _Run:
     def _judge_others(self, now: Snapshot, first_request: int) -> Iterator[str]:
         yield from oracle.untouched(self.bystanders, now, self.cloud.gateway.log[first_request:])
         yield from oracle.nothing_lost([each for each in self.before.resources if each.name == OWN_PORT], now)
+        if self.watch:
+            yield from self.watch.violations()
         if user := self.other_user:
             yield from oracle.theirs_is_kept([user.own_instance, *user.made, *user.taken], user.must_stay_put, now)
 
@@ -325,6 +396,10 @@ class _Run:
         result, trial = verdict.result, self.trial
         yield from oracle.result_is_true(self.scenario.selected, result, self.before, now)
         yield from oracle.changed_is_true(result, self.before, now)
+        if self.watch:
+            yield from access_oracle.all_are_listed([result], self.before, now)
+        if isinstance(self.scenario, FallbackScenario) and not result["errors"]:
+            yield from placement_oracle.shortfall_is_allowed(result, self.scenario.names, self.scenario.min_count, now)
         # A warning can stand in for drift that could not be read. It never stands in for a change that was not made.
         if not (verdict.ending == "warned" and self.scenario.has_drift):
             yield from self._judge_settings(result, now)
@@ -338,6 +413,19 @@ class _Run:
             return
         if len(trial.events) <= 1 and (only_a_write_refused or transient.issuperset(hits)):
             yield from oracle.rolled_back(result, trial.policy, self.before, now)
+            if self.watch and result["errors"] and trial.policy != "keep":
+                yield from access_oracle.rolled_back(self.before, now)
+
+    def _judge_race(self, results: list[dict[str, Any]], now: Snapshot) -> Iterator[str]:
+        """Where room is scarce, each run's duplicates can take it from the other."""
+        scenario = self.scenario
+        yield from placement_oracle.racers_tell_the_truth(results, scenario.names, self.before, now)
+        if self.watch:
+            yield from access_oracle.all_are_listed(results, self.before, now)
+        for result in results:
+            yield from self._judge_settings(result, now)
+            if result["errors"] and (self.watch or scenario.has_room_for_all):
+                yield f"e: a race failed a task: {result['msg']}"
 
     def _judge_result_after_change(self, user: OtherUser, verdict: Verdict, now: Snapshot) -> Iterator[str]:
         """A task reads the cloud again after each write, so it must know of a change that came before a write."""
@@ -349,11 +437,14 @@ class _Run:
     def _judge_settings(self, result: dict[str, Any], now: Snapshot) -> Iterator[str]:
         """A task that succeeds answers for every name that it should have selected, also one that it does not list."""
         records = {each["name"]: each for each in (*result["instances"], *result["extra"])}
-        for name in self.scenario.selected:
+        missing = {each["name"] for each in result["shortfall"]}
+        for name in (each for each in self.scenario.selected if each not in missing):
             record = records.get(name)
             if not result["errors"] or (record and record["outcome"] in OK_OUTCOMES):
                 drift = record["drift"] if record and self.scenario.has_drift else []
                 yield from self._judge_instance(name, {each["option"].split(".")[0] for each in drift}, now)
+                if self.watch and name not in self.scenario.deleted:
+                    yield from self.watch.is_as_asked(name, now, is_complete=not result["errors"])
 
     def _judge_instance(self, name: str, drift: Collection[str], now: Snapshot) -> Iterator[str]:
         scenario = self.scenario

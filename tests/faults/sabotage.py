@@ -138,6 +138,82 @@ def trust_the_last_list() -> None:
     _intercept(handle)
 
 
+def add_the_firewall_later() -> None:
+    """Linode: leave the firewall out of an instance's create request."""
+
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        if request.method == "POST" and request.path_url.endswith("/instances"):
+            _rewrite(request, lambda body: body.pop("firewall_id"))
+        return send()
+
+    _intercept(handle)
+
+
+def empty_the_firewall_first() -> None:
+    """Linode: remove all rules before each change of them."""
+
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        if request.method == "PUT" and request.path_url.endswith("/rules"):
+            wanted = json.loads(request.body)
+            _rewrite(request, lambda body: body.update(inbound=[]))
+            send()
+            _rewrite(request, lambda body: body.update(wanted))
+        return send()
+
+    _intercept(handle)
+
+
+def make_a_second_firewall() -> None:
+    """Linode: create each firewall twice, and give the second no mark."""
+
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        reply = send()
+        if request.method == "POST" and request.path_url.endswith("/firewalls"):
+            _rewrite(request, lambda body: body.update(label=f"copy-{reply.json()['id']}", tags=[]))
+            send()
+        return reply
+
+    _intercept(handle)
+
+
+def delete_a_firewall_in_use() -> None:
+    """GCE: see only the instances that the task names."""
+
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        reply = send()
+        if "/aggregated/instances" not in request.path_url:
+            return reply
+        return _reply(request, reply.status_code, {**reply.json(), "items": {}})
+
+    _intercept(handle)
+
+
+def see_no_rival() -> None:
+    """GCE: see only the instances that this run has asked for."""
+    ours = set()
+
+    def handle(request: PreparedRequest, send: Send) -> Response:
+        path = request.path_url.partition("?")[0]
+        if request.method == "POST" and path.endswith("/instances"):
+            ours.add(f"{path}/{json.loads(request.body)['name']}")
+        reply = send()
+        if request.method != "GET" or not re.search("/zones/[^/]+/instances$", path):
+            return reply
+        rows = [row for row in reply.json().get("items", ()) if f"{path}/{row['name']}" in ours]
+        return _reply(request, reply.status_code, {**reply.json(), "items": rows})
+
+    _intercept(handle)
+
+
+def accept_any_shortfall() -> None:
+    _override(min_count=0, region="us-east")
+
+
+def _rewrite(request: PreparedRequest, change: Callable[[Any], object]) -> None:
+    change(body := json.loads(request.body))
+    request.prepare_body(None, None, body)
+
+
 def _override(**options: Any) -> None:
     initialise = AnsibleModule.__init__
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from lab.cloud import Opening
+from support.profiles import PUBLIC_KEY
 from support.sites import CloudFixture
 
 USER_DATA = "#cloud-config\npassword: Tr0ub4dor-in-user-data\n"
@@ -39,12 +41,30 @@ OTHER_IMAGE = {
 }
 NEXT_IMAGE = {**OTHER_IMAGE, "linode": {"image": "linode/debian13"}, "openstack": {"image": "cirros-next"}}
 
+DEPLOYMENT = "deployment"  # As the source of a rule.
+_SSH, _PEERS = Opening("tcp", 22, 22, "203.0.113.0/24"), Opening("tcp", 6443, 6443, DEPLOYMENT)
+_HTTP, _HTTPS = Opening("tcp", 80, 80, "0.0.0.0/0"), Opening("tcp", 443, 443, "198.51.100.0/24")
+# The change keeps, widens, adds and removes rules. No port of one rule may ever be open to the source of another.
+RULES = {
+    "old": {"control": [_SSH, _HTTP, _PEERS], "workers": [_SSH, Opening("udp", 53, 53, "192.0.2.0/24")]},
+    "new": {"control": [Opening("tcp", 20, 25, "203.0.0.0/16"), _HTTPS, _PEERS], "workers": [_SSH, _HTTPS, _PEERS]},
+}
+
+
+def open_ports(rules: list[Opening]) -> list[dict[str, str]]:
+    return [{"port": f"{r.first_port}-{r.last_port}", "protocol": r.protocol, "from": r.source} for r in rules]
+
+
+def group_of(name: str) -> str:
+    """In the scenarios with firewalls."""
+    return "control" if name in ("web1", NEIGHBOUR) else "workers"
+
 
 @dataclass(frozen=True)
 class Scenario:
     names: tuple[str, ...]
     state: str | None = "present"  # With None, the task runs the _info module.
-    settings: str = "new"
+    settings: str | None = "new"  # With None, the task asks for no tags, and for the usual network.
     has_attachments: bool = True  # Each name gets an address and a volume.
     has_own_port: bool = True
     has_drift: bool = False  # The task asks for another size, image and volume size, and may change nothing.
@@ -115,8 +135,12 @@ class Scenario:
         before = self.before and replace(self.before, names=self.before.names[:1])
         return replace(self, names=self.names[:1], before=before)
 
+    def for_the_real_cloud(self) -> Scenario:
+        """A real server costs seconds of CPU."""
+        return self.as_small_fleet() if self.is_fleet else self.for_one_name()
+
     def as_small_fleet(self) -> Scenario:
-        """For the real OpenStack: at most three names, with one port each. A roll then has no neighbour."""
+        """At most three names, with one port each. A roll then has no neighbour."""
         options = {key: value for key, value in self.options.items() if key != "max_unavailable"}
         if self.state != "absent":
             options["nics"] = [{"net-name": "private"}]
@@ -126,7 +150,8 @@ class Scenario:
         profile = cloud.profile
         if self.state == "absent":
             return cloud.options(state="absent", **self.options)
-        options = {**NETWORKS[profile.provider], **SETTINGS[self.settings][profile.provider], **self.options}
+        options = {**NETWORKS[profile.provider], **SETTINGS[self.settings][profile.provider]} if self.settings else {}
+        options.update(self.options)
         if self.has_attachments:
             options.update(profile.address, data_volumes=[{"name": "data", "size": 20 if self.has_drift else 10}])
         if self.has_new_size:
@@ -137,6 +162,58 @@ class Scenario:
             options.update({profile.size_option: profile.other_size, **OTHER_IMAGE[profile.provider]})
             options["update_existing"] = False
         return cloud.options(state=self.state, **options)
+
+
+@dataclass(frozen=True)
+class AccessScenario(Scenario):
+    """In a bare project, with a key, and a firewall for each of two groups."""
+
+    settings: str | None = None
+    has_attachments: bool = False
+    rules: str = "old"
+    shares_firewall: str | None = None  # After `before`, another user's instance goes behind this one's firewall.
+
+    def old_and_new_rules(self, group: str) -> tuple[list[Opening], list[Opening]]:
+        return RULES["old"][group], RULES[self.rules][group]
+
+    def arguments(self, cloud: CloudFixture) -> dict[str, Any]:
+        if self.state == "absent":
+            return super().arguments(cloud)
+        groups = [
+            {
+                "group": group,
+                "names": [name for name in self.names if group_of(name) == group],
+                "open_ports": open_ports(RULES[self.rules][group]),
+            }
+            for group in dict.fromkeys(map(group_of, self.names))
+        ]
+        return {**self._shared_options(cloud), "groups": groups, "authorized_keys": PUBLIC_KEY}
+
+    def for_the_real_cloud(self) -> Scenario:
+        return replace(self, names=self.names[:2])
+
+
+@dataclass(frozen=True)
+class FallbackScenario(Scenario):
+    """A launch in several locations."""
+
+    settings: str | None = None
+    # In the task's order. Each is `sold_out`, or 0 or 1 for a location of the profile.
+    places: tuple[str | int, ...] = ("sold_out", 0, 1)
+    room: tuple[int | None, int | None] = (None, None)  # How many instances fit in each location of the profile.
+
+    @property
+    def min_count(self) -> int:
+        return int(self.options.get("min_count", len(self.names)))
+
+    @property
+    def has_room_for_all(self) -> bool:
+        return None in self.room
+
+    def _shared_options(self, cloud: CloudFixture) -> dict[str, Any]:
+        profile = cloud.profile
+        places = [profile.places[each] if isinstance(each, int) else profile.sold_out for each in self.places]
+        return {**super()._shared_options(cloud), profile.placement_option: places}
 
 
 _TWO = ("web1", "web2")
@@ -181,4 +258,11 @@ SCENARIOS = {
         deleted_by_hand="web3",
         options={"all": True, "deployment": "default"},
     ),
+    "access-launch": AccessScenario(_THREE),
+    "access-change": AccessScenario(_THREE, rules="new", before=AccessScenario(_TWO)),
+    "access-rollback": AccessScenario(_TWO, has_attachments=True, options={"preflight": False}, volume_quota=1),
+    "access-teardown": AccessScenario(_TWO, "absent", before=AccessScenario(_TWO), shares_firewall="web2"),
+    "fallback": FallbackScenario(_TWO),
+    "fallback-room": FallbackScenario(_THREE, places=(0, 1), room=(1, None)),
+    "fallback-min-count": FallbackScenario(_THREE, places=(0, 1), room=(1, 1), options={"min_count": 2}),
 }

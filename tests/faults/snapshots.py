@@ -6,10 +6,10 @@ A setting has the name of the option that asks for it, so that it can be matched
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lab.cloud import Held
+from lab.cloud import Access, Held
 from support.profiles import Profile
 from support.sites import CloudFixture
 
@@ -23,6 +23,9 @@ class Snapshot:
     resources: list[Held]  # Boot disks and the ports that the cloud made are left out.
     settings: dict[str, Settings]  # By the instance's id.
     boot_disk_ids: frozenset[str] = frozenset()  # On GCE. One that is attached to nothing is also in `resources`.
+    # These two are read only in a bare project.
+    shared: list[Held] = field(default_factory=list)
+    access: dict[str, Access] = field(default_factory=dict)  # By the instance's id.
 
     @property
     def ids(self) -> set[str]:
@@ -37,6 +40,21 @@ class Snapshot:
     def without_boot_disks(self) -> Snapshot:
         """On GCE, an unfinished replacement can leave the old or the new boot disk for the rerun to deal with."""
         return replace(self, resources=[each for each in self.resources if each.id not in self.boot_disk_ids])
+
+
+def is_bare(cloud: CloudFixture) -> bool:
+    return bool(getattr(cloud.backend, "settings", cloud.backend).bare)
+
+
+def access_to(cloud: CloudFixture, instance: Held) -> Access | None:
+    """None if the cloud has finished deleting the instance since it was listed."""
+    try:
+        access: Access = cloud.operator.access(instance)
+    except Exception:
+        if any(each.id == instance.id for each in cloud.held("instance")):
+            raise
+        return None
+    return access
 
 
 def take_snapshot(cloud: CloudFixture, ignored: Collection[str] = ()) -> Snapshot:
@@ -55,17 +73,23 @@ def take_snapshot(cloud: CloudFixture, ignored: Collection[str] = ()) -> Snapsho
             **read_own_settings(cloud, instance, attached),
         }
     boot_disk_ids = frozenset(each.id for each in everything if each.kind == "volume" and "sourceImage" in each.raw)
-    return Snapshot([each for each in everything if not each.dies_with_instance], settings, boot_disk_ids)
+    snapshot = Snapshot([each for each in everything if not each.dies_with_instance], settings, boot_disk_ids)
+    if not is_bare(cloud):
+        return snapshot
+    access = {each.id: found for each in everything if each.kind == "instance" and (found := access_to(cloud, each))}
+    return replace(snapshot, shared=cloud.operator.shared(), access=access)
 
 
 def settings_asked_by(options: dict[str, Any], profile: Profile) -> Settings:
     asked = {
         "state": "stopped" if options["state"] == "stopped" else "running",
-        "tags": sorted(options["tags"]),
         "address": [True] if profile.address.keys() <= options.keys() else [],
         "data_volumes": sorted(volume["size"] for volume in options.get("data_volumes", ())),
         profile.size_option: options[profile.size_option],
     }
+    if "tags" not in options:
+        return asked
+    asked["tags"] = sorted(options["tags"])
     if profile.provider == "gce":
         return {**asked, "labels": options["labels"], "subnetwork": [options["subnetwork"]]}
     if profile.provider == "linode":
@@ -85,9 +109,10 @@ def _on_gce(cloud: CloudFixture, instance: Held, attached: list[Held]) -> Settin
 def _on_linode(cloud: CloudFixture, instance: Held, attached: list[Held]) -> Settings:
     catalog = cloud.backend.account.catalog
     subnets = {subnet["id"]: subnet["label"] for vpc in catalog.vpcs.values() for subnet in vpc["subnets"]}
+    firewalls = {each.id: each.name for each in cloud.operator.shared()}
     return {
         "type": instance.raw["type"],
-        "firewall": [catalog.firewalls[str(each)]["label"] for each in instance.raw["firewall_ids"]],
+        "firewall": [firewalls.get(str(each)) for each in instance.raw["firewall_ids"]],
         "vpc_subnet": [subnets[nic["subnet_id"]] for nic in instance.raw["interfaces"] if nic.get("subnet_id")],
     }
 

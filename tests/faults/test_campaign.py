@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 
 from faults import campaign, fleet_oracle, oracle, sabotage
+from faults.log import Log
 from faults.runner import carry_out, run_cleanly
 from faults.snapshots import Snapshot
-from faults.trial import Trial
+from faults.trial import Trial, Verdict
 from lab.cloud import Disruption, Held
 from lab.wire import Request
 from support.playbooks import on_localhost
@@ -36,11 +37,9 @@ def promises_broken(verdict):
     ("cloud", "scenario", "make_trials"),
     [
         ("gce", "launch", campaign.one_fault),
-        ("gce", "drift", campaign.refused_read),
         ("gce", "teardown", campaign.other_user),
         ("linode", "update", campaign.one_fault),
         ("linode", "info", campaign.refused_read),
-        ("linode", "relaunch", campaign.other_user),
         ("openstack", "rollback", campaign.one_fault),
         ("openstack", "teardown-keep", campaign.refused_read),
         ("openstack", "update", campaign.other_user),
@@ -48,6 +47,8 @@ def promises_broken(verdict):
         ("linode", "resize", campaign.kill),
         ("openstack", "prune", campaign.kill),
         ("gce", "all", campaign.kill),
+        ("openstack", "access-change", campaign.kill),
+        ("linode", "fallback-min-count", campaign.kill),
     ],
 )
 def test_a_sample_of_the_campaign(cloud, scenario, make_trials):
@@ -74,29 +75,44 @@ def test_a_run_with_several_faults():
     assert verdict.violations == [], verdict.trial
 
 
-def test_the_command_runs_as_many_trials_as_asked_for():
+def test_the_command_runs_as_many_trials_as_asked_for_and_resumes_from_its_log(tmp_path):
+    log = tmp_path / "log"
     options = shlex.split("--clouds gce linode --scenarios info --only always_403 --sample 3 --seed 1 --workers 1")
 
-    ended = subprocess.run(
-        [sys.executable, "-m", "faults", *options],
-        cwd=Path(__file__).parents[1],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    def run():
+        command = [sys.executable, "-m", "faults", *options, "--log", log]
+        return subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=False)
+
+    def entry(number):
+        trial = f"gce info keep lag=0: always_403 at GET /from-the-log after {number} writes"
+        return Verdict(Trial.parse(trial), hits=1, ending="failed")
+
+    for number in range(2):
+        Log(log).add(entry(number))
+    log.write_text(log.read_text() + '{"commit": "half a li')
+
+    ended = run()
 
     assert ended.returncode == 0, ended.stdout + ended.stderr
-    for row in ("| gce | refused-read | 2 |", "| linode | refused-read | 1 |", "| All |  | 3 |"):
+    for row in ("Running 1 of", "| gce | refused-read | 2 |", "| linode | refused-read | 1 |", "| All |  | 3 |"):
         assert row in ended.stdout
+    assert [each.trial.cloud for each in Log(log).verdicts if each.hits] == ["gce", "gce", "linode"]
+    for text, reason in ((log.read_text().replace('"commit": "', '"commit": "0'), "from commit"), ("x", "not a camp")):
+        log.write_text(text)
+        with pytest.raises(ValueError, match=reason):
+            Log(log)
+        assert log.read_text() == text
 
 
 RENAMED_BEFORE_THE_DELETE = "linode teardown keep lag=0: rename_instance at DELETE /v4/linode/instances/* #1"
 KILLED_IN_A_TEARDOWN = "linode all keep lag=0: killed at DELETE /v4/linode/instances/* #1"
 KILLED_IN_A_RESIZE = "linode resize keep lag=0: killed_before at PUT /v4/linode/instances/* #1"
+LOST_CREATE = "linode access-launch keep lag=0: dropped at POST /v4/linode/instances #1"
+GCE = "/compute/v1/projects/lab-project"
 
 
 @pytest.mark.parametrize(
-    ("bug", "trial", "promise"),
+    ("bug", "trial", "promises"),
     [
         (sabotage.resend_blindly, "openstack relaunch keep lag=0: dropped at POST /compute/v2.1/servers #1", "a"),
         (sabotage.deny_any_change, "linode update keep lag=0: refused at POST /v4/volumes #1", "c"),
@@ -122,15 +138,29 @@ KILLED_IN_A_RESIZE = "linode resize keep lag=0: killed_before at PUT /v4/linode/
         (sabotage.purge_kept_volumes, KILLED_IN_A_TEARDOWN, "l"),
         (sabotage.take_all_down_at_once, "linode roll keep lag=0: dropped at PUT /v4/linode/instances/* #9", "m"),
         (sabotage.prune_before_the_launch, KILLED_IN_A_TEARDOWN.replace(" all ", " prune "), "o"),
+        (
+            sabotage.see_no_rival,
+            f"gce fallback-room keep lag=0: raced at POST {GCE}/zones/us-central1-a/instances #1",
+            "p",
+        ),
+        (sabotage.add_the_firewall_later, LOST_CREATE, "q"),
+        (sabotage.empty_the_firewall_first, LOST_CREATE.replace("launch", "change"), "r"),
+        (sabotage.make_a_second_firewall, LOST_CREATE, "abf"),
+        (
+            sabotage.delete_a_firewall_in_use,
+            f"gce access-teardown keep lag=0: dropped at DELETE {GCE}/zones/us-central1-a/instances/* #1",
+            "dr",
+        ),
+        (sabotage.accept_any_shortfall, LOST_CREATE.replace("access-launch", "fallback-min-count"), "s"),
     ],
 )
-def test_the_oracle_catches_a_planted_bug(bug, trial, promise):
+def test_the_oracle_catches_a_planted_bug(bug, trial, promises):
     trial = Trial.parse(trial)
     clean = clean_run(trial.cloud, trial.scenario, one_name=False) if trial.needs_clean_run else None
 
     verdict = carry_out(trial, clean, bug)
 
-    assert promise in promises_broken(verdict), verdict.violations
+    assert set(promises) <= promises_broken(verdict), verdict.violations
 
 
 @pytest.mark.parametrize(

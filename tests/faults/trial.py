@@ -9,6 +9,7 @@ from typing import Any
 
 from .other_user import CHANGES
 from .points import Point
+from .rival import RACES
 from .scenarios import SCENARIOS
 
 REAL = "real-openstack"
@@ -29,7 +30,8 @@ KILLS = ("killed_before", "killed")  # Before and after the cloud carries the re
 # A second try gets past these. Linode's tokens cannot be renewed, so there an expired token is not transient.
 TRANSIENT = {"throttled", "error_before", "error_after", "dropped", "hang", "late", "not_json", "expired_token"}
 REFUSED_READS = {"always_403": 403, "always_404": 404, "always_503": 503}
-KINDS = ("kill", "one-fault", "multi-fault", "refused-read", "other-user")
+KINDS = ("kill", "one-fault", "multi-fault", "refused-read", "other-user", "race")
+EVENTS = {*FAULTS, *KILLS, *TRANSIENT, *REFUSED_READS, *CHANGES, *RACES}
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Trial:
     cloud: str
     scenario: str
     policy: str = "keep"
-    events: tuple[tuple[str, Point], ...] = ()  # Each is a fault, a refused read or another user's change.
+    events: tuple[tuple[str, Point], ...] = ()  # Each is a fault, a refused read, another user's change or a rival.
     list_lag: float = 0
 
     def __str__(self) -> str:
@@ -53,7 +55,7 @@ class Trial:
             raise ValueError(f"{text!r} does not describe a trial.")
         pairs = [each.split(" at ", 1) for each in match[5].split("; ")]
         events = tuple((event, Point.parse(point)) for event, point in pairs)
-        if unknown := {event for event, _point in events} - {*FAULTS, *KILLS, *TRANSIENT, *REFUSED_READS, *CHANGES}:
+        if unknown := {event for event, _point in events} - EVENTS:
             raise ValueError(f"There is no event called {unknown.pop()!r}.")
         return cls(match[1], match[2], match[3], events, int(match[4]))
 
@@ -64,6 +66,8 @@ class Trial:
             return "refused-read"
         if events.intersection(CHANGES):
             return "other-user"
+        if events.intersection(RACES):
+            return "race"
         if len(self.events) == 1 and events.issubset(KILLS) and self.events[0][1].is_write:
             return "kill"
         return "multi-fault" if len(self.events) > 1 or self.list_lag else "one-fault"
