@@ -198,8 +198,13 @@ class InstanceRun:
         self.journal.record(self.observed, self.request.run)
 
     def _without_deleted(self, observed: ObservedState) -> ObservedState:
-        """A list can still show what the name's run in an earlier place has deleted."""
-        deleted = {each for run in self.earlier_places for each in run.journal.possibly_deleted if run.rolled_back}
+        """A list can still show what the name's run in an earlier place has deleted.
+
+        An id can come back, because an address may be its own id. So it is hidden only where and while a list can lag.
+        """
+        here = (run for run in self.earlier_places if run.rolled_back and run.desired.location == self.desired.location)
+        lagging = (run for run in here if not all(write.is_list_lag_over(observed.at) for write in run.journal))
+        deleted = {each for run in lagging for each in run.journal.possibly_deleted}
         if not deleted:
             return observed
         instances = tuple(each for each in observed.instances if each.id not in deleted)

@@ -41,6 +41,7 @@ class InstanceResult:
         preflight_errors: Sequence[InstanceError] = (),
         *,
         has_new_rules: bool = False,
+        lacks_rules: bool = False,
     ) -> None:
         self.name = run.desired.name
         # Nothing was done to an extra that is only reported, or that the task did not reach.
@@ -70,6 +71,8 @@ class InstanceResult:
         self.shortfall = run.shortfall
         if run.shortfall and not self.errors:
             self.outcome = Outcome.FAILED
+        elif lacks_rules and self.outcome is Outcome.UNCHANGED:
+            self.outcome = Outcome.PARTIAL if has_new_rules else Outcome.SKIPPED
         elif self._has_other_change and self.outcome is Outcome.UNCHANGED:
             self.outcome = Outcome.DELETED if self._desired.is_absent else Outcome.UPDATED
 

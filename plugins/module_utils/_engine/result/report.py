@@ -60,6 +60,7 @@ def build_report(
             mode,
             errors_by_name.get(run.desired.name, ()),
             has_new_rules=bool(common and common.has_new_rules(run)),
+            lacks_rules=bool(common and common.lacks_rules(run)),
         )
         for run in runs
     ]

@@ -44,6 +44,14 @@ class SharedResult:
         identity = self._request.deployment, wanted and wanted.owner
         return not run.desired.is_absent and identity in self._before and identity in self._changes
 
+    def lacks_rules(self, run: InstanceRun) -> bool:
+        """Whether the name has ended before its group's firewall got the task's rules."""
+        wanted = self._request.firewalls.get(run.desired.group)
+        if wanted is None or self._mode is Mode.PLANNED or run.succeeded or run.desired.is_absent:
+            return False
+        firewall = primaries(self._resources).get((self._request.deployment, wanted.owner))
+        return self._request.update_existing and firewall is not None and labels(firewall.rules) != labels(wanted.rules)
+
     def resources_of(self, run: InstanceRun) -> list[Record]:
         ids = {each.id for each in run.observed.instances} if run.observed else set()
         ids = set() if self._mode is Mode.PLANNED and run.plan and run.plan.needs(Action.CREATE, Kind.INSTANCE) else ids
@@ -122,7 +130,8 @@ class SharedResult:
 
     def _applied(self) -> Iterator[tuple[Identity, tuple[Shared, Shared | None]]]:
         after = primaries(self._resources)
-        for identity, subject in {**self._before, **after}.items() if self._journal else ():
+        # If none of this run's writes had an effect, a difference is the work of another run.
+        for identity, subject in {**self._before, **after}.items() if self.changed else ():
             if _side(subject.kind, self._before.get(identity)) != _side(subject.kind, after.get(identity)):
                 yield identity, (subject, after.get(identity))
 

@@ -13,9 +13,19 @@ from ..._engine.model.observed import Attachment, Instance, Kind, Resource
 from ..._engine.provider.interface import Scope, WriteResult
 from ..._engine.provider.lookups import not_found
 from .attachments import AttachmentReader, attached_to
-from .client import INSTANCES, IPS, RESERVED_IPS, TAGS, Row, without_empty
+from .client import INSTANCES, IPS, RESERVED_IPS, TAGS, Client, Row, without_empty
 from .interfaces import has_linode_interfaces
 from .marks import mark_in, tags_of, user_tags
+
+
+def confirm_mark(client: Client, address: Attachment) -> None:
+    """A list can still show a released address, whose number may since have been reserved for another instance."""
+    client.read_again(f"{IPS}/{address.id}", lambda row: _has_mark(row, address))
+
+
+def _has_mark(row: Row, address: Attachment) -> bool:
+    mark = mark_in(row.get("tags") or ())
+    return address.mark is None or (mark is not None and mark.owner == address.mark.owner)
 
 
 class Addresses(AttachmentReader):
@@ -43,10 +53,13 @@ class Addresses(AttachmentReader):
         self, desired: DesiredInstance, wanted: DesiredAttachment, attachment: Attachment, instance: Instance, key: str
     ) -> WriteResult:
         if not has_linode_interfaces(instance.raw.row):
+            confirm_mark(self._client, attachment)
             body = {"type": "ipv4", "public": True, "address": attachment.id}
             return self._client.write("post", f"{INSTANCES}/{instance.id}/ips", body)
         # Only this request is documented for Linode interfaces. It would take the address away from another instance.
-        self._client.read_again(f"{IPS}/{attachment.id}", lambda row: set(attached_to(row)) <= {instance.id})
+        self._client.read_again(
+            f"{IPS}/{attachment.id}", lambda row: set(attached_to(row)) <= {instance.id} and _has_mark(row, attachment)
+        )
         assignment = {"address": attachment.id, "linode_id": int(instance.id)}
         return self._client.write("post", f"{IPS}/assign", {"region": instance.location, "assignments": [assignment]})
 

@@ -15,6 +15,7 @@ from ..._engine.model.marks import Mark, owner_key
 from ..._engine.model.observed import Instance, Resource, Shared, Status
 from ..._engine.model.plan import IncludedAttachment
 from ..._engine.provider.interface import Scope, WriteResult
+from .addresses import confirm_mark
 from .catalog import Catalog
 from .client import INSTANCES, Client, Row
 from .create_request import create_body
@@ -118,9 +119,12 @@ class Instances:
         )
         configs = interface_configs(self._catalog, template, has_firewall=firewall is not None)
         config, *fallbacks = (each for each in configs if (template, each) not in self._refused_configs)
-        address = next((each.existing.id for each in included if each.existing), None)  # No volume is included.
+        address = next((each.existing for each in included if each.existing), None)  # No volume is included.
+        if address and address.mark and address.mark.run != mark.run:
+            confirm_mark(self._client, address)
         try:
-            reply = self._client.create(INSTANCES, create_body(self._catalog, desired, mark, config, firewall, address))
+            body = create_body(self._catalog, desired, mark, config, firewall, address.id if address else None)
+            reply = self._client.create(INSTANCES, body)
         except CloudError as error:
             if error.effect is Effect.OUTCOME_UNKNOWN:
                 self._maybe_relabelled.add(desired.owner)
