@@ -218,3 +218,20 @@ def test_the_console_is_bounded_text_without_the_tasks_secrets(simulator):
     assert template.startswith("{{ 7*7 }} ")
     assert not token or token not in template
     assert simulator.info(names="web1", console=1001).causes == {("validate", "invalid_option")}
+
+
+def test_an_instance_that_joins_a_firewall_never_loses_its_way_to_the_others(bare):
+    control = {"group": "control", "names": "cp1", "open_ports": [PEERS]}
+    bare.ok(groups=[control, {"group": "workers", "names": "wk1"}], **SHOP)
+    seen = []
+
+    def watch(request, forward):
+        response = forward(request)
+        if bare.backend.is_write(request) or bare.profile.provider == "gce":
+            seen.append(reaches(bare, "wk1", "cp1"))
+        return response
+
+    bare.gateway.interceptors.append(watch)
+    bare.as_predicted(groups=[control, {"group": "workers", "names": "wk1", "open_ports": [SSH]}], **SHOP)
+
+    assert set(seen) == {True}

@@ -180,7 +180,9 @@ class SharedPlanner:
         """By deployment: the addresses of the instances for which no firewall can stand."""
         listed = {rule.source for each in self.firewalls for rule in each.rules}
         members = {user for each in self.firewalls for user in self.users[each.ref]}
-        members |= {plan.instance.id for plan in self.plans if plan.instance and self._joins(plan)}
+        # An instance in service keeps its address in the rules until it has joined its firewall.
+        joining = (plan.instance for plan in self.plans if plan.instance and self._joins(plan))
+        members |= {each.id for each in joining if self.request.created(each)}
         cidrs: dict[str, set[str]] = defaultdict(set)
         for each in self.instances.values():
             if each.mark and not each.deleting and not (self.firewall_can_be_source and each.id in members):
