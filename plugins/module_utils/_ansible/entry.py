@@ -53,7 +53,7 @@ def _exit(module: TidyModule, report: Report) -> NoReturn:
     secrets = _secrets_of(module, report)
     for warning in report.warnings:
         module.warn(masked(warning, secrets))  # Some releases of Ansible print warnings unmasked.
-    instances = report.result["instances"]
+    instances = [*report.result["instances"], *report.result.get("extra", ())]
     errors = [*report.result["errors"], *report.result.get("shortfall", ()), *(i.get("error") or {} for i in instances)]
     for record in (each for each in (*errors, *instances) if each.get("console")):
         record["console"] = without_secrets(record["console"], module.engine_params(), secrets)

@@ -144,11 +144,15 @@ class _Task:
             self.request = replace(self.request, instances=tuple(placement.choose(listed)))
         self.runs = [self._new_run(desired) for desired in self.request.instances]
         for run in self.runs:
-            run.remains = [self._new_run(each) for each in placement.remains.get(run.desired.name, ())]
-            for each in run.remains:
-                each.phase = Phase.HELD
-                each.request = replace(self.request, purge_volumes=self.request.purge_volumes and run.desired.is_absent)
+            run.remains = [self._new_cleanup(each) for each in placement.remains.get(run.desired.name, ())]
         return placement, [*errors, *placement.errors]
+
+    def _new_cleanup(self, desired: DesiredInstance) -> InstanceRun:
+        """It deletes what `desired.selected` has, which for `undo` is only what the undone run created."""
+        request, run = self.request, self._new_run(desired)
+        purges = request.is_teardown and (request.purge_volumes or request.undo is not None)
+        run.request, run.phase = replace(request, undo=None, purge_volumes=purges), Phase.HELD
+        return run
 
     def _observe(self, observer: Observer, shared: SharedRun) -> Discovery:
         """Takes the first snapshot, of the names that were given and of those that the marks select."""

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._ansible.secrets import without_secrets
-from ansible_collections.hardened.cloud.plugins.module_utils._engine.input.access import read_rules
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.input.access import read_keys, read_rules
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.formatting import console_tail
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.rules import labels
 
@@ -49,6 +49,13 @@ def test_each_spelling_gives_the_same_rules(port, source):
 )
 def test_a_mistake_is_named(entry, words):
     assert words in read(**entry)
+
+
+@pytest.mark.parametrize("separator", ["\n", "\r\n\r\n# Bob\r\n", ",", ", ", " ", "; "])
+def test_each_key_counts_whatever_separates_them(separator):
+    keys = ('from="10.0.0.1,10.0.0.2" ssh-ed25519 AAAAC3Nz Ann, at home', "ssh-rsa AAAAB3==", "sk-ssh-ed25519@x AAAAG")
+
+    assert read_keys(separator.join(keys), pytest.fail) == keys
 
 
 values = st.recursive(

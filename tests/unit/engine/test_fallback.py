@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.capabilities import Rate, Timing
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark, owner_key
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import Kind
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.plan import Action
 
@@ -89,6 +91,45 @@ def test_a_full_location_costs_one_create_where_creates_are_limited():
     assert not world.run({"names": "w[1:10]", "location": "x, y"}).failed
 
     assert len(world.provider.writes) == 11
+
+
+def test_names_do_not_wait_for_a_first_create_that_another_run_has_made_needless():
+    rates = {(Action.CREATE, Kind.INSTANCE): Rate(20, 15)}
+    world = World(
+        Setting(pasts={}, placement_option="location", rates=rates, has_shared=True, firewall_can_be_source=False)
+    )
+    mark = Mark("default", run="other", owner=owner_key("x", "a"))
+    world.cloud.after(0.6, lambda: world.cloud.boot("a", mark, location="x"))
+
+    result = world.run({"names": "a, b", "location": "x, y", "open_ports": [{"port": 22, "from": "deployment"}]})
+
+    assert result.outcomes == {"a": "updated", "b": "created"}
+
+
+@pytest.mark.parametrize("state", ["present", "absent"])
+def test_an_unmarked_name_in_two_locations_is_not_adopted(state):
+    world = World(Setting(pasts={}, placement_option="location"))
+    for location in "xy":
+        world.cloud.boot("a", None, location=location)
+    world.cloud.settle()
+
+    result = world.run({"names": "a", "location": "x, y", "adopt": True, "state": state})
+
+    assert (result.causes, world.provider.writes) == ({("preflight", "ambiguous")}, [])
+
+
+def test_undo_deletes_what_the_run_left_in_a_full_location():
+    trial, world = (World(Setting(pasts={}, placement_option="location", address_timing=Timing.BEFORE)) for _n in "12")
+    trial.cloud.full = world.cloud.full = {"x"}
+    task = {"names": "a", "location": "x, y", "address": True}
+    trial.run(task)
+    delete = 1 + [each.action for each in trial.provider.writes].index(Action.DELETE)
+    first = world.run(task, {("write", delete): "refused"})
+    assert {each.location for each in ours(world)} == {"x", "y"}
+
+    assert not world.run({**task, "state": "absent", "undo": first}).failed
+
+    assert ours(world) == []
 
 
 def test_no_room_anywhere_names_every_place_and_leaves_nothing():

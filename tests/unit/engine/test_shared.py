@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -51,6 +52,15 @@ def admitted(rows, server):
     return pairs
 
 
+def run_as_predicted(world, task):
+    predicted, result = world.run(task, check=True), world.run(task)
+    for key in ("failed", "changed", "summary", "diff"):
+        assert predicted[key] == result[key], result["msg"]
+    for key in ("actions", "drift"):
+        assert [each[key] for each in predicted["instances"]] == [each[key] for each in result["instances"]]
+    return result
+
+
 def check_cloud(rows, lists, task):
     servers = of_kind(rows, Kind.INSTANCE)
     addresses = [f"{each.private_ip}/32" for each in servers]
@@ -79,13 +89,9 @@ def test_any_history_ends_with_the_rules_asked_for_and_nothing_unused(setting, h
             listed = [*result["leftovers"], *(each for one in result["instances"] for each in one["resources"])]
             for new in (each for each in of_kind(world.after, *SHARED_KINDS) if each.id not in before):
                 assert {(new.kind.value, new.id), (new.kind.value, None)} & {(e["kind"], e["id"]) for e in listed}
-        predicted, result = world.run(task, check=True), world.run(task)
+        result = run_as_predicted(world, task)
 
         assert not result.failed, result["msg"]
-        assert [predicted[key] for key in ("changed", "summary", "diff")] == [
-            result[key] for key in ("changed", "summary", "diff")
-        ]
-        assert predicted.actions == result.actions
         check_cloud(world.after, lists, task)
         assert not world.run(task)["changed"]
         assert not world.provider.writes
@@ -110,8 +116,77 @@ def test_a_teardown_that_does_not_wait_says_that_the_firewall_is_left():
     result = world.run({"names": "a1", "state": "absent", "wait": False})
 
     assert "remaining steps: delete firewall" in result["msg"]
-    assert world.run({"names": "a1", "state": "absent"})["changed"]
+    assert run_as_predicted(world, {"names": "a1", "state": "absent", "wait": False})["changed"]
     assert of_kind(world.after, *SHARED_KINDS) == []
+
+
+@pytest.mark.parametrize("change", [{"state": "stopped"}, {"address": True}, {"state": "replaced"}])
+def test_an_instance_that_may_not_join_a_firewall_does_not_wait_for_one(change):
+    world = World(Setting(pasts={"a1": "bare"}, has_shared=True))
+
+    result = run_as_predicted(world, {"open_ports": [SSH], "update_existing": False, **change})
+
+    assert (result.failed, result["changed"]) == (False, True)
+    assert [each["option"] for each in result.of("a1")["drift"]] == ["open_ports"]
+    assert of_kind(world.after, Kind.FIREWALL) == []
+
+
+def test_other_rules_are_drift_for_a_new_instance_too():
+    world = World(Setting(pasts={}, has_shared=True))
+    world.run({"names": "a1", "open_ports": [SSH, WEB]})
+    task = {"names": "a2", "open_ports": [SSH], "update_existing": False}
+
+    assert world.run({**task, "on_drift": "fail"}).causes == {("preflight", "conflict")}
+    assert not world.provider.writes
+    assert run_as_predicted(world, task).of("a2")["drift"]
+
+
+def test_a_task_ends_if_the_cloud_throttles_the_rules_for_good():
+    world = World(Setting(pasts={}, has_shared=True))
+    world.run({"names": "a1", "open_ports": [SSH, WEB]})
+
+    result = world.run({"names": "a1", "open_ports": [SSH]}, {("write", n): "throttled" for n in range(999)})
+
+    assert (result.outcomes, result.causes) == ({"a1": "partial"}, {("firewall", "provider")})
+
+
+def test_an_interruption_after_a_shortfall_lists_the_unused_firewall():
+    leftovers = []
+    for read in range(10, 30):
+        world = World(Setting(pasts={}, has_shared=True, placement_option="location"))
+        world.cloud.full = {"x"}
+        task = {"names": "a1", "location": "x", "open_ports": [SSH], "min_count": 0}
+
+        result = world.run(task, {("read", read): "interrupted"})
+
+        assert len(result["leftovers"]) >= len(of_kind(world.after, Kind.FIREWALL))
+        leftovers += result["leftovers"] if ("create", "capacity") in result.causes else []
+    assert leftovers
+
+
+def test_undo_takes_the_firewall_with_its_last_instance():
+    world = World(Setting(pasts={}, has_shared=True))
+    world.run({"names": "a1", "open_ports": [SSH], "authorized_keys": PUBLIC_KEY})
+    second = world.run({"names": "a2", "authorized_keys": PUBLIC_KEY})
+    world.run({"names": "a1", "state": "absent"})
+
+    run_as_predicted(world, {"names": "a2", "state": "absent", "undo": second})
+
+    assert of_kind(world.after, Kind.INSTANCE, *SHARED_KINDS) == []
+
+
+def test_an_instance_that_is_created_again_in_its_group_stays_behind_that_groups_firewall():
+    world = World(Setting(pasts={}, has_shared=True))
+    world.cloud.failing = {"a1"}
+    groups = [{"group": "a", "names": "a1", "open_ports": [SSH]}, {"names": "c1", "open_ports": [WEB]}]
+    world.run({"groups": groups, "authorized_keys": PUBLIC_KEY})
+    world.cloud.failing = set()
+
+    assert world.run({"names": "a1", "state": "replaced", "open_ports": [WEB]}).causes == {("preflight", "conflict")}
+    run_as_predicted(world, {"names": "a1", "state": "replaced"})
+
+    [server] = [each for each in of_kind(world.after, Kind.INSTANCE) if each.name == "a1"]
+    assert (server.group, admitted(world.after, server)) == ("a", {(22, SSH["from"])})
 
 
 def test_the_console_of_an_instance_that_does_not_boot_is_read_before_the_rollback():

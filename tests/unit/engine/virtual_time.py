@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import queue
 import random
 from collections.abc import Callable
@@ -16,7 +17,8 @@ class VirtualRuntime(Runtime):
     """Work that is started runs, in a seeded order, whenever someone waits for an answer."""
 
     def __init__(self, seed: int = 0) -> None:
-        super().__init__(lambda: self.is_interrupted)
+        super().__init__(lambda: self.is_interrupted or self.clock > self.gives_up_at)
+        self.gives_up_at = math.inf  # Ends a task that would otherwise hang the test.
         self.is_interrupted = False
         self.clock = 1000.0
         self._waiting: list[Callable[[], None]] = []

@@ -31,6 +31,7 @@ from .memory_cloud import MemoryCloud, Server
 from .memory_provider import FAULTS, MemoryProvider
 from .virtual_time import VirtualRuntime
 
+HANG_SECONDS = 3600
 SPEC = instance_spec({}, {})
 DEFAULTS = {name: option.get("default") for name, option in SPEC.items()}
 NAMES = ("web1", "web10", "a+b", "{{ 7*7 }}")
@@ -104,11 +105,13 @@ class World:
         )
         self.runtime.is_interrupted = False
         began = self.runtime.now()
+        self.runtime.gives_up_at = began + HANG_SECONDS
         names = {} if options.keys() & {"names", "groups", "all", "expired"} else {"names": list(setting.pasts)}
         given = {**names, "api_timeout": 10, "timeout": 200, **options}
         params = {**DEFAULTS, **without_blanks(given, SPEC), **how_options_were_given(given, SPEC)}
         report = run_task(params, self.provider, self.runtime, check_mode=check)
         self.seconds, self.at_return, sent = self.runtime.now() - began, self.cloud.rows, len(self.provider.writes)
+        assert self.seconds < HANG_SECONDS, "The task hung"
         self.runtime.run_stragglers()
         assert len(self.provider.writes) == sent, "A write left after the result"
         self.after = self.cloud.settle() if settle else self.cloud.rows

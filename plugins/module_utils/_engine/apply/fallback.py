@@ -68,14 +68,7 @@ class Fallback:
             self.move_if_possible(run, now)
         elif self.probes_first and run.observed and self.placement.can_move(run.desired, run.observed):
             probe = self._probes.setdefault(template, run)
-            create = probe.journal.instance_create
-            has_answer = create is not None and probe.observed is not None and create.answered_at <= probe.observed.at
-            if (
-                probe is not run
-                and probe.desired.template is template
-                and probe.phase is Phase.APPLYING
-                and not has_answer
-            ):
+            if probe is not run and probe.desired.template is template and _awaits_answer_to_create(probe):
                 run.queued = []
                 run.run_clock(now, running=False)
 
@@ -85,6 +78,13 @@ class Fallback:
             stop(earlier, now, roll_back=True)
         else:
             earlier.finish()
+
+
+def _awaits_answer_to_create(run: InstanceRun) -> bool:
+    if not (run.phase is Phase.APPLYING and run.plan and run.observed):
+        return False
+    create = run.journal.instance_create
+    return create.answered_at > run.observed.at if create else run.plan.needs(Action.CREATE, Kind.INSTANCE)
 
 
 def _resume(run: InstanceRun) -> None:

@@ -30,9 +30,11 @@ class SharedProgress(Protocol):
     """How far the keys and firewalls are."""
 
     is_settled: bool
-    error: InstanceError | None
 
-    def view(self, desired: DesiredInstance) -> SharedView: ...
+    @property
+    def error(self) -> InstanceError | None: ...
+
+    def view(self, desired: DesiredInstance, group: str | None) -> SharedView: ...
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Lifecycle:
         journal = run.journal
         creates = (write.step for write in journal if journal.may_have_duplicate(write, observed.at))
         deleted = (write.step.target for write in journal if write.step.does(Action.DELETE, Kind.INSTANCE))
+        deleted_mark = next((each.mark for each in deleted if each), None)
+        old_mark = deleted_mark or (run.instance.mark if run.instance else None)
         return InstancePlanner(
             request=run.request,
             desired=run.desired,
@@ -54,10 +58,10 @@ class Lifecycle:
             compare=self.session.compare,
             gets_public_address=self.session.gets_public_address,
             has_sent_create=journal.instance_create is not None,
-            deleted_mark=next((each.mark for each in deleted if each), None),
+            deleted_mark=deleted_mark,
             may_have_duplicate=frozenset((step.kind, step.volume_name) for step in creates),
             progress=run.roll_progress(self.roll_ids, observed.at),
-            shared=self.shared.view(run.desired),
+            shared=self.shared.view(run.desired, run.desired.group_after(old_mark)),
         ).plan()
 
     def apply(self, run: InstanceRun, now: float) -> InstanceError | None:

@@ -30,13 +30,16 @@ class SharedRun:
         self.run = InstanceRun(replace(request, on_failure=OnFailure.KEEP), NO_INSTANCE, journal)
         self.first = self.snapshot = SharedSnapshot(0)
         self.is_settled = True
-        self.error: InstanceError | None = None
         self._runs: Sequence[InstanceRun] = ()
         self._listed: dict[Kind, Sequence[Shared]] = {}
         self._seen: dict[Ref, Identity] = {}
         self._released: set[Ref] = set()  # The task's instances used these when it began.
         self._finishes_at: float | None = None  # The last plan needs a snapshot from this time or later.
         self.planner = self._planner()
+
+    @property
+    def error(self) -> InstanceError | None:
+        return next(iter(self.run.errors), None)
 
     def list_first(self) -> None:
         """Even a task without `open_ports` needs the firewalls: its instances may join one, or be in its rules."""
@@ -62,8 +65,8 @@ class SharedRun:
             self.run.finish()
             self._finishes_at = 0
 
-    def view(self, desired: DesiredInstance) -> SharedView:
-        return self.planner.view(desired)
+    def view(self, desired: DesiredInstance, group: str | None) -> SharedView:
+        return self.planner.view(desired, group)
 
     def users_of(self, resource: Shared) -> frozenset[str]:
         return self.observer.users_of(resource, {**self.snapshot.instances, **self._known()})
@@ -114,15 +117,14 @@ class SharedRun:
         else:
             may_send = is_shown and not (self._is_outdated and run.plan.wait is not NEW_ADDRESSES)
             queue_steps(run, run.plan, decision if may_send else Decision(), self.snapshot.at, now)
-        self.error = next(iter(run.errors), None)
 
     def predict(self) -> Plan:
         """The whole plan, as it would be if every name's plan had been carried out."""
-        plans = [run.plan for run in self._runs if run.plan and not run.skipped and not run.plan.error]
+        plans = [run.plan for run in self._runs if run.plan and not (run.skipped or run.shortfall or run.plan.error)]
         planner = self._planner(self._deletable())
         users = {each.ref: set(planner.users[each.ref]) for each in planner.resources}
         for plan in plans:
-            kept = self.view(plan.desired).resources
+            kept = self.view(plan.desired, plan.desired.group_after(plan.instance and plan.instance.mark)).resources
             for each in planner.resources:
                 if plan.needs(Action.CREATE, Kind.INSTANCE) and each in kept:
                     users[each.ref].add(plan.desired.name)
@@ -171,7 +173,8 @@ class SharedRun:
     def _deletable(self) -> set[Ref]:
         request, resources = self.request, self.snapshot.resources
         if request.undo is not None:
-            return {each.ref for each in resources if {each.ref, (each.kind, None)} & request.undo_shared}
+            undone = {each.ref for each in resources if {each.ref, (each.kind, None)} & request.undo_shared}
+            return undone | self._released
         created = {each.ref for each in resources if request.created(each)}
         # An earlier teardown may have been interrupted after its last instance. But what has no expiry never expires.
         is_expiry = request.selection is not None and request.selection.expired_at is not None

@@ -22,7 +22,8 @@ def read_undo(result: Mapping[str, Any], add_error: AddError) -> dict[str, Any]:
         without_id = {(each["instance"], each["kind"]) for each in leftovers if not each["id"]}
         records = {instance["name"]: _record(instance, without_id) for instance in result["instances"]}
         created = [*leftovers, *(each for instance in result["instances"] for each in _created(instance))]
-        shared = frozenset((Kind(each["kind"]), each["id"]) for each in created if Kind(each["kind"]) in SHARED_KINDS)
+        refs = ((Kind(each["kind"]), each["id"] and str(each["id"])) for each in created)
+        shared = frozenset(ref for ref in refs if ref[0] in SHARED_KINDS)
         refuse_masked(str([shared, *((name, each.created) for name, each in records.items())]))
     except NamesError:
         hint = "Delete the instances by name instead, without undo."

@@ -10,7 +10,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from .marks import owner_key
+from .marks import Mark, owner_key
 from .observed import Kind, Ref, Resource
 from .rules import Rule
 
@@ -119,6 +119,10 @@ class DesiredInstance:
     @property
     def sources(self) -> set[Ref]:
         return {(each.kind, each.source_id) for each in self.attachments if each.source_id}
+
+    def group_after(self, old_mark: Mark | None) -> str | None:
+        """`state: replaced` keeps the old instance's group, unless the task gives one."""
+        return self.group or (old_mark.group if old_mark and self.goal is Goal.REPLACED else None)
 
     def is_place_of(self, resource: Resource) -> bool:
         return resource.location == self.location and (not self.zone or resource.zone == self.zone)

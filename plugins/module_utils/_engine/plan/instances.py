@@ -13,7 +13,7 @@ from ..model.desired import DesiredInstance, Goal
 from ..model.errors import Code, ErrorDetail, InstanceError, Stage
 from ..model.marks import Mark, Roll, RollStage
 from ..model.observed import Instance, Kind, ObservedState, Shared, Status
-from ..model.plan import TURN, Action, Difference, IncludedAttachment, Plan, Step, Strategy, Wait
+from ..model.plan import SHARED, TURN, Action, Difference, IncludedAttachment, Plan, Step, Strategy, Wait
 from ..model.request import Request
 from .attachments import AttachmentPlanner
 from .duplicates import oldest, plan_duplicates
@@ -48,11 +48,11 @@ class InstancePlanner:
             return Plan(self.desired, error=InstanceError(self.desired.name, Stage.CREATE, reason))
         if instance is None and self.desired.selected is not None:
             return Plan(self.desired)  # Someone has deleted it, and `all` creates nothing.
+        if instance and (reason := self._check_group(instance)):
+            return Plan(self.desired, instance, error=InstanceError(self.desired.name, Stage.FIREWALL, reason))
         if instance is None or self._must_be_recreated(instance):
             return self._plan_new(instance)
         may_compare = self.desired.template and (instance.status is not Status.ERROR or not instance.never_booted)
-        if reason := self._check_group(instance):
-            return Plan(self.desired, instance, error=InstanceError(self.desired.name, Stage.FIREWALL, reason))
         firewall = self.shared.firewall if self.shared.is_firewall_wanted else None
         differences = list(self.compare(self.desired, instance, self.observed, firewall)) if may_compare else []
         differences += self.shared.drift
@@ -69,7 +69,7 @@ class InstancePlanner:
     def _check_group(self, instance: Instance) -> ErrorDetail | None:
         """A task with no group leaves an instance in its own group, whose firewall is another one."""
         group = instance.group
-        if not (self.shared.is_firewall_wanted and self.desired.group is None and group):
+        if not (self.desired.group is None and None in self.request.firewalls and group):
             return None
         message = f"The instance is in the group {group!r}, but open_ports is given for the instances with no group."
         return ErrorDetail(Code.CONFLICT, message, "Name the instance in an entry of groups, with its group.")
@@ -106,7 +106,7 @@ class InstancePlanner:
             return Plan(self.desired, failed, error=error)
         deleted = [Wait(Stage.CREATE, "the old instance to be deleted")] if self.observed.instances else []
         waits = [*deleted, *(wait for each in attachments for wait in each.waits())]
-        shared = self.shared.waits(needs_key=True)
+        shared = [] if self.shared.is_firewall_ready and self.shared.is_key_ready else [SHARED]
         first = removal(self.desired, failed, Stage.CREATE) if failed else []
         first += [
             each.create([*deleted, *shared])
@@ -121,9 +121,8 @@ class InstancePlanner:
         )
         reason = REASONS.get(self.desired.goal)
         roll = Roll(self.progress.ids[0], reason, RollStage.DONE) if reason else None
-        mark = replace(self.request.mark_for(self.desired), expires=expires, roll=roll)
-        if old_mark and self.desired.goal is Goal.REPLACED:
-            mark = replace(mark, group=mark.group or old_mark.group)
+        group = self.desired.group_after(old_mark)
+        mark = replace(self.request.mark_for(self.desired), group=group, expires=expires, roll=roll)
         create = self._step(
             Action.CREATE,
             Stage.CREATE,
@@ -141,7 +140,7 @@ class InstancePlanner:
                 steps.append(each.attach([create]))
             steps += each.updates([steps[-1]])
         steps += [replace(step, after=tuple(steps)) for step in self._power(None)]
-        return Plan(self.desired, failed, tuple(steps), next(iter(waits), None))
+        return Plan(self.desired, failed, tuple(steps), next(iter(waits), None), drift=self.shared.drift)
 
     def _plan_existing(self, instance: Instance, roll: RollPlanner) -> Plan:
         attachments = self._attachments(instance, instance.mark.expires if instance.mark else None)
@@ -149,10 +148,7 @@ class InstancePlanner:
             return Plan(self.desired, instance, error=error)
         busy = self._instance_waits(instance)
         waits = [*busy, *(wait for each in attachments for wait in each.waits())]
-        # An instance in service would lose its access for a moment if it moved to a firewall that has no rules yet.
-        shared = self.shared.waits(needs_key=roll.replaces, needs_rules=not self.request.created(instance))
-        shared = shared if self.shared.is_firewall_wanted or roll.replaces else []
-        idle = [*busy, *shared]
+        idle = [*busy, *self._shared_waits(instance, roll)]
         marks = self._update_mark(instance)
         adoption = marks if instance.mark is None else []
         creates: list[Step] = []
@@ -217,6 +213,13 @@ class InstancePlanner:
         if (Kind.INSTANCE, None) in self.may_have_duplicate:
             return [Wait(Stage.CREATE, "any duplicate to show in the cloud's lists", timed=False)]
         return []
+
+    def _shared_waits(self, instance: Instance, roll: RollPlanner) -> list[Wait]:
+        shared, is_new = self.shared, self.request.created(instance)
+        joins = shared.is_firewall_wanted and (is_new or self.request.update_existing)
+        # An instance in service would lose its access for a moment if it moved to a firewall that has no rules yet.
+        can_join = shared.is_firewall_ready and (is_new or shared.are_rules_set)
+        return [SHARED] if (joins and not can_join) or (roll.replaces and not shared.is_key_ready) else []
 
     def _update_mark(self, instance: Instance) -> list[Step]:
         if instance.mark is None and self.request.adopt:

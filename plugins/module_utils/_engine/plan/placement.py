@@ -84,11 +84,14 @@ class Placement:
         undone = self.request.undo_record(first).location
         if undone is not None:
             return next((each for each in places if each.location == undone), first)
-        ours = [each for each in instances if self.request.owns(each)]
-        if reason := _check_locations("The instance", ours, locations):
+        in_listed = [each for each in instances if each.location in locations]
+        usable = [each for each in instances if self.request.owns(each)] or [
+            each for each in in_listed if not each.mark
+        ]
+        if reason := _check_locations("The instance", usable, locations):
             return self._refuse(first, reason)
         # Within one location, a create that found no room is deleted and then tried in any zone.
-        found = ours or [each for each in instances if each.location in locations]
+        found = usable or in_listed
         if instance := oldest(each for each in found if len(locations) > 1 or not each.found_no_room):
             return next((each for each in places if each.is_place_of(instance)), first)
         if first.is_absent:
@@ -124,11 +127,14 @@ class Placement:
     def _remains(
         self, places: Sequence[DesiredInstance], attachments: Sequence[Attachment]
     ) -> Iterator[DesiredInstance]:
-        if self.request.undo is not None or len({each.location for each in places}) < 2:
+        if len({each.location for each in places}) < 2:
             return
         for place in places:
             here = [each for each in attachments if each.location == place.location]
-            if refs := frozenset(each.ref for each in here if place.is_absent or not place.keeps(each)):
+            refs = frozenset(each.ref for each in here if place.is_absent or not place.keeps(each))
+            if self.request.undo is not None:
+                refs &= self.request.undo_record(place).created
+            if refs:
                 yield replace(place, goal=Goal.ABSENT, template=None, selected=refs)
 
 

@@ -17,7 +17,7 @@ from ..model.desired import NO_INSTANCE, DesiredInstance, DesiredShared
 from ..model.errors import Stage
 from ..model.marks import Mark
 from ..model.observed import Instance, Kind, Ref, Shared, Status
-from ..model.plan import SHARED, Action, Difference, Plan, Step, Strategy, Wait
+from ..model.plan import Action, Difference, Plan, Step, Strategy, Wait
 from ..model.request import Request
 from ..model.rules import Rule, as_in_task, labels
 from .duplicates import age
@@ -51,11 +51,8 @@ class SharedView:
 
     @property
     def resources(self) -> tuple[Shared, ...]:
-        return tuple(filter(None, (self.key, self.firewall)))
-
-    def waits(self, *, needs_key: bool, needs_rules: bool = False) -> list[Wait]:
-        is_lacking = (needs_key and not self.is_key_ready) or (needs_rules and not self.are_rules_set)
-        return [SHARED] if is_lacking or not self.is_firewall_ready else []
+        """Those that exist."""
+        return tuple(each for each in (self.key, self.firewall) if each and each.id)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,10 +80,10 @@ class SharedPlanner:
         deletes = [replace(step, stage=self._delete_stage(step)) for step in deletes]
         return Plan(NO_INSTANCE, steps=(*creates, *updates, *deletes), wait=next(self._waits(), None))
 
-    def view(self, desired: DesiredInstance) -> SharedView:
+    def view(self, desired: DesiredInstance, group: str | None) -> SharedView:
         if desired.template is None or not self.kinds:
             return SharedView()
-        view = self._firewall_views.get(desired.group, SharedView())
+        view = self._firewall_views.get(group, SharedView())
         if desired.key is None or Kind.KEY not in self.kinds:
             return view
         key = self.primary(desired.key)
@@ -251,8 +248,8 @@ def _takes_key(plan: Plan) -> bool:
 
 def leaves(plan: Plan, resource: Shared, kept: Sequence[Shared]) -> bool:
     """For check mode: whether the plan's instance will no longer use the resource, which is not one that it keeps."""
-    if plan.desired.is_absent:
-        return plan.needs(Action.DELETE, Kind.INSTANCE) or bool(plan.instance and plan.instance.deleting)
+    if plan.needs(Action.DELETE, Kind.INSTANCE) or (plan.instance and plan.instance.deleting):
+        return True
     if resource in kept:
         return False
     if resource.kind is Kind.KEY:

@@ -113,7 +113,7 @@ class InstanceResult:
         actions = actions_of(self._steps, instance_exists=instance is not None and not instance.deleting)
         if self._has_other_change and not {"create", "delete"} & set(actions):
             actions = ["delete"] if self._desired.is_absent else list(dict.fromkeys(["update", *actions]))
-        drift = {each.option: each for each in self._plan.drift if instance}
+        drift = {each.option: each for each in self._plan.drift if instance or self.outcome in SUCCESSES}
         return {
             "name": self.name,
             "group": self._desired.group or (instance.mark.group if instance and instance.mark else None),

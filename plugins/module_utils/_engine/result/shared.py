@@ -27,7 +27,7 @@ class SharedResult:
         self._before = primaries(shared.first.resources)
         is_open = mode is Mode.PLANNED or (mode is Mode.APPLIED and (shared.run.aborted or not self._request.wait))
         self._to_do = shared.predict().steps if is_open else shared.run.plan.steps if shared.run.plan else ()
-        self._steps = [step for step in self._to_do if self._request.wait or step.action is not Action.DELETE]
+        self._steps = [step for step in self._to_do if self._request.wait or not self._waits_for_users(step)]
         self._changes = dict(self._planned() if mode is Mode.PLANNED else self._applied())
 
     @property
@@ -67,7 +67,7 @@ class SharedResult:
         records = []
         for each in self._resources:
             is_unused = self._request.created(each) and ready.isdisjoint(self._users[each.ref])
-            if each.ref in to_delete or (is_unused and any(run.errors for run in runs)):
+            if each.ref in to_delete or (is_unused and any(run.errors for run in (*runs, self._shared.run))):
                 records.append(leftover_record(each.kind, each.id, each.name, None))
         unseen = (write for write in self._journal if write.is_create and not write.observed)
         at = self._shared.snapshot.at
@@ -106,6 +106,9 @@ class SharedResult:
                 "open_ports does not apply to these instances of the same group, "
                 f"because no task with open_ports has named them: {some_of(sorted(outside))}"
             )
+
+    def _waits_for_users(self, step: Step) -> bool:
+        return step.action is Action.DELETE and step.target is not None and bool(self._users[step.target.ref])
 
     def _members(self, firewall: Shared) -> list[str]:
         first = self._shared.first.instances
