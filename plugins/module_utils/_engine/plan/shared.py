@@ -178,16 +178,15 @@ class SharedPlanner:
         listed = {rule.source for each in self.firewalls for rule in each.rules}
         members = {user for each in self.firewalls for user in self.users[each.ref]}
         # An instance in service keeps its address in the rules until it has joined its firewall.
-        joining = (plan.instance for plan in self.plans if plan.instance and self._joins(plan))
-        members |= {each.id for each in joining if self.request.created(each)}
+        joining = {plan.instance.id for plan in self.plans if plan.instance and self._joins(plan)}
         cidrs: dict[str, set[str]] = defaultdict(set)
         for each in self.instances.values():
             if each.mark and not each.deleting and not (self.firewall_can_be_source and each.id in members):
                 own = set(map(cidr_of, self.addresses.get(each.id, ())))
                 # The new instances are added together, in one write.
-                cidrs[each.mark.deployment] |= (
-                    own & listed if self._awaits_addresses and self.request.created(each) else own
-                )
+                is_awaited = self._awaits_addresses and self.request.created(each)
+                needs_no_rule = self.firewall_can_be_source and each.id in joining
+                cidrs[each.mark.deployment] |= own & listed if is_awaited or needs_no_rule else own
         return cidrs
 
     def _joins(self, plan: Plan) -> bool:
