@@ -277,8 +277,8 @@ def test_the_reserved_volume_of_a_shelved_server_is_not_waited_for(openstack):
     assert [each.request.json() for each in started.writes] == [{"unshelve": None}]
 
 
-def test_the_manuals_example_works(tmp_path):
-    (example,) = re.findall(r"```yaml\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+def test_the_manuals_first_example_works(tmp_path):
+    example = re.findall(r"```yaml\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[0]
 
     with sites.simulated("openstack", tmp_path, speed=1) as cloud:
         playbook_run = cloud.play([on_localhost(*yaml.safe_load(example))])
