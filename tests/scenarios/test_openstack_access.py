@@ -138,6 +138,22 @@ def test_a_server_moves_between_groups_without_a_gap(empty):
     assert {each.name for each in held(empty, "firewall")} == {name, "theirs"}
 
 
+def test_servers_that_join_their_firewall_need_no_rules_of_their_own(empty):
+    empty.ok("web[1:4]")
+    empty.operator.set_quota("network", security_group_rule=6)  # Two outbound rules for each group, and two for PEERS.
+
+    empty.ok("web[1:4]", open_ports=[PEERS])
+
+    assert access(empty, "web1").admits(PEERS["port"], empty.instances()["web4"].ips[0])
+
+
+def test_a_rerun_lists_the_security_groups_once(openstack):
+    wanted = {"key_name": "my lab key", "security_groups": "a", "auto_ip": True}
+    openstack.ok("web[1:3]", **wanted)
+
+    assert len(openstack.ok("web[1:3]", **wanted).requests) <= 12
+
+
 def test_duplicate_halved_and_foreign_rules_are_corrected_and_egress_is_left_alone(empty):
     empty.ok("web", open_ports=[SSH, PEERS])
     [firewall], opened = held(empty, "firewall"), access(empty, "web").openings

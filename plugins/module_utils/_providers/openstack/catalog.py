@@ -55,6 +55,21 @@ def _ports(client: Client, wanted: str) -> list[Row]:
     return client.neutron_rows("ports", **{"id" if UUID.fullmatch(wanted) else "name": wanted})
 
 
+def own_security_groups(client: Client) -> list[Row]:
+    """With their rules. Without the filter, an administrator would get every project's."""
+    query: Row = {"project_id": client.project} if client.project else {}
+    return client.neutron_rows("security-groups", **query)
+
+
+def _security_groups(client: Client, *wanted: str) -> list[Row]:
+    """Other projects' groups are read only if the project's own lack one that the task names."""
+    rows = {row["id"]: row for row in own_security_groups(client)}
+    if set(wanted) - {*rows, *(row["name"] for row in rows.values())}:
+        visible = client.neutron_rows("security-groups", "id name project_id tenant_id")
+        rows = {row["id"]: row for row in visible} | rows
+    return list(rows.values())
+
+
 def _volumes(client: Client, wanted: str) -> list[Row]:
     if UUID.fullmatch(wanted) and (volume := client.find(VOLUME, "volumes", wanted.lower())):
         return [volume]
@@ -84,11 +99,7 @@ VOLUME_TYPES = Listing("volume type", lambda client: client.rows(VOLUME, "/types
 NETWORKS = Listing("network", lambda client: client.neutron_rows("networks"))
 SUBNETS = Listing("subnet", lambda client: client.neutron_rows("subnets", "id network_id cidr", ip_version=4))
 PORTS = Listing("port", _ports, filtered=True)
-SECURITY_GROUPS = Listing(
-    "security group",
-    lambda client: client.neutron_rows("security-groups", "id name project_id tenant_id"),
-    accepts_name=True,
-)
+SECURITY_GROUPS = Listing("security group", _security_groups, accepts_name=True)
 FLOATING_IPS = Listing(
     "floating IP", lambda client, ip: client.neutron_rows("floatingips", floating_ip_address=ip), filtered=True
 )
@@ -99,11 +110,14 @@ class Catalog:
     def __init__(self, client: Client, to_launch: Sequence[DesiredInstance]) -> None:
         self._client = client
         self._lookups = Lookups(client.executor)
+        groups = {each for desired in to_launch for each in desired.template.get("security_groups") or ()}
+        self._arguments = {SECURITY_GROUPS: tuple(groups)}
         # Even a teardown needs the networks, to tell public addresses from private ones.
         self.load((NETWORKS,), *(key for desired in to_launch for key in _references(desired)))
 
     def load(self, *keys: tuple[Listing] | tuple[Listing, str]) -> None:
-        self._lookups.load({key: partial(key[0].read, self._client, *key[1:]) for key in keys})
+        arguments = {key: self._arguments.get(key[0], key[1:]) for key in keys}
+        self._lookups.load({key: partial(key[0].read, self._client, *arguments[key]) for key in keys})
 
     def rows(self, listing: Listing, wanted: str = "") -> list[Row]:
         """Empty if the read failed. A caller whose result depends on that must also call `warn_if_failed`."""

@@ -59,7 +59,7 @@ class OpenStack:
     def connect(self, executor: RequestExecutor, to_launch: Sequence[DesiredInstance]) -> Session:
         client = Client(self._params, executor)
         catalog = Catalog(client, to_launch)
-        groups, quotas = SecurityGroups(client), Quotas(client)
+        groups, quotas = SecurityGroups(client, catalog), Quotas(client)
         servers = Servers(client, catalog, groups, to_launch)
         addresses, volumes = FloatingIps(client, catalog, servers), Volumes(client, catalog, servers)
         return Session(

@@ -10,6 +10,7 @@ from ..._engine.model.errors import CloudError, Code, Effect
 from ..._engine.model.marks import Mark
 from ..._engine.model.observed import Resource
 from ..._names.derive import OPENSTACK_VOLUME, derive_name
+from .catalog import SECURITY_GROUPS, Catalog, own_security_groups
 from .client import NETWORK, Client, Row
 from .operations import before_write
 
@@ -21,8 +22,10 @@ def firewall_name(mark: Mark) -> str:
 
 
 class SecurityGroups:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, catalog: Catalog) -> None:
         self._client = client
+        # If the task names security groups, the catalog has just read the first list.
+        self._first_list = [row for row in catalog.rows(SECURITY_GROUPS) if "security_group_rules" in row]
         self._marks: dict[str, Mark | None] = {}  # By id, for every group that a read has shown.
         self._members: dict[str, Row] = {}  # By id, the ports that had a firewall of ours in the last list.
         self._written: dict[str, Row] = {}  # By id, the ports that this run has changed. A list may lag behind them.
@@ -33,9 +36,8 @@ class SecurityGroups:
         client = self._client
         if not client.has(NETWORK):
             return []
-        # Without this filter, the list would have other projects' groups too.
-        query: Row = {"project_id": client.project} if client.project else {}
-        self.listed = listed = {row["id"]: row for row in client.neutron_rows("security-groups", **query)}
+        rows, self._first_list = self._first_list or own_security_groups(client), []
+        self.listed = listed = {row["id"]: row for row in rows}
         self._marks.update({key: Mark.from_text(row.get("description")) for key, row in listed.items()})
         ids = [key for key, mark in self._marks.copy().items() if mark and deployment in (None, mark.deployment)]
         ports = client.neutron_rows_by("ports", "security_groups", ids, MEMBER_FIELDS)
