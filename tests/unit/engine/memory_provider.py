@@ -16,6 +16,7 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.error
     CloudError,
     Code,
     Effect,
+    ErrorDetail,
 )
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.marks import Mark
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.model.observed import (
@@ -41,6 +42,7 @@ from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.in
     Session,
     WriteResult,
 )
+from ansible_collections.hardened.cloud.plugins.module_utils._engine.provider.lookups import BadReferenceError
 from ansible_collections.hardened.cloud.plugins.module_utils._engine.requests.executor import RequestExecutor
 
 from .memory_cloud import WORK_SECONDS, MemoryCloud, refusal
@@ -340,6 +342,12 @@ class Attachments(_Handler):
         return self.provider.write(
             Action.GROW, self.kind, key, lambda: cloud.begin(cloud.need_idle(volume.id).id, size=size)
         )
+
+    def find_source(self, desired: DesiredInstance, source: str) -> Attachment:
+        found = self.get(desired.location, source)
+        if not isinstance(found, Attachment) or found.location != desired.location:
+            raise BadReferenceError(ErrorDetail(Code.NOT_FOUND, f"There is no {source} here."))
+        return found
 
     def is_copy(self, desired: DesiredInstance, volume: Attachment) -> bool:
         return volume.name != volume.kind.value

@@ -51,11 +51,19 @@ def test_a_mistake_is_named(entry, words):
     assert words in read(**entry)
 
 
-@pytest.mark.parametrize("separator", ["\n", "\r\n\r\n# Bob\r\n", ",", ", ", " ", "; "])
+@pytest.mark.parametrize("separator", ["\n", "\r\n\r\n# Bob\r\n", ",", ", ", "; "])
 def test_each_key_counts_whatever_separates_them(separator):
     keys = ('from="10.0.0.1,10.0.0.2" ssh-ed25519 AAAAC3Nz Ann, at home', "ssh-rsa AAAAB3==", "sk-ssh-ed25519@x AAAAG")
 
     assert read_keys(separator.join(keys), pytest.fail) == keys
+
+
+def test_a_key_never_passes_for_another_keys_comment_or_loses_its_options():
+    errors = []
+
+    read_keys("ssh-rsa AAAAB3== ann, restrict ssh-ed25519 AAAAC3Nz bob", errors.append)
+
+    assert [each.message for each in errors] == ["authorized_keys has several keys in one line."]
 
 
 values = st.recursive(

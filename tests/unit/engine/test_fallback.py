@@ -132,6 +132,17 @@ def test_undo_deletes_what_the_run_left_in_a_full_location():
     assert ours(world) == []
 
 
+def test_a_source_in_another_listed_location_than_its_instance_is_named_as_the_cause():
+    world = World(Setting(pasts={}, placement_option="location"))
+    world.run({"names": "a", "location": "x, y"})
+    volume = {"name": "data", "source": world.cloud.add_attachment(Kind.VOLUME, 5, None, location="y"), "keep": True}
+
+    result = world.run({"names": "a", "location": "x, y", "data_volumes": [volume]})
+
+    assert "is in x, but your own volume or address needs it in y" in result["msg"]
+    assert not world.provider.writes
+
+
 def test_no_room_anywhere_names_every_place_and_leaves_nothing():
     world = World(Setting(pasts={}))
     world.cloud.full = set(PLACES)

@@ -7,7 +7,6 @@ from __future__ import annotations
 import ipaddress
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
 from ..._names.errors import quote
@@ -21,26 +20,24 @@ MAX_PORT = 65535
 PROTOCOLS = ("tcp", "udp", "icmp")
 SOURCE_HINT = "Give addresses or CIDRs, or deployment. For the whole internet, write 0.0.0.0/0."
 _PUBLIC_KEY = re.compile(r"(?:^|\s)(?:ssh|ecdsa|sk)-\S+\s+\S")
-_START_OF_KEY = re.compile(r"(?<![^\s,;])(?:ssh|ecdsa|sk)-\S{1,60}\s+AAAA")
+_KEY_TYPE_AND_DATA = r"(?:ssh|ecdsa|sk)-\S{1,60}\s+AAAA"
+_COMMA_BEFORE_KEY = re.compile(rf"[,;]\s*(?={_KEY_TYPE_AND_DATA})")
 _PORTS = re.compile(r"([0-9]{1,5})(?:\s*[-:\u2013]\s*([0-9]{1,5}))?")
 
 
 def read_keys(value: object, add_error: AddError) -> tuple[str, ...]:
-    """Reads each key as one line. An invalid key is never quoted, because it may be a private key."""
+    """Line breaks or commas separate the keys. An invalid key is never quoted, because it may be a private key."""
     items = value if isinstance(value, list) else [value]
     lines = (line.strip() for item in items if item is not None for line in str(item).lstrip("\ufeff").splitlines())
-    keys = tuple(dict.fromkeys(key for line in lines if line and not line.startswith("#") for key in _split_keys(line)))
+    parts = (part for line in lines if not line.startswith("#") for part in _COMMA_BEFORE_KEY.split(line))
+    keys = tuple(dict.fromkeys(filter(None, map(str.strip, parts))))
     if not all(_PUBLIC_KEY.search(key) for key in keys):
         message = "authorized_keys contains something that is not a public SSH key."
         add_error(invalid_option(message, "Give each key's text, not its path: lookup('file', 'id_ed25519.pub')."))
+    elif any(len(re.findall(_KEY_TYPE_AND_DATA, key)) > 1 for key in keys):
+        # The words between two keys could be the first one's comment, or options that restrict the second.
+        add_error(invalid_option("authorized_keys has several keys in one line.", "Put each key on its own line."))
     return keys
-
-
-def _split_keys(line: str) -> list[str]:
-    """In a line of several keys, all but the first would pass for its comment."""
-    starts = [0, *[match.start() for match in _START_OF_KEY.finditer(line)][1:]]
-    keys = [line[start:end] for start, end in pairwise([*starts, len(line)])]
-    return [*(key.rstrip(",; \t") for key in keys[:-1]), keys[-1]]
 
 
 def read_rules(entries: Sequence[Mapping[str, Any]], add_error: AddError) -> frozenset[Rule]:

@@ -85,10 +85,9 @@ class Placement:
         if undone is not None:
             return next((each for each in places if each.location == undone), first)
         in_listed = [each for each in instances if each.location in locations]
-        usable = [each for each in instances if self.request.owns(each)] or [
-            each for each in in_listed if not each.mark
-        ]
-        if reason := _check_locations("The instance", usable, locations):
+        ours = [each for each in instances if self.request.owns(each)]
+        usable = ours or [each for each in in_listed if each.mark is None]
+        if reason := _check_locations("The instance", usable, places):
             return self._refuse(first, reason)
         # Within one location, a create that found no room is deleted and then tried in any zone.
         found = usable or in_listed
@@ -97,7 +96,7 @@ class Placement:
         if first.is_absent:
             return next((each for each in places if any(map(each.is_place_of, attachments))), first)
         kept = self._kept(first, attachments)
-        if reason := _check_locations("The instance's kept volume", kept, locations):
+        if reason := _check_locations("The instance's kept volume", kept, places):
             return self._refuse(first, reason)
         # A volume's availability zone need not be one of the instances'. It then serves all of them.
         return next((each for each in places if any(map(each.is_place_of, kept))), None)
@@ -138,9 +137,15 @@ class Placement:
                 yield replace(place, goal=Goal.ABSENT, template=None, selected=refs)
 
 
-def _check_locations(subject: str, resources: Sequence[Resource], listed: set[str]) -> ErrorDetail | None:
+def _check_locations(
+    subject: str, resources: Sequence[Resource], places: Sequence[DesiredInstance]
+) -> ErrorDetail | None:
     locations = sorted({each.location for each in resources})
-    if others := [each for each in locations if each not in listed]:
+    others = sorted(set(locations) - {each.location for each in places})
+    if others and places[0].sources:  # The task may list that location, but the sources have ruled it out.
+        message = f"{subject} is in {others[0]}, but your own volume or address needs it in {places[0].location}."
+        return ErrorDetail(Code.CONFLICT, message, f"List {others[0]}, and name a volume or an address that is there.")
+    if others:
         message = f"{subject} is in {others[0]}, which the task does not list."
         return ErrorDetail(Code.CONFLICT, message, f"Add {others[0]} to the task's locations.")
     if len(locations) > 1:
