@@ -106,7 +106,7 @@ def test_firewall_is_refused_with_open_ports_and_wins_without_it(linode):
     assert linode.ok("web1", firewall=-1).of("web1")["drift"] == []
     linode.ok("web2", firewall="web")
     assert openings(linode) == ONLY_SSH
-    linode.ok("web1", firewall="web")
+    linode.as_predicted("web1", firewall="web")
 
     assert [each.raw["firewall_ids"] for each in linode.held()] == [[WEB_FIREWALL]] * 2
     assert firewalls(linode) == []

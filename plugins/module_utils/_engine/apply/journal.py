@@ -108,9 +108,8 @@ class Write:
 
     def has_created(self, resource: Resource, run: str) -> bool:
         shared = self.step.desired_shared
-        if resource.kind is not self.step.kind or (
-            shared and not (resource.mark and resource.mark.owner == shared.owner)
-        ):
+        is_for_other_owner = shared and not (resource.mark and resource.mark.owner == shared.owner)
+        if resource.kind is not self.step.kind or is_for_other_owner:
             return False
         if self.result:
             # A result with no id means that an existing address was attached, and nothing was created.
@@ -174,6 +173,11 @@ class Journal:
 
     def is_accounted_for(self, snapshot_at: float) -> bool:
         return all(write.is_accounted_for(snapshot_at) for write in self)
+
+    def unobserved_creates(self, snapshot_at: float) -> list[Write]:
+        """The creates that may have made a resource which no snapshot has shown."""
+        creates = (write for write in self if write.is_create and not write.observed)
+        return [write for write in creates if not write.is_accounted_for(snapshot_at)]
 
     def may_have_duplicate(self, write: Write, snapshot_at: float) -> bool:
         if not write.is_create or write.step.kind not in self.duplicable:

@@ -16,7 +16,7 @@ from ..model.plan import SHARED, Action, Plan, Wait
 from ..model.request import OnFailure
 from ..plan.instances import InstancePlanner
 from ..plan.roll import plan_restore
-from ..plan.shared import SharedView
+from ..plan.shared_view import SharedView
 from ..plan.teardown import plan_rollback
 from ..provider.interface import Session
 from .instance_run import InstanceRun, Phase
@@ -71,19 +71,19 @@ class Lifecycle:
         has_moved = run.plan is None  # Preflight has checked every place.
         plan = self.plan(run, run.observed)
         new_steps = run.set_plan(plan)
-        is_unchecked = not has_moved and any(
-            step.action is Action.CREATE or step.action.is_disruptive for step in new_steps
-        )
+        needs_check = any(step.action is Action.CREATE or step.action.is_disruptive for step in new_steps)
         decision = decide(plan, run.journal, run.observed.at)
         error = failed_disruption(run.journal, run.observed.at) or decision.error
-        if plan.moves_to or (error := error or (self._preflight(run, plan) if is_unchecked else None)):
+        if plan.moves_to or error:
+            return error
+        if needs_check and not has_moved and (error := self._preflight(run, plan)):
             return error
         is_pending = not run.request.wait and self._may_stop_waiting(run, plan, decision, run.observed.at)
         needs_shared = run.journal.instance_create is not None or run.desired.group in run.request.firewalls
-        is_held = (is_pending or decision.done) and needs_shared and not run.desired.is_absent
-        if self.shared.error and (is_held or any(SHARED in step.after for step in plan.steps)):
+        ends_with_shared = (is_pending or decision.done) and needs_shared and not run.desired.is_absent
+        if self.shared.error and (ends_with_shared or any(SHARED in step.after for step in plan.steps)):
             return replace(self.shared.error, name=run.desired.name)
-        if is_held and not self.shared.is_settled:
+        if ends_with_shared and not self.shared.is_settled:
             run.queued = []
             run.run_clock(now, running=False)
         elif is_pending or decision.done:

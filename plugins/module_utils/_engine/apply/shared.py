@@ -12,11 +12,13 @@ from ..model.capabilities import Capabilities
 from ..model.desired import NO_INSTANCE, DesiredInstance
 from ..model.errors import InstanceError
 from ..model.observed import Instance, Kind, ObservedState, Ref, Shared
-from ..model.plan import Action, Plan
+from ..model.plan import Plan
 from ..model.request import OnFailure, Request
 from ..observe.shared import SharedObserver, SharedQuery, SharedSnapshot
 from ..plan.firewall_rules import has_deployment
-from ..plan.shared import NEW_ADDRESSES, Identity, SharedPlanner, SharedView, identity_of, leaves
+from ..plan.shared import NEW_ADDRESSES, Identity, SharedPlanner, identity_of
+from ..plan.shared_cleanup import deletable_if_unused, users_after
+from ..plan.shared_view import SharedView
 from .instance_run import InstanceRun, Phase
 from .journal import Journal
 from .lifecycle import fail, queue_steps
@@ -33,8 +35,9 @@ class SharedRun:
         self._runs: Sequence[InstanceRun] = ()
         self._listed: dict[Kind, Sequence[Shared]] = {}
         self._seen: dict[Ref, Identity] = {}
-        self._released: set[Ref] = set()  # The task's instances used these when it began.
-        self._finishes_at: float | None = None  # The last plan needs a snapshot from this time or later.
+        self._used_at_start: set[Ref] = set()  # By the task's instances.
+        # Set once every name is done. The last plan, which may delete, needs a snapshot from this time or later.
+        self._cleanup_from: float | None = None
         self.planner = self._planner()
 
     @property
@@ -59,17 +62,17 @@ class SharedRun:
         self.record(self.observer.snapshot(self._query(), listed))
         self.first = self.snapshot
         ids = {each for run in runs for each in run.seen_ids}
-        self._released = {each.ref for each in self.first.resources if ids & self.users_of(each)}
+        self._used_at_start = {each.ref for each in self.first.resources if ids & self.users_of(each)}
         self.replan()
         if not (self.first.resources or any(each.kind in self._listed for each in wanted)):
             self.run.finish()
-            self._finishes_at = 0
+            self._cleanup_from = 0
 
     def view(self, desired: DesiredInstance, group: str | None) -> SharedView:
         return self.planner.view(desired, group)
 
     def users_of(self, resource: Shared) -> frozenset[str]:
-        return self.observer.users_of(resource, {**self.snapshot.instances, **self._known()})
+        return self.observer.users_of(resource, {**self.snapshot.instances, **self._own_instances()})
 
     def query(self) -> SharedQuery | None:
         """None while there is nothing new to learn."""
@@ -80,9 +83,7 @@ class SharedRun:
         return None if self.is_settled or is_idle else self._query()
 
     def record(self, snapshot: SharedSnapshot) -> None:
-        deployments = {self.request.deployment, *(run.request.deployment for run in self._runs)}
-        if self._deployment is None:
-            deployments = {run.request.deployment for run in self._runs}
+        deployments = {self._deployment, *(run.request.deployment for run in self._runs)}
         resources = tuple(each for each in snapshot.resources if identity_of(each)[0] in deployments)
         self.snapshot = replace(snapshot, resources=resources)
         self._seen.update((each.ref, identity_of(each)) for each in resources)
@@ -90,18 +91,18 @@ class SharedRun:
         self.run.journal.record(self.run.observed, self.request.run)
 
     def replan(self) -> None:
-        if self.run.phase is Phase.DONE and self._finishes_at is not None:
+        if self.run.phase is Phase.DONE and self._cleanup_from is not None:
             return
-        self.planner = self._planner(self._deletable() if self._finishes_at is not None else None)
+        self.planner = self._planner(self._deletable() if self._cleanup_from is not None else None)
         self.run.set_plan(plan := self.planner.plan())
         self.is_settled = not (plan.steps or plan.wait or self._is_outdated) and self._has_no_write_under_way
 
     def advance(self, others: Sequence[InstanceRun], now: float) -> None:
         """Queues the ready steps. `others` are all the runs of the names."""
         run = self.run
-        if self._finishes_at is None and not run.aborted and all(each.phase is Phase.DONE for each in others):
+        if self._cleanup_from is None and not run.aborted and all(each.phase is Phase.DONE for each in others):
             has_written = bool(run.journal) or any(each.journal for each in others)
-            self._finishes_at = now if has_written or self.request.is_teardown else 0
+            self._cleanup_from = now if has_written or self.request.is_teardown else 0
             run.phase = Phase.APPLYING
             run.start_clock(now, self.request.timeout)
         self.replan()
@@ -112,7 +113,7 @@ class SharedRun:
         is_shown = run.journal.is_idle and all(write.answered_at <= self.snapshot.at for write in run.journal)
         if decision.error:
             fail(run, decision.error, now)
-        elif self.is_settled and self._finishes_at is not None:
+        elif self.is_settled and self._cleanup_from is not None:
             run.finish()
         else:
             may_send = is_shown and not (self._is_outdated and run.plan.wait is not NEW_ADDRESSES)
@@ -122,14 +123,12 @@ class SharedRun:
         """The whole plan, as it would be if every name's plan had been carried out."""
         plans = [run.plan for run in self._runs if run.plan and not (run.skipped or run.shortfall or run.plan.error)]
         planner = self._planner(self._deletable())
-        users = {each.ref: set(planner.users[each.ref]) for each in planner.resources}
+        users = dict(planner.users)
         for plan in plans:
-            kept = self.view(plan.desired, plan.desired.group_after(plan.instance and plan.instance.mark)).resources
+            group = plan.desired.group_after(plan.instance.mark if plan.instance else None)
+            assigned = self.view(plan.desired, group).resources
             for each in planner.resources:
-                if plan.needs(Action.CREATE, Kind.INSTANCE) and each in kept:
-                    users[each.ref].add(plan.desired.name)
-                elif plan.instance and leaves(plan, each, kept):
-                    users[each.ref].discard(plan.instance.id)
+                users[each.ref] = users_after(plan, each, users[each.ref], each in assigned)
         return replace(planner, users=users).plan()
 
     @property
@@ -139,18 +138,17 @@ class SharedRun:
     @property
     def _has_no_write_under_way(self) -> bool:
         journal, at = self.run.journal, self.snapshot.at
-        is_watching = any(journal.may_have_duplicate(write, at) for write in journal)
-        return journal.is_idle and journal.is_accounted_for(at) and not is_watching
+        awaits_duplicate = any(journal.may_have_duplicate(write, at) for write in journal)
+        return journal.is_idle and journal.is_accounted_for(at) and not awaits_duplicate
 
     @property
     def _is_outdated(self) -> bool:
         """Whether the snapshot is too old for the last plan, or lacks an address that a rule needs."""
-        if self._finishes_at is not None:
-            return self.snapshot.at < self._finishes_at
-        rules = [each.rules for each in self.request.firewalls.values()] + [
-            each.rules for each in self.snapshot.resources
-        ]
-        known = self._known().items() if any(map(has_deployment, rules)) else ()
+        if self._cleanup_from is not None:
+            return self.snapshot.at < self._cleanup_from
+        rules = [each.rules for each in self.request.firewalls.values()]
+        rules += [each.rules for each in self.snapshot.resources]
+        known = self._own_instances().items() if any(map(has_deployment, rules)) else ()
         return any(each and _ips(each) != _ips(self.snapshot.instances.get(key)) for key, each in known)
 
     def _query(self) -> SharedQuery:
@@ -159,38 +157,24 @@ class SharedRun:
             self._deployment,
             self._listed.keys(),
             fresh=self._seen.keys() | created,
-            known=self._known(),
+            known=self._own_instances(),
             needs_instances=bool(self.request.firewalls),
             needs_addresses=any(has_deployment(each.rules) for each in self.request.firewalls.values()),
-            confirms_users=self._finishes_at is not None and bool(self._deletable()),
+            confirms_users=self._cleanup_from is not None and bool(self._deletable()),
         )
 
-    def _known(self) -> dict[str, Instance | None]:
+    def _own_instances(self) -> dict[str, Instance | None]:
+        """The task's instances by id, with None for those that are gone."""
         runs = [each for run in self._runs for each in (*run.earlier_places, run)]
         gone: dict[str, Instance | None] = dict.fromkeys(each for run in runs for each in run.seen_ids)
         return {**gone, **{each.id: each for run in runs if run.observed for each in run.observed.instances}}
 
     def _deletable(self) -> set[Ref]:
-        request, resources = self.request, self.snapshot.resources
-        if request.undo is not None:
-            undone = {each.ref for each in resources if {each.ref, (each.kind, None)} & request.undo_shared}
-            return undone | self._released
-        created = {each.ref for each in resources if request.created(each)}
-        # An earlier teardown may have been interrupted after its last instance. But what has no expiry never expires.
-        is_expiry = request.selection is not None and request.selection.expired_at is not None
-        older = (
-            {each.ref for each in resources}
-            if (request.is_teardown and not is_expiry) or request.prunes
-            else self._released
-        )
-        keeps = request.on_failure is OnFailure.KEEP and any(run.errors for run in self._runs)
-        return older - created if keeps else older | created
+        has_failed = any(run.errors for run in self._runs)
+        return deletable_if_unused(self.request, self.snapshot.resources, self._used_at_start, has_failed=has_failed)
 
     def _planner(self, deletable: set[Ref] | None = None) -> SharedPlanner:
-        instances = {**self.snapshot.instances, **self._known()}
-        going_on = (run for run in self._runs if not (run.errors or run.shortfall or run.rolled_back or run.skipped))
-        going_on = (run for run in going_on if run.phase not in (Phase.ROLLING_BACK, Phase.DRAINING))
-        going_on = (run for run in going_on if run.phase is not Phase.DONE or run.succeeded or run.pending)
+        instances = {**self.snapshot.instances, **self._own_instances()}
         return SharedPlanner(
             request=self.request,
             kinds=self._listed.keys(),
@@ -198,11 +182,20 @@ class SharedRun:
             users={each.ref: self.observer.users_of(each, instances) for each in self.snapshot.resources},
             instances={key: each for key, each in instances.items() if each},
             addresses=self.snapshot.addresses,
-            plans=[run.plan or Plan(run.desired, run.instance) for run in going_on],
+            plans=[run.plan or Plan(run.desired, run.instance) for run in self._runs if _pursues_goal(run)],
             firewall_can_be_source=self._capabilities.firewall_can_be_source,
             seen=Counter(self._seen.values()),
             deletable=deletable,
         )
+
+
+def _pursues_goal(run: InstanceRun) -> bool:
+    """Whether the name has reached its goal, or still may."""
+    if run.errors or run.shortfall or run.rolled_back or run.skipped:
+        return False
+    if run.phase is Phase.DONE:
+        return run.succeeded or run.pending
+    return run.phase not in (Phase.ROLLING_BACK, Phase.DRAINING)
 
 
 def _ips(instance: Instance | None) -> tuple[str | None, ...]:

@@ -41,6 +41,7 @@ class Difference:
     strategy: Strategy = Strategy.REPORT
     detail: str = ""  # Tells the writes apart if one option needs several.
     payload: Any = field(default=None, compare=False)  # For Field.apply.
+    displaces_firewall: bool = False  # The write takes the instance out of its group's firewall.
 
 
 class Action(str, Enum):
@@ -185,6 +186,10 @@ class Plan:
     @property
     def rolls(self) -> bool:
         return any(step.is_part_of_roll for step in self.steps)
+
+    @property
+    def takes_key(self) -> bool:
+        return self.needs(Action.CREATE, Kind.INSTANCE) or self.needs(Action.REPLACE, Kind.INSTANCE)
 
     def needs(self, action: Action, kind: Kind) -> bool:
         return any(step.does(action, kind) for step in self.steps)

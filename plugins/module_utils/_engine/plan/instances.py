@@ -17,9 +17,9 @@ from ..model.plan import SHARED, TURN, Action, Difference, IncludedAttachment, P
 from ..model.request import Request
 from .attachments import AttachmentPlanner
 from .duplicates import oldest, plan_duplicates
-from .ownership import check_deployment, check_writable
+from .ownership import check_deployment, check_group, check_writable
 from .roll import REASONS, RollPlanner, RollProgress, with_asked_power
-from .shared import SharedView
+from .shared_view import SharedView
 from .teardown import plan_absent, removal
 
 
@@ -48,7 +48,7 @@ class InstancePlanner:
             return Plan(self.desired, error=InstanceError(self.desired.name, Stage.CREATE, reason))
         if instance is None and self.desired.selected is not None:
             return Plan(self.desired)  # Someone has deleted it, and `all` creates nothing.
-        if instance and (reason := self._check_group(instance)):
+        if instance and (reason := check_group(self.request, self.desired, instance)):
             return Plan(self.desired, instance, error=InstanceError(self.desired.name, Stage.FIREWALL, reason))
         if instance is None or self._must_be_recreated(instance):
             return self._plan_new(instance)
@@ -65,14 +65,6 @@ class InstancePlanner:
         if plan.steps and (reason := check_writable(self.request, instance, plan.steps[0].label)):
             return replace(plan, steps=(), wait=None, error=InstanceError(self.desired.name, Stage.UPDATE, reason))
         return plan
-
-    def _check_group(self, instance: Instance) -> ErrorDetail | None:
-        """A task with no group leaves an instance in its own group, whose firewall is another one."""
-        group = instance.group
-        if not (self.desired.group is None and None in self.request.firewalls and group):
-            return None
-        message = f"The instance is in the group {group!r}, but open_ports is given for the instances with no group."
-        return ErrorDetail(Code.CONFLICT, message, "Name the instance in an entry of groups, with its group.")
 
     def _must_be_recreated(self, instance: Instance) -> bool:
         has_failed = instance.status is Status.ERROR and instance.never_booted

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..model.desired import DesiredInstance
 from ..model.errors import Code, ErrorDetail
 from ..model.observed import Instance, Resource
 from ..model.request import Request
@@ -30,6 +31,15 @@ def check_writable(request: Request, instance: Instance, change: str = "change i
             "To let hardened.cloud manage the instance, set adopt: true.",
         )
     return check_deployment(request, instance)
+
+
+def check_group(request: Request, desired: DesiredInstance, instance: Instance) -> ErrorDetail | None:
+    """A task with no group leaves an instance in its own group, whose firewall is another one."""
+    group = instance.group
+    if not (group and desired.group is None and None in request.firewalls):
+        return None
+    message = f"The instance is in the group {group!r}, but open_ports is given for the instances with no group."
+    return ErrorDetail(Code.CONFLICT, message, "Name the instance in an entry of groups, with its group.")
 
 
 def check_unique(instances: Sequence[Instance]) -> ErrorDetail | None:

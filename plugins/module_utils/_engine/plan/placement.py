@@ -56,7 +56,7 @@ class Placement:
         return is_free and has_other and not any(map(desired.is_place_of, self._kept(desired, observed.attachments)))
 
     def move(self, desired: DesiredInstance) -> DesiredInstance:
-        """For a name that `can_move`, and whose own is full."""
+        """For a name that `can_move`, and whose own place is full."""
         self._members[desired.group, desired.place] -= 1
         return self._take(self._with_room(desired))
 

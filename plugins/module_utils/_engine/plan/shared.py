@@ -22,6 +22,7 @@ from ..model.request import Request
 from ..model.rules import Rule, as_in_task, labels
 from .duplicates import age
 from .firewall_rules import cidr_of, expand, has_deployment
+from .shared_view import SharedView
 
 Identity = tuple[str, str | None]  # The deployment and the owner in the mark. Duplicates have the same.
 STAGES = {Kind.KEY: Stage.KEY, Kind.FIREWALL: Stage.FIREWALL}
@@ -35,24 +36,6 @@ def identity_of(resource: Shared) -> Identity:
 def primaries(resources: Sequence[Shared]) -> dict[Identity, Shared]:
     """The oldest of each identity. Every controller picks the same."""
     return {identity_of(each): each for each in sorted(resources, key=age, reverse=True)}
-
-
-@dataclass(frozen=True)
-class SharedView:
-    """What the plan of one instance must know of its key and its firewall."""
-
-    firewall: Shared | None = None  # Its id is empty if it is still to be created.
-    key: Shared | None = None
-    is_firewall_wanted: bool = False  # The task gives `open_ports`. Otherwise only a new instance joins the firewall.
-    is_firewall_ready: bool = True
-    is_key_ready: bool = True
-    are_rules_set: bool = True  # No firewall has a change of rules ahead of it.
-    drift: tuple[Difference, ...] = ()
-
-    @property
-    def resources(self) -> tuple[Shared, ...]:
-        """Those that exist."""
-        return tuple(each for each in (self.key, self.firewall) if each and each.id)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +88,7 @@ class SharedPlanner:
         firewall = self.request.firewalls.get(desired.group)
         if firewall and (is_new or self.request.update_existing):
             yield firewall
-        if desired.key and Kind.KEY in self.kinds and _takes_key(plan):
+        if desired.key and Kind.KEY in self.kinds and plan.takes_key:
             yield desired.key
 
     @cached_property
@@ -239,18 +222,3 @@ class SharedPlanner:
 
     def _step(self, action: Action, kind: Kind, **fields: Any) -> Step:
         return Step(action=action, kind=kind, stage=STAGES[kind], desired=NO_INSTANCE, **fields)
-
-
-def _takes_key(plan: Plan) -> bool:
-    return plan.needs(Action.CREATE, Kind.INSTANCE) or plan.needs(Action.REPLACE, Kind.INSTANCE)
-
-
-def leaves(plan: Plan, resource: Shared, kept: Sequence[Shared]) -> bool:
-    """For check mode: whether the plan's instance will no longer use the resource, which is not one that it keeps."""
-    if plan.needs(Action.DELETE, Kind.INSTANCE) or (plan.instance and plan.instance.deleting):
-        return True
-    if resource in kept:
-        return False
-    if resource.kind is Kind.KEY:
-        return plan.desired.key is not None and _takes_key(plan)
-    return any(step.difference and step.difference.option == "open_ports" for step in plan.steps)

@@ -102,7 +102,7 @@ class InstanceResult:
         resources = [
             resource_record(each, self._request.created(each)) for each in self._resources if each.id not in hidden
         ]
-        for write in self._unobserved_creates():
+        for write in self._run.journal.unobserved_creates(self.observed.at):
             if write.new_id:
                 kind = write.step.kind
                 resources.append({"kind": kind.value, "id": write.new_id, "name": _name(write), "created": True})
@@ -158,7 +158,7 @@ class InstanceResult:
         if self.outcome not in SUCCESSES and not (may_stay and self.outcome in (Outcome.PENDING, Outcome.SKIPPED)):
             ours = (each for each in self._resources if self._is_ours(each) and not self._desired.keeps(each))
             records = [leftover_record(each.kind, each.id, each.name, self.name) for each in ours]
-            for write in self._unobserved_creates():
+            for write in self._run.journal.unobserved_creates(self.observed.at):
                 if not (write.step.desired_attachment and write.step.desired_attachment.keep):
                     records.append(leftover_record(write.step.kind, write.new_id, _name(write), self.name))
         return records + self._records_of_other_names(keep=False)
@@ -248,10 +248,6 @@ class InstanceResult:
         if isinstance(resource, Instance):
             return self._request.owns(resource) or (self._request.adopt and resource.mark is None)
         return self._request.owns_for(self._desired, resource)
-
-    def _unobserved_creates(self) -> list[Write]:
-        creates = (write for write in self._run.journal if write.is_create and not write.observed)
-        return [write for write in creates if not write.is_accounted_for(self.observed.at)]
 
 
 def _name(create: Write) -> str | None:

@@ -25,8 +25,9 @@ class SharedResult:
         self._journal, self._resources = shared.run.journal, shared.snapshot.resources
         self._users = {each.ref: shared.users_of(each) for each in self._resources}
         self._before = primaries(shared.first.resources)
-        is_open = mode is Mode.PLANNED or (mode is Mode.APPLIED and (shared.run.aborted or not self._request.wait))
-        self._to_do = shared.predict().steps if is_open else shared.run.plan.steps if shared.run.plan else ()
+        ended_early = mode is Mode.APPLIED and (shared.run.aborted or not self._request.wait)
+        plan = shared.predict() if mode is Mode.PLANNED or ended_early else shared.run.plan
+        self._to_do = plan.steps if plan else ()
         self._steps = [step for step in self._to_do if self._request.wait or not self._waits_for_users(step)]
         self._changes = dict(self._planned() if mode is Mode.PLANNED else self._applied())
 
@@ -53,8 +54,8 @@ class SharedResult:
         return self._request.update_existing and firewall is not None and labels(firewall.rules) != labels(wanted.rules)
 
     def resources_of(self, run: InstanceRun) -> list[Record]:
-        ids = {each.id for each in run.observed.instances} if run.observed else set()
-        ids = set() if self._mode is Mode.PLANNED and run.plan and run.plan.needs(Action.CREATE, Kind.INSTANCE) else ids
+        will_be_new = self._mode is Mode.PLANNED and run.plan and run.plan.needs(Action.CREATE, Kind.INSTANCE)
+        ids = {each.id for each in run.observed.instances} if run.observed and not will_be_new else set()
         used = (each for each in self._resources if ids & self._users[each.ref])
         return [resource_record(each, self._request.created(each)) for each in used]
 
@@ -69,16 +70,11 @@ class SharedResult:
             is_unused = self._request.created(each) and ready.isdisjoint(self._users[each.ref])
             if each.ref in to_delete or (is_unused and any(run.errors for run in (*runs, self._shared.run))):
                 records.append(leftover_record(each.kind, each.id, each.name, None))
-        unseen = (write for write in self._journal if write.is_create and not write.observed)
-        at = self._shared.snapshot.at
-        return records + [
-            leftover_record(w.step.kind, w.new_id, None, None) for w in unseen if not w.is_accounted_for(at)
-        ]
+        unseen = self._journal.unobserved_creates(self._shared.snapshot.at)
+        return records + [leftover_record(write.step.kind, write.new_id, None, None) for write in unseen]
 
     def unsent_steps(self) -> list[Step]:
-        return (
-            [] if self._request.wait or self._mode is Mode.REFUSED else [s for s in self._to_do if s not in self._steps]
-        )
+        return [] if self._mode is Mode.REFUSED else [step for step in self._to_do if step not in self._steps]
 
     def diff(self) -> Iterator[tuple[str, Record, Record]]:
         """Each changed key or firewall, with a heading, as it was and as it is."""

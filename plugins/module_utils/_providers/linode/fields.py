@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from ..._engine.model.desired import DesiredInstance
@@ -116,7 +117,8 @@ def _compare_firewall(field: Comparison) -> list[Difference]:
     if not is_wanted and mark and own_mark and mark.deployment == own_mark.deployment:
         return []  # It is the firewall of `open_ports`.
     actual = mismatch.firewall and mismatch.firewall["label"]
-    return field.difference(field.template.firewall, actual, str(mismatch.interface_id), mismatch)
+    differences = field.difference(field.template.firewall, actual, str(mismatch.interface_id), mismatch)
+    return [replace(each, displaces_firewall=True) for each in differences]
 
 
 def _compare_tags(field: Comparison) -> list[Difference]:
