@@ -6,6 +6,8 @@ import threading
 
 import pytest
 
+from faults.pause import Pause
+from lab.faults import Fault
 from support.sites import other_controller
 
 SSH, WEB = {"port": 22, "from": "203.0.113.0/24"}, {"port": 80, "from": "0.0.0.0/0"}
@@ -74,3 +76,20 @@ def test_the_result_tells_whose_work_the_rules_are(gce):
     overtaken = gce.ok("web1", open_ports=[WEB])
 
     assert (others[0].actions, overtaken.actions) == ({"web1": ["update"]}, {"web1": []})
+
+
+@pytest.mark.parametrize("simulator", ["gce", "linode"], indirect=True)
+def test_what_a_killed_run_left_in_another_place_goes_although_the_first_lists_hid_it(simulator):
+    settings, option, places = simulator.backend.settings, simulator.profile.placement_option, simulator.profile.places
+    wanted = {"names": "web1", **simulator.profile.address}
+    settings.list_lag = 9.5
+    kill = Fault("killed", simulator.gateway, simulator.backend.is_write, kill_client=lambda: killed.process.kill())
+    simulator.gateway.interceptors.append(kill)
+    killed = simulator.start(**wanted, **{option: places[::-1]})
+    killed.finish()
+    simulator.gateway.interceptors[:] = [Pause(simulator.gateway)]
+
+    result = simulator.ok(**wanted, **{option: places})
+
+    assert [each.attached_to for each in simulator.held("address")] == [simulator.instances()["web1"].id]
+    assert (result.actions, result["leftovers"]) == ({"web1": ["create"]}, [])

@@ -32,6 +32,7 @@ from .plan.preflight import check_failed_lookups, check_first_plan, check_undo_l
 from .plan.roll import unfinished_rolls
 from .provider.connect import connect
 from .provider.interface import Provider, Scope, Session
+from .provider.lookups import Lookup, failed_read_warning
 from .requests.executor import RequestExecutor
 from .requests.runtime import Runtime
 from .result.instances import Mode
@@ -113,7 +114,10 @@ class _Task:
             scheduler.predict()
             return Mode.PLANNED, []
         try:
-            Loop(scheduler, observer, self.provider.capabilities.rates, self._report_progress).run()
+            loop = partial(Loop, scheduler, observer, self.provider.capabilities.rates, self._report_progress)
+            loop().run()
+            if self._find_late_remains(observer, placement):
+                loop().run()
         except Exception as error:
             for run in scheduler.active:
                 run.aborted = True
@@ -153,6 +157,27 @@ class _Task:
         purges = request.is_teardown and (request.purge_volumes or request.undo is not None)
         run.request, run.phase = replace(request, undo=None, purge_volumes=purges), Phase.HELD
         return run
+
+    def _find_late_remains(self, observer: Observer, placement: Placement) -> bool:
+        """The first lists may have lagged behind a killed run. By the end of a launch, they show all that it left."""
+        launched = {
+            run.desired.name: run
+            for run in self.runs
+            if run.succeeded and run.desired.attachments and (run.journal.instance_create or run.earlier_places)
+            if len({each.location for each in self.request.places_of(run.desired)}) > 1
+        }
+        if not launched or any(run.errors for run in self.runs):
+            return False
+        kinds = {each.kind for run in launched.values() for each in run.desired.attachments}
+        lookup = Lookup.of(lambda: observer.list_scope(Scope(self.request.deployment, None, None), kinds, kinds))
+        if lookup.error:
+            consequence = "it is not known whether an earlier run has left anything there"
+            self.executor.warnings.add(failed_read_warning("The other locations", consequence, lookup.error))
+        remains = placement.late_remains([run.desired for run in launched.values()], lookup.value or ())
+        for desired in remains:
+            launched[desired.name].remains.append(run := self._new_cleanup(desired))
+            run.phase = Phase.APPLYING
+        return bool(remains)
 
     def _observe(self, observer: Observer, shared: SharedRun) -> Discovery:
         """Takes the first snapshot, of the names that were given and of those that the marks select."""

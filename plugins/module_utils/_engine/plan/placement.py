@@ -50,6 +50,21 @@ class Placement:
             self.remains[name] = list(self._remains(self.request.places_of(desired), own[name]))
         return placed
 
+    def late_remains(self, placed: Sequence[DesiredInstance], listed: Sequence[Resource]) -> list[DesiredInstance]:
+        """Teardowns of what another run left for these names in their other locations, and `choose` did not see."""
+        known = {ref for found in self.remains.values() for each in found for ref in each.selected or ()}
+        by_owner = defaultdict(list)
+        for each in listed:
+            is_late = each.ref not in known and not self.request.created(each)
+            if is_late and isinstance(each, Attachment) and each.mark and self.request.owns(each):
+                by_owner[each.mark.owner].append(each)
+        remains: list[DesiredInstance] = []
+        for desired in placed:
+            places = self.request.places_of(desired)
+            owners = {each.owner for each in places} - {desired.owner}
+            remains += self._remains(places, [each for owner in owners for each in by_owner[owner]])
+        return remains
+
     def can_move(self, desired: DesiredInstance, observed: ObservedState) -> bool:
         is_free = all(each.found_no_room or each.deleting for each in observed.instances)
         has_other = any(each is not desired for each in self._with_room(desired))
