@@ -22,6 +22,8 @@ class Pause:
         self._cloud, self._settings = gateway.cloud, gateway.cloud.settings
         self._requests = 0
         self._lock = threading.Lock()
+        # A simulator works ten times as fast as a cloud, so it must get nothing done in that time.
+        self._settings.postponed += START_SECONDS
         self._settings.skipped += START_SECONDS
         self._stopped_at = stopped_at = self._settings.now()
         self._running_clock = self._settings.now

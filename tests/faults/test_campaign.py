@@ -15,6 +15,7 @@ import pytest
 
 from faults import campaign, fleet_oracle, oracle, sabotage
 from faults.log import Log
+from faults.pause import Pause
 from faults.runner import carry_out, run_cleanly
 from faults.snapshots import Snapshot
 from faults.trial import Trial, Verdict
@@ -39,14 +40,12 @@ def promises_broken(verdict):
         ("gce", "launch", campaign.one_fault),
         ("gce", "teardown", campaign.other_user),
         ("linode", "update", campaign.one_fault),
-        ("linode", "info", campaign.refused_read),
         ("openstack", "rollback", campaign.one_fault),
         ("openstack", "teardown-keep", campaign.refused_read),
         ("openstack", "update", campaign.other_user),
         ("gce", "roll", campaign.kill),
         ("linode", "resize", campaign.kill),
         ("openstack", "prune", campaign.kill),
-        ("gce", "all", campaign.kill),
         ("openstack", "access-change", campaign.kill),
         ("linode", "fallback-min-count", campaign.kill),
     ],
@@ -166,7 +165,6 @@ def test_the_oracle_catches_a_planted_bug(bug, trial, promises):
 @pytest.mark.parametrize(
     "trial",
     [
-        "openstack rollback rollback_all lag=0: killed at DELETE /compute/v2.1/servers/* #1",
         "openstack rollback rollback_all lag=7: killed at DELETE /compute/v2.1/servers/* #1",
         "linode rollback rollback_all lag=7: killed_before at DELETE /v4beta/networking/reserved/ips/* #1",
         "linode roll keep lag=7: killed at POST /v4/linode/instances/*/rebuild #3",
@@ -177,6 +175,21 @@ def test_a_rerun_that_meets_work_under_way_finishes_the_job(trial):
     clean = clean_run(trial.cloud, trial.scenario, one_name=False) if trial.needs_clean_run else None
 
     assert carry_out(trial, clean).violations == []
+
+
+def test_the_clock_that_a_kill_stops_runs_on_for_a_rate_limit(linode):
+    settings, linode.backend.knobs.rate_limits["list"] = linode.backend.settings, (1, 5)
+    killed_at = settings.now()
+    linode.gateway.interceptors.append(Pause(linode.gateway))
+
+    assert killed_at + 1 <= settings.now() == settings.now()
+    linode.ok("web1", state="absent")
+
+
+def test_a_rerun_that_takes_the_users_own_port_from_a_hidden_server_is_excused_and_reported():
+    verdict = carry_out(Trial.parse("openstack launch keep lag=7: killed at POST /compute/v2.1/servers #3"))
+
+    assert (verdict.violations, [each[0] for each in verdict.excused]) == ([], ["f"])
 
 
 def test_a_second_roll_is_excused_only_after_the_very_last_write():

@@ -24,6 +24,7 @@ class Settings:
     speed: float = 1  # Simulated seconds to a real one. Set it before the first request.
     bare: bool = False  # The projects start with no key, firewall or rule. Set it before the simulator is built.
     skipped: float = 0  # Add to this to jump ahead in time.
+    postponed: float = 0  # Add to this to make all work that is under way take that much longer.
 
     def now(self) -> float:
         return time.monotonic() * self.speed + self.skipped

@@ -33,7 +33,8 @@ class Timeline:
 
     def after(self, seconds: float, callback: Callable[[], object]) -> None:
         if self._hurried is None:
-            heapq.heappush(self._pending, (self.now() + seconds, next(self._order), callback))
+            due = self.now() + seconds - self.settings.postponed
+            heapq.heappush(self._pending, (due, next(self._order), callback))
         else:
             self._hurried.append(callback)
 
@@ -54,10 +55,11 @@ class Timeline:
 
     def advance(self) -> None:
         """Run all that is due, in order, including what those callbacks schedule."""
-        until = self.settings.now()
+        until, postponed = self.settings.now(), self.settings.postponed
         try:
-            while self._pending and self._pending[0][0] <= until:
-                self._running_at, _order, callback = heapq.heappop(self._pending)
+            while self._pending and self._pending[0][0] + postponed <= until:
+                due, _order, callback = heapq.heappop(self._pending)
+                self._running_at = due + postponed
                 callback()
         finally:
             self._running_at = None
