@@ -24,10 +24,10 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: ## Install the collection, and launch on the three simulated clouds
-	@$(LAB) -- demo/run
+	@$(LAB) --bare -- demo/run
 
 demo-openstack: ## The same on a real OpenStack, started on this machine
-	@$(LAB) --real-openstack -- demo/run openstack
+	@$(LAB) --real-openstack --bare -- demo/run openstack
 
 test: ## Run the linters, the type checker, the unit tests and the scenarios on the simulators
 	@$(MAKE) --no-print-directory --jobs 2 test-simulated lint

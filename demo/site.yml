@@ -14,8 +14,9 @@
             launch_groups:
               - group: web
                 names: "{{ names }}"
-            launch_user: "{{ lookup('env', 'LAB_SSH_USER') }}"
-            launch_private_key_file: "{{ lookup('env', 'LAB_SSH_KEY') }}"
+            launch_options: "{{ machine | combine({'open_ports': [{'port': launch_ssh_port, 'from': '127.0.0.0/8'}]}) }}"
+            launch_authorize_key: true
+            launch_private_key_file: id_ed25519
             launch_ssh_port: "{{ lookup('env', 'LAB_SSH_PORT') | int }}"
             launch_known_hosts_file: "{{ playbook_dir }}/known_hosts"
       always:

@@ -98,7 +98,7 @@ class Tour:
 
     def _launch(self, clouds: Sequence[str]) -> None:
         if clouds:
-            say(f'Launch, wait for a login, and run a command on each host. Names: "{", ".join(NAMES)}"')
+            say(f'Make a key and a firewall, launch, and run a command on each host. Names: "{", ".join(NAMES)}"')
         for run in self._pool.map(self._play, clouds):
             run.show()
             run.expect_usable(["created"] * 3)
@@ -126,6 +126,8 @@ class Tour:
             run.expect(run.playbook_run.status == 0 and run.outcomes == ["deleted"] * 3, "three deletions")
             if run.cloud == "openstack":
                 run.expect(not self._servers() and not list(self._project.network.ips()), "an empty project")
+                groups = {group.name for group in self._project.network.security_groups()}
+                run.expect(groups <= {"default"} and not list(self._project.compute.keypairs()), "no key or firewall")
 
     def _play(self, cloud: str, names: str = ", ".join(NAMES), state: str = "present") -> Run:
         variables = f'cloud={cloud} names="{names}" launch_state={state}'
@@ -155,7 +157,7 @@ def say(step: str) -> None:
 def main() -> None:
     clouds = ["openstack"] if sys.argv[1:] == ["openstack"] else list(TITLES)
     kind = "a real OpenStack, with no hypervisor," if "LAB_REAL_OPENSTACK" in os.environ else "simulated clouds"
-    print(f"This runs against {kind} on this machine. No account is used.")
+    print(f"This runs against {kind} on this machine. No account is used.\nThe projects start with no key and no rule.")
     with tempfile.TemporaryDirectory(prefix="demo-") as scratch, ThreadPoolExecutor() as pool:
         Tour(clouds, Path(scratch), pool).run()
     say("Every step had the expected result.")

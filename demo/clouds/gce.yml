@@ -1,6 +1,6 @@
 ---
 launch_provider: gce
-launch_options:
+machine:
   zone: us-central1-a
   machine_type: e2-small
   image_family: debian-12

@@ -35,6 +35,8 @@ class ActionModule(ActionBase):
         gone: Record = {}
         for each in args.get("outdated", ()):  # With `all`, a name can be gone from several locations.
             gone.setdefault(each["name"], [args["provider"]]).append(each["location"])
+            if each["status"] == "absent":  # It is in none of the task's locations.
+                gone[each["name"]] += args["locations"].get(each["name"], ())
         try:
             tempfile.TemporaryFile(dir=next(folder for folder in file.parents if folder.exists())).close()
             changed = update(file, hosts, gone, args.get("groups", ()), check_mode=self._task.check_mode)

@@ -6,25 +6,40 @@ from __future__ import annotations
 
 from ..module_utils._engine.model.errors import Record
 from ..module_utils._engine.model.formatting import some_of
+from ..module_utils._engine.model.observed import SHARED_KINDS, Kind
 from ..module_utils._engine.result.instances import Mode
 from ..module_utils._engine.result.message import describe
 from ..module_utils._names.mistakes import is_masked
-from ..plugin_utils._role.calls import end_roll, errors_of, has_crashed, merge_calls, merge_waits, summary_of
-from ..plugin_utils._role.hosts import MASKED, error, host_errors, inventory_hosts, login_hosts, replaced_hosts
+from ..plugin_utils._role import play_hosts
+from ..plugin_utils._role.calls import (
+    end_roll,
+    errors_of,
+    has_crashed,
+    merge_calls,
+    merge_waits,
+    summary_of,
+    with_consoles,
+)
+from ..plugin_utils._role.hosts import MASKED, error, host_errors, login_hosts, replaced_hosts
 
 
 class FilterModule:
     def filters(self) -> Record:
         return {
             "role_end_roll": end_roll,
-            "role_hosts": inventory_hosts,
+            "role_host_mistakes": play_hosts.mistakes_of_hosts,
             "role_literal_names": literal_names,
             "role_logins": login_hosts,
             "role_merge_calls": merge_calls,
+            "role_merge_results": play_hosts.merge_results,
             "role_merge_waits": merge_waits,
+            "role_plan_calls": play_hosts.plan_calls,
+            "role_refusals": play_hosts.refusals,
             "role_replaced": replaced_hosts,
             "role_result": merge,
             "role_undo": undo,
+            "role_with_consoles": with_consoles,
+            "role_without_hosts": play_hosts.without_hosts,
         }
 
 
@@ -47,7 +62,7 @@ def merge(tasks: Record, settings: Record, file: Record) -> Record:
         result["errors"] = [error(message, "Check that nothing else is changing them.", None, "update", "conflict")]
     _add_rollback(result, tasks["to_undo"], tasks["rollbacks"])
     result["errors"] += [error(**mistake, step="inventory") for mistake in file.get("mistakes", ())]
-    result["changed"] |= file.get("changed", False)
+    result["changed"] |= file.get("changed", False) or tasks["key"].get("changed", False)
 
     instances, first_errors = result["instances"], {each["name"]: each for each in reversed(result["errors"])}
     result["instances"] = [{**each, "error": each["error"] or first_errors.get(each["name"])} for each in instances]
@@ -56,7 +71,8 @@ def merge(tasks: Record, settings: Record, file: Record) -> Record:
 
 
 def _created(instance: Record) -> list[Record]:
-    return [resource for resource in instance["resources"] if resource["created"]]
+    """Without keys and firewalls, which belong to no single instance. The module undoes those once they are unused."""
+    return [each for each in instance["resources"] if each["created"] and Kind(each["kind"]) not in SHARED_KINDS]
 
 
 def _provisioned(task: Record, untouched: Record) -> Record:
@@ -84,6 +100,9 @@ def _add_rollback(result: Record, chosen: list[Record], tasks: list[Record]) -> 
     result["instances"] = [undone.get(each["name"], each) for each in result["instances"]]
     result["reachable"] = [name for name in result["reachable"] if name not in undone]
     result["leftovers"] = [each for each in result["leftovers"] if each["instance"] not in undone]
+    for task in tasks[-1:]:
+        shared = (each for each in task.get("leftovers", ()) if Kind(each["kind"]) in SHARED_KINDS)
+        result["leftovers"] += [each for each in shared if each not in result["leftovers"]]
     for name, instance in undone.items():
         for each in _created(instance):
             result["leftovers"].append({"kind": each["kind"], "id": each["id"], "name": each["name"], "instance": name})
@@ -96,9 +115,9 @@ def _rolled_back(instance: Record, tasks: list[Record]) -> Record:
     after = next((each for each in records if each["error"]), records[-1])
     if after["status"] == "unknown" or after["outcome"] == "skipped":  # The rollback has nothing newer to tell.
         return {**instance, "outcome": "unknown" if after["outcome"] == "unknown" else "partial"}
-    created = {(each["kind"], each["id"]) for each in _created(instance)}
+    created = {(each["kind"], each["id"]) for each in instance["resources"] if each["created"]}
     resources = [{**each, "created": (each["kind"], each["id"]) in created} for each in after["resources"]]
-    remains = after["error"] or after["id"] or any(each["created"] for each in resources)
+    remains = after["error"] or after["id"] or _created({"resources": resources})
     facts = {key: after[key] for key in ("id", "status", "public_ip", "private_ip", "ipv6")}
     facts["actions"] = [*instance["actions"], *after["actions"]]
     return {**instance, **facts, "resources": resources, "outcome": "partial" if remains else "rolled_back"}

@@ -14,7 +14,8 @@ description:
     of the others.
   - Runs the OpenSSH client, so C(ssh_config), an agent and bastions apply as they do to Ansible's own connections.
     Run it where those connections start, which is usually C(localhost).
-  - The module accepts a new host key, and rejects one that has changed. No setting turns that check off.
+  - The module accepts a new host key, and rejects one that has changed. Only O(inherit_host_key_checking) lets
+    your own settings change that.
 requirements:
   - The OpenSSH client, 7.6 or later (8.4 for a C(%) in O(known_hosts_file))
 extends_documentation_fragment:
@@ -60,6 +61,26 @@ options:
             Later connections need the same C(HostKeyAlias).
           - It may hold letters, digits and C(_). After the first character, it may also hold any of C(.:@/+=-).
         type: str
+      user:
+        description: As O(user), for this host.
+        type: str
+        version_added: 1.1.0
+      private_key_file:
+        description: As O(private_key_file), for this host.
+        type: path
+        version_added: 1.1.0
+      port:
+        description: As O(port), for this host.
+        type: int
+        version_added: 1.1.0
+      ssh_common_args:
+        description: As O(ssh_common_args), for this host.
+        type: str
+        version_added: 1.1.0
+      known_hosts_file:
+        description: As O(known_hosts_file), for this host.
+        type: path
+        version_added: 1.1.0
   until:
     description: What makes a host reachable.
     type: str
@@ -96,6 +117,17 @@ options:
       - The file that stores host keys. The module creates the file and its folder if they are missing.
       - By default, C(ssh) chooses the file, which is usually C(~/.ssh/known_hosts).
     type: path
+  inherit_host_key_checking:
+    description:
+      - Whether a C(StrictHostKeyChecking) in O(ssh_common_args) or C(ssh_config) applies.
+      - Without such a setting, or with C(ask), the module still accepts a new key and rejects a changed one.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  chdir:
+    description: The folder in which to run C(ssh). Relative paths in O(ssh_common_args) start there.
+    type: path
+    version_added: 1.1.0
   timeout:
     description: Seconds to wait, for all hosts together.
     type: int
@@ -191,13 +223,15 @@ errors:
     hint:
       description: How to fix the error.
       type: str
-      sample: Check the user name, and that the host has your public key.
+      sample: Log in as the user that the image provides.
+    console:
+      description: Always null. The C(launch) role puts the last lines of the host's console here.
+      type: str
+      version_added: 1.1.0
     request_id:
       description: Always null. It gives these errors the same keys as the errors of the instance modules.
       type: str
 """
-
-import os
 
 from ansible.module_utils.ansible_release import __version__ as core_version
 
@@ -208,6 +242,13 @@ from ..module_utils._login.report import build_result, build_warnings
 from ..module_utils._login.targets import read_target
 from ..module_utils._login.wait import Settings, Wait
 
+LOGIN: ArgumentSpec = {
+    "user": {"type": "str"},
+    "private_key_file": {"type": "path"},
+    "port": {"type": "int"},
+    "ssh_common_args": {"type": "str"},
+    "known_hosts_file": {"type": "path"},
+}
 ARGUMENT_SPEC: ArgumentSpec = {
     "hosts": {
         "type": "list",
@@ -217,14 +258,13 @@ ARGUMENT_SPEC: ArgumentSpec = {
             "name": {"type": "str", "required": True},
             "address": {"type": "str"},
             "host_key_alias": {"type": "str", "no_log": False},
+            **LOGIN,
         },
     },
     "until": {"type": "str", "default": "login", "choices": ["port", "login", "cloud_init"]},
-    "user": {"type": "str"},
-    "private_key_file": {"type": "path"},
-    "port": {"type": "int"},
-    "ssh_common_args": {"type": "str"},
-    "known_hosts_file": {"type": "path"},
+    **LOGIN,
+    "inherit_host_key_checking": {"type": "bool", "default": False},
+    "chdir": {"type": "path"},
     "timeout": {"type": "int", "default": 300},
 }
 
@@ -233,16 +273,14 @@ def main() -> None:
     module = TidyModule(ARGUMENT_SPEC, supports_check_mode=True)
     params = module.params
     settings = Settings(
-        until=params["until"],
-        timeout=params["timeout"],
-        user=(params["user"] or "").strip(),
-        port=params["port"],
-        key_file=os.path.abspath(params["private_key_file"]) if params["private_key_file"] else "",
-        known_hosts_file=os.path.abspath(params["known_hosts_file"]) if params["known_hosts_file"] else "",
-        common_args=params["ssh_common_args"] or "",
-        check_mode=module.check_mode,
+        params["until"],
+        params["timeout"],
+        params["inherit_host_key_checking"],
+        params["chdir"] or "",
+        module.check_mode,
     )
-    wait = Wait([read_target(host) for host in params["hosts"]], settings, Interruption())
+    targets = [read_target(host, params) for host in params["hosts"]]
+    wait = Wait(targets, settings, Interruption())
     wait.run()
 
     for warning in build_warnings(wait.verdicts):

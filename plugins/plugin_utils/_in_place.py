@@ -21,9 +21,10 @@ class InPlaceAction(NormalAction):
     def _execute_module(self, *arguments: Any, **options: Any) -> Any:
         # An async job would report too late that it cannot read the collection.
         if self._connection.transport == "local" and not (self._connection.become or self._task.async_val):
-            path = MODULES / f"{type(self).__module__.rpartition('.')[2]}.py"
+            name = options.get("module_name") or type(self).__module__
+            path = MODULES / f"{name.rpartition('.')[2]}.py"
             with added_environment(self._task, {VARIABLE: str(path)}):
-                result = super()._execute_module("hardened.cloud.run_in_place", **options)
+                result = super()._execute_module(**{**options, "module_name": "hardened.cloud.run_in_place"})
             if NOT_FOUND not in result:
                 return result
         return super()._execute_module(*arguments, **options)

@@ -210,7 +210,45 @@ def test_a_wrong_option_is_reported_once_and_at_once(sshd, options, says):
 
 def test_a_key_with_a_passphrase_needs_an_agent(sshd):
     subprocess.run(["ssh-keygen", "-qpa1", "-P", "", "-N", "a secret", "-f", sshd.server.key_file], check=True)
-    assert "needs a passphrase" in sshd.wait(sshd.boot("web"))["msg"]
+    hosts = sshd.boot("web")
+    assert "needs a passphrase" in sshd.wait(hosts)["msg"]
+
+
+def test_an_agent_must_hold_the_locked_key(sshd, tmp_path_factory):
+    hosts, key, socket = sshd.boot("web"), sshd.server.key_file, tmp_path_factory.mktemp("agent") / "s"
+    unlocked, other = sshd.directory / "unlocked", sshd.directory / "other"
+    subprocess.run(["cp", "-p", key, unlocked], check=True)
+    subprocess.run(["ssh-keygen", "-qpa1", "-P", "", "-N", "a secret", "-f", key], check=True)
+    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", other], check=True)
+    sshd.environment["SSH_AUTH_SOCK"] = str(socket)
+    sshd.playbooks.append(subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.DEVNULL))
+    sshd.until(socket.exists)
+
+    subprocess.run(["ssh-add", "-q", other], env=sshd.environment, check=True)
+    assert "needs a passphrase" in sshd.wait(hosts)["msg"]
+    subprocess.run(["ssh-add", "-q", unlocked], env=sshd.environment, check=True)
+    assert sshd.wait(hosts)["reachable"] == ["web"]
+    assert "needs a passphrase" in sshd.wait(hosts, ssh="-o IdentityAgent=none")["msg"]
+
+
+def test_a_hosts_own_settings_apply_and_fail_only_that_host(sshd):
+    good, banned, mismatched, strict = sshd.boot("good", "banned", "mismatched", "strict")
+    other = sshd.directory / "other"
+    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", other], check=True)
+    other.with_suffix(".pub").write_text(sshd.server.key_file.with_suffix(".pub").read_text())
+    hosts = [
+        {**good, "user": sshd.server.user},
+        {**banned, "ssh_common_args": "-F config -o PubkeyAcceptedKeyTypes=ecdsa-sha2-nistp256"},
+        {**mismatched, "private_key_file": str(other)},
+        {**strict, "ssh_common_args": "-F config -o StrictHostKeyChecking=yes"},
+    ]
+
+    result = sshd.wait(hosts, user="nobody", inherit_host_key_checking=True, chdir=str(sshd.directory))
+
+    assert result["reachable"] == ["good"]
+    says = ["settings do not allow", "is not the public half", "strict checking"]
+    assert [text in each["message"] for text, each in zip(says, result["errors"], strict=True)] == [True] * 3
+    assert kept(sshd.known_hosts) == aliases([good])
 
 
 def test_a_missing_ssh_is_named(sshd):

@@ -2,48 +2,40 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import re
-from pathlib import Path
 
 import pytest
 import yaml
 
-from lab.ssh import SshServer
-from support import sites
+from support.manual import ROOT, blocks, open_lab
 from support.modules import PLUGINS
 from support.playbooks import on_localhost, run_playbook
 
-ROOT = Path(__file__).parents[2]
 # Their examples need a setting that these tests make, and run them in.
-RUN_ELSEWHERE = {"docs/inventory.md": "tests/inventory", "docs/migration.md": "tests/peers", "docs/fleet.md": "below"}
+RUN_ELSEWHERE = {
+    "docs/inventory.md": "tests/inventory",
+    "docs/migration.md": "tests/peers",
+    "docs/fleet.md": "below",
+    **dict.fromkeys(("README.md", "docs/first-login.md", "docs/from-inventory.md"), "test_ways_in.py"),
+    "docs/molecule.md": "test_molecule.py",
+}
 PAGES = [
     str(path.relative_to(ROOT)) for pattern in ("*.md", "docs/*.md", "roles/*/*.md") for path in ROOT.glob(pattern)
 ]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
-
-
 @pytest.fixture
 def lab(tmp_path):
     """Runs examples against all three simulators, one after the other, and returns the clouds and the run."""
-    with contextlib.ExitStack() as stack:
-        clouds = {name: stack.enter_context(sites.simulated(name, tmp_path, speed=1)) for name in sites.SIMULATORS}
-        ssh = stack.enter_context(
-            SshServer(lambda: [host for cloud in clouds.values() for host in cloud.backend.hosts()], tmp_path / "ssh")
-        )
-        environment = {key: value for cloud in clouds.values() for key, value in cloud.environment.items()}
-        environment.update(ssh.environment(), ANSIBLE_SSH_ARGS="-o ControlMaster=no")
+    with open_lab(tmp_path) as opened:
 
         def run(examples):
             documents = [yaml.safe_load(example) for example in examples]
             plays = [play for items in documents for play in (items if "hosts" in items[0] else [on_localhost(*items)])]
-            return run_playbook(plays, environment, tmp_path)
+            return run_playbook(plays, opened.environment, tmp_path)
 
-        run.clouds = clouds
+        run.clouds = opened.clouds
         yield run
 
 

@@ -17,7 +17,18 @@ from support.playbooks import on_localhost
 
 ROOT = Path(__file__).parents[2]
 STRAYS = (".env", "prod.env", ".venv/x", "venv/x", "clouds.yaml", "account.json", "id.pem", "roles/launch/.env")
-SHIPPED = {"CHANGELOG.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md", "docs", "meta", "plugins", "roles"}
+SHIPPED = {
+    "CHANGELOG.md",
+    "FILES.json",
+    "LICENSE",
+    "MANIFEST.json",
+    "README.md",
+    "docs",
+    "meta",
+    "playbooks",
+    "plugins",
+    "roles",
+}
 
 
 def run(*command, cwd, env=None):

@@ -98,8 +98,11 @@ class Seen:
 
 
 @contextlib.contextmanager
-def staged(name, directory):
-    with open_cloud(name, directory, speed=1) as cloud, SshServer(cloud.backend.hosts, directory / "ssh") as ssh:
+def staged(name, directory, bare=False):
+    with (
+        open_cloud(name, directory, speed=1, bare=bare) as cloud,
+        SshServer(cloud.backend.hosts, directory / "ssh") as ssh,
+    ):
         yield Stage(cloud, ssh)
 
 
@@ -132,4 +135,10 @@ def openstack_stage(request, tmp_path):
 @pytest.fixture
 def gce_stage(tmp_path):
     with staged("gce", tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def bare_gce(tmp_path):
+    with staged("gce", tmp_path, bare=True) as opened:
         yield opened

@@ -55,7 +55,7 @@ def test_failures_that_delete_nothing(stage):
     playbook_run = stage.play(
         on_localhost(
             stage.attempt("wrong user", "web1", on_failure="rollback_all", user="nobody", wait_timeout=3),
-            stage.attempt("wrong option", "web2", on_failure="rollback_all", ssh_common_args="-F none -o Colour=blue"),
+            stage.attempt("wrong option", "web2", on_failure="rollback_all", known_hosts_file="ssh_config/known"),
             stage.attempt(
                 "keep", "kept, web3, web4", options={"preflight": False, "concurrency": 1}, wait_for="cloud_init"
             ),

@@ -14,12 +14,12 @@ def test_only_the_keys_of_the_alias_go_and_a_link_stays_a_link(tmp_path):
     link.symlink_to(real)
 
     for file in ("link", "missing"):
-        assert forget_host_keys([HOST], {"known_hosts_file": file}, str(tmp_path)) == []
+        assert forget_host_keys([{**HOST, "known_hosts_file": file}], str(tmp_path)) == []
 
     assert (real.read_bytes(), link.is_symlink(), sorted(tmp_path.iterdir())) == (OTHERS, True, [link, real])
 
 
 def test_settings_that_ssh_rejects_give_a_warning(tmp_path):
-    warnings = forget_host_keys([HOST], {"ssh_common_args": "-F none -o Colour=blue"}, str(tmp_path))
+    warnings = forget_host_keys([{**HOST, "ssh_common_args": "-F none -o Colour=blue"}], str(tmp_path))
 
     assert warnings == ["The old host key of web (alias gce-12) could not be removed: ssh rejects its settings."]

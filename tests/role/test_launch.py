@@ -71,11 +71,10 @@ def test_host_keys_are_kept_by_instance(stage):
     cloud, private = stage.cloud, {"options": {"private_ip": True}, "address": "private"}
     changed = cloud.ok("changed", private_ip=True).of("changed")
     stage.known_hosts.write_text(f"linode-{changed['id']} {stage.ssh.key_file.with_suffix('.pub').read_text()}")
-    careless = f"-F {stage.config} -o StrictHostKeyChecking=no"
     playbook_run = stage.play(
-        on_localhost(stage.attempt("first", "web, changed", ssh_common_args=careless, **private)),
+        on_localhost(stage.attempt("first", "web, changed", **private)),
         on_localhost(stage.role("web", state="absent")),
-        on_localhost(stage.attempt("second", "web, changed", wait_for="none", ssh_common_args=careless, **private)),
+        on_localhost(stage.attempt("second", "web, changed", wait_for="none", **private)),
         stage.visit("web"),
         {**stage.visit("changed", "refused"), "ignore_unreachable": True},
     )

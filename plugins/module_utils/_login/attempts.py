@@ -30,8 +30,9 @@ _LINES_BEFORE_BANNER = 50
 
 
 class Attempts:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, *, inherit_host_key_checking: bool) -> None:
+        self._client = Client()
+        self._inherits_checking = inherit_host_key_checking
         self._processes = asyncio.Semaphore(MAX_PROCESSES)
         # A separate limit, so that hosts that hang cannot block the route lookups of the others.
         self._lookups = asyncio.Semaphore(8)
@@ -63,7 +64,8 @@ class Attempts:
         return Problem(Stage.PORT, Code.TIMEOUT, f"Port {route.port} of {route.host}: {cause}.", PORT_HINT)
 
     async def login(self, target: Target, route: Route, *, ask_cloud_init: bool) -> Verdict:
-        command = partial(self._client.login_command, ask_cloud_init=ask_cloud_init)
+        checking = (self._inherits_checking and route.host_key_checking) or "accept-new"
+        command = partial(self._client.login_command, ask_cloud_init=ask_cloud_init, checking=checking)
         return diagnose_login(await self._ssh(target, route, command), route, ask_cloud_init=ask_cloud_init)
 
     async def _ssh(self, target: Target, route: Route, command: Callable[[Target, int], list[str]]) -> Output:

@@ -5,12 +5,14 @@
 from __future__ import annotations
 
 import getopt
+import os
 import shlex
 import shutil
 from dataclasses import dataclass
+from functools import cache
 
 from .._engine.model.errors import Code
-from .model import Target, TaskError
+from .model import Login, Target, TaskError
 from .targets import check_user
 
 GREETING = "hardened.cloud-logged-in"
@@ -44,13 +46,17 @@ class Route:
     proxy: str  # Identifies the bastion. Empty if there is none.
     direct: bool  # Whether a plain socket takes the same route as ssh.
     keeps_keys: bool
-    names_agent: bool
+    agent: str  # The socket of the agent that ssh would ask. Empty if there is none.
+    key_types: tuple[str, ...]  # The signature algorithms that ssh would use.
+    host_key_checking: str  # The user's StrictHostKeyChecking. Empty if it is the default, which would prompt.
 
     @classmethod
     def parse(cls, dump: str) -> Route:
         """Read the output of ssh -G."""
         pairs = (line.partition(" ") for line in dump.splitlines())
-        settings = {key: value for key, _blank, value in pairs if value != "none"}
+        printed = {key: value for key, _blank, value in pairs}
+        settings = {key: value for key, value in printed.items() if value != "none"}
+        key_types = printed.get("pubkeyacceptedalgorithms") or printed.get("pubkeyacceptedkeytypes", "")
         proxy = settings.get("proxyjump", "").split(",")[0] or settings.get("proxycommand", "")
         return cls(
             host=settings["hostname"],
@@ -58,13 +64,20 @@ class Route:
             proxy=proxy,
             direct=not (proxy or "bindaddress" in settings or "bindinterface" in settings),
             keeps_keys=settings.get("userknownhostsfile", "/dev/null") != "/dev/null",
-            names_agent="identityagent" in settings,
+            agent=_agent_socket(printed.get("identityagent", "SSH_AUTH_SOCK")),
+            key_types=tuple(filter(None, key_types.split(","))),
+            host_key_checking=settings.get("stricthostkeychecking", "").replace("ask", ""),
         )
 
 
+def _agent_socket(setting: str) -> str:
+    if setting == "SSH_AUTH_SOCK" or (setting.startswith("$") and setting[1:].isidentifier()):
+        return os.environ.get(setting.removeprefix("$"), "")
+    return "" if setting == "none" else os.path.expanduser(os.path.expandvars(setting))
+
+
 class Client:
-    def __init__(self, arguments: list[str]) -> None:
-        self._arguments = arguments
+    def __init__(self) -> None:
         self._ssh = find_program("ssh")
 
     def route_command(self, target: Target) -> list[str]:
@@ -75,40 +88,35 @@ class Client:
         settings = ("-oLogLevel=DEBUG1", "-oStrictHostKeyChecking=yes", "-oPreferredAuthentications=none")
         return [*self._command(target, *settings, f"-oConnectTimeout={seconds}"), "exit"]
 
-    def login_command(self, target: Target, seconds: int, *, ask_cloud_init: bool) -> list[str]:
-        settings = ("-oLogLevel=INFO", "-oStrictHostKeyChecking=accept-new", f"-oConnectTimeout={seconds}")
+    def login_command(self, target: Target, seconds: int, *, ask_cloud_init: bool, checking: str) -> list[str]:
+        settings = ("-oLogLevel=INFO", f"-oStrictHostKeyChecking={checking}", f"-oConnectTimeout={seconds}")
         # Not "status --wait": a slow host would occupy one of the limited process slots.
         script = f"echo && echo {GREETING}" + (" && cloud-init status --long" if ask_cloud_init else "")
         return [*self._command(target, *settings), script]
 
     def _command(self, target: Target, *first: str) -> list[str]:
         alias = [f"-oHostKeyAlias={target.alias}"] if target.alias else []
-        return [self._ssh, *first, *alias, *self._arguments, "--", target.address]
+        return [self._ssh, *first, *alias, *login_arguments(target.login), "--", target.address]
 
 
-def login_arguments(
-    *,
-    user: str = "",
-    port: int | None = None,
-    private_key_file: str = "",
-    ssh_common_args: str = "",
-    known_hosts_file: str = "",
-) -> list[str]:
-    """The arguments that all ssh commands share. Raises TaskError for a value that cannot work."""
-    check_user(user)
-    if port is not None and not 0 < port < 65536:
-        raise TaskError(f"{port} is not a valid port.", "Give a port from 1 to 65535.")
+@cache
+def login_arguments(login: Login) -> tuple[str, ...]:
+    """The arguments that all ssh commands of a host share. Raises TaskError for a value that cannot work."""
+    check_user(login.user)
+    if login.port is not None and not 0 < login.port < 65536:
+        raise TaskError(f"{login.port} is not a valid port.", "Give a port from 1 to 65535.")
     settings = list(_FIXED_SETTINGS)
-    if private_key_file:
-        settings.append(f"IdentityFile={quote_path(private_key_file)}")
-    if known_hosts_file:
-        settings += [f"UserKnownHostsFile={quote_path(known_hosts_file)}", "HashKnownHosts=no"]
-    return [
-        *(["-l", user] if user else []),
-        *(["-p", str(port)] if port else []),
+    if login.private_key_file:
+        settings.append(f"IdentityFile={quote_path(login.private_key_file)}")
+    if login.known_hosts_file:
+        settings += [f"UserKnownHostsFile={quote_path(login.known_hosts_file)}", "HashKnownHosts=no"]
+    options = [option for option in split_options(login.ssh_common_args) if option[0][1] not in _IGNORED_FLAGS]
+    return (
+        *(["-l", login.user] if login.user else []),
+        *(["-p", str(login.port)] if login.port else []),
         *(f"-o{setting}" for setting in settings),
-        *_split_arguments(ssh_common_args),
-    ]
+        *(word for option in options for word in option),
+    )
 
 
 def find_program(name: str) -> str:
@@ -128,7 +136,8 @@ def quote_path(path: str) -> str:
     return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
 
 
-def _split_arguments(text: str) -> list[str]:
+def split_options(text: str) -> list[tuple[str, ...]]:
+    """Each flag of ssh, with its value if it takes one."""
     hint = "Give only options of ssh, such as '-J user@bastion'. Quote a ProxyCommand as a whole."
     try:
         options, operands = getopt.getopt(shlex.split(text), _SSH_FLAGS)
@@ -136,8 +145,4 @@ def _split_arguments(text: str) -> list[str]:
         raise TaskError(f"ssh_common_args cannot be parsed: {error}.", hint) from error
     if operands:  # ssh would read the first as the host name, and log in there.
         raise TaskError(f"ssh_common_args holds {operands[0]!r}, which is not an option.", hint)
-    arguments = []
-    for flag, value in options:
-        if flag[1] not in _IGNORED_FLAGS:
-            arguments += [flag, value] if f"{flag[1]}:" in _SSH_FLAGS else [flag]
-    return arguments
+    return [(flag, value) if f"{flag[1]}:" in _SSH_FLAGS else (flag,) for flag, value in options]

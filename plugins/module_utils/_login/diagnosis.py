@@ -12,8 +12,15 @@ from .client import GREETING, Route
 from .model import Problem, Ready, Verdict
 from .process import Output
 
-PORT_HINT = "Check that the host has booted, that its firewall allows SSH, and that there is a route to this address."
-_BASTION_HINT = "Check that you can log in to the bastion, and that it can reach this address and port."
+PORT_HINT = (
+    "The likely cause is a firewall: check that a rule, such as one in open_ports, allows this port from your address. "
+    "Otherwise the host has not started SSH, or there is no route to it."
+)
+_KEY_HINT = (
+    "The port is open, so the likely cause is the key: check the user name, and that the host has your public key, "
+    "as from authorized_keys or launch_authorize_key."
+)
+_BASTION_HINT = "Check that you can log in to the bastion, and that the host's firewall allows this port from it."
 _CLOUD_INIT_HINT = "Read /var/log/cloud-init-output.log on the host."
 
 _NOISE = re.compile(r"debug\d:|OpenSSH_|Warning: Permanently added|@@@|\*\* |stdio forwarding failed")
@@ -43,6 +50,12 @@ _BASTION_ERRORS = (
 )
 _HOST_ERRORS = (
     _KnownError(
+        "host key is known for .* strict checking",
+        Code.CONFLICT,
+        "Your StrictHostKeyChecking accepts no new host key. Store the key first, or use accept-new.",
+        final=True,
+    ),
+    _KnownError(
         "Host key for .* has changed|host key for .* revoked|Host key verification failed",
         Code.CONFLICT,
         "If you know why the key changed, remove the old one with 'ssh-keygen -R'.",
@@ -52,7 +65,7 @@ _HOST_ERRORS = (
         "System is booting|pam_nologin", Code.TIMEOUT, "The host has not finished booting. Increase the timeout."
     ),
     _KnownError("Too many authentication failures", Code.AUTH, "Add '-o IdentitiesOnly=yes' to the ssh arguments."),
-    _KnownError("Permission denied \\(", Code.AUTH, "Check the user name, and that the host has your public key."),
+    _KnownError("Permission denied \\(", Code.AUTH, _KEY_HINT),
     _KnownError(
         "password has expired|Password change required",
         Code.AUTH,

@@ -4,9 +4,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._engine.model.errors import Code, ErrorDetail, Stage
+
+
+@dataclass(frozen=True)
+class Login:
+    """The SSH settings of a host. The fields are named as the options of wait_for_login."""
+
+    user: str = ""
+    port: int | None = None
+    private_key_file: str = ""
+    known_hosts_file: str = ""
+    ssh_common_args: str = ""
 
 
 @dataclass(frozen=True)
@@ -14,6 +25,7 @@ class Target:
     name: str
     address: str
     alias: str = ""
+    login: Login = field(default_factory=Login)
 
 
 @dataclass(frozen=True)
@@ -41,7 +53,7 @@ Verdict = Ready | Problem  # pylint: disable=unsupported-binary-operation  # pyl
 
 
 class TaskError(Exception):
-    """An error in the task's own settings, which would make every host fail."""
+    """An error in the settings, which makes every host that has them fail."""
 
     def __init__(self, message: str, hint: str, code: Code = Code.INVALID_OPTION) -> None:
         super().__init__(message)

@@ -26,9 +26,10 @@ class Output:
     stderr: str
 
 
-async def run(command: Sequence[str], seconds: float) -> Output:
+async def run(command: Sequence[str], seconds: float, **variables: str) -> Output:
     # BatchMode does not apply to the ssh for a bastion. A new session and no askpass stop that one from prompting.
     environment = {**os.environ, "SSH_ASKPASS_REQUIRE": "never", "SSH_ASKPASS": "false", "LC_MESSAGES": "C"}
+    environment.update(variables)
     deadline = time.monotonic() + seconds
     # Use files, because a bastion's ControlPersist master would hold a pipe open.
     with TemporaryFile() as stdout, TemporaryFile() as stderr:

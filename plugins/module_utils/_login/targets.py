@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import ipaddress
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from .._engine.model.errors import Code, Stage
 from .._names.errors import quote
 from .._names.mistakes import is_masked
-from .model import Problem, Target, TaskError
+from .model import Login, Problem, Target, TaskError
 
 _HOST_NAME = re.compile(r"(?=.{1,254}\Z)\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?", re.ASCII)
 _NUMBERS = re.compile(r"0[xX][0-9a-fA-F]*|[0-9]+")
@@ -21,13 +22,24 @@ _WORD = re.compile(r"\w[\w.:@/+=-]{0,254}")
 _WORD_RULE = "Start with a letter or a digit. After that, these are allowed too: _ . : @ / + = -"
 
 
-def read_target(host: Mapping[str, Any]) -> Target:
+def read_target(host: Mapping[str, Any], task: Mapping[str, Any] | None = None) -> Target:
+    """A setting that the host does not have comes from the task."""
     address = (host.get("address") or "").strip()
     if address.startswith("[") and address.endswith("]"):
         address = address[1:-1]
     if address == "None":  # A null that a template turned into text.
         address = ""
-    return Target(host["name"], address, (host.get("host_key_alias") or "").strip())
+    return Target(host["name"], address, (host.get("host_key_alias") or "").strip(), _read_login(host, task or {}))
+
+
+def _read_login(host: Mapping[str, Any], task: Mapping[str, Any]) -> Login:
+    given = {key: value for layer in (task, host) for key, value in layer.items() if value not in (None, "")}
+    key_file, known_hosts_file = (
+        os.path.abspath(os.path.expanduser(os.path.expandvars(given[option]))) if option in given else ""
+        for option in ("private_key_file", "known_hosts_file")
+    )
+    user, arguments = (str(given.get(option, "")).strip() for option in ("user", "ssh_common_args"))
+    return Login(user, int(given["port"]) if "port" in given else None, key_file, known_hosts_file, arguments)
 
 
 def target_problem(target: Target) -> Problem | None:

@@ -14,9 +14,10 @@ from functools import partial
 from .._ansible.progress import Progress
 from .._engine.model.errors import Code, Stage
 from .attempts import Attempts
-from .client import Client, login_arguments
-from .files import check_key, prepare_known_hosts
-from .model import Problem, Ready, Target, TaskError, Verdict
+from .diagnosis import PORT_HINT
+from .files import prepare_known_hosts
+from .keys import public_half
+from .model import Login, Problem, Ready, Target, TaskError, Verdict
 from .targets import target_problem
 
 _INTERRUPTION_POLL_SECONDS = 0.2
@@ -24,13 +25,7 @@ _LONGEST_PROBE_PAUSE = 1
 # Since 9.8, sshd adds a 5 s penalty for each refused login, and blocks a client with too many (PerSourcePenalties).
 _LONGEST_LOGIN_PAUSE = 6
 _STAGES = (Stage.VALIDATE, Stage.PORT, Stage.LOGIN, Stage.CLOUD_INIT)
-_NO_ANSWER = Problem(
-    Stage.PORT,
-    Code.TIMEOUT,
-    "The host did not answer in time.",
-    "Check the address and the timeout.",
-    vague=True,
-)
+_NO_ANSWER = Problem(Stage.PORT, Code.TIMEOUT, "The host did not answer in time.", PORT_HINT, vague=True)
 _NO_LOGIN = Problem(
     Stage.LOGIN, Code.TIMEOUT, "The port is open, but the login did not finish.", "Increase the timeout.", vague=True
 )
@@ -40,11 +35,8 @@ _NO_LOGIN = Problem(
 class Settings:
     until: str
     timeout: int
-    user: str = ""
-    port: int | None = None
-    key_file: str = ""
-    known_hosts_file: str = ""
-    common_args: str = ""
+    inherit_host_key_checking: bool = False
+    chdir: str = ""
     check_mode: bool = False
 
 
@@ -66,6 +58,8 @@ class Wait:
         try:
             if self._settings.timeout < 1:
                 raise TaskError(f"timeout is {self._settings.timeout}.", "Set it to at least 1 second.")
+            if self._settings.chdir:
+                _enter(self._settings.chdir)
             if self._waiting:
                 asyncio.run(self._until_deadline())
         except TaskError as error:
@@ -94,7 +88,8 @@ class Wait:
             work.result()
 
     async def _all_hosts(self) -> None:
-        attempts = await self._prepare()
+        attempts = Attempts(inherit_host_key_checking=self._settings.inherit_host_key_checking)
+        await self._check_settings(attempts)
         if self._settings.check_mode:
             self.verdicts.update((target, Ready()) for target in self._waiting)
             return
@@ -102,24 +97,29 @@ class Wait:
         # On any exit, asyncio.run cancels the remaining hosts and waits until their processes have ended.
         await asyncio.gather(*(self._one_host(attempts, target) for target in self._waiting))
 
-    async def _prepare(self) -> Attempts:
-        settings = self._settings
-        logs_in = settings.until != "port"
-        arguments = login_arguments(
-            user=settings.user,
-            port=settings.port,
-            private_key_file=settings.key_file,
-            known_hosts_file=settings.known_hosts_file,
-            ssh_common_args=settings.common_args,
-        )
-        attempts = Attempts(Client(arguments))
-        route = await attempts.route(self._waiting[0])
-        if logs_in and settings.key_file:
-            has_agent = route.names_agent or bool(os.environ.get("SSH_AUTH_SOCK"))
-            await check_key(settings.key_file, has_agent=has_agent, seconds=settings.timeout)
-        if logs_in and settings.known_hosts_file and not settings.check_mode:
-            prepare_known_hosts(settings.known_hosts_file)
-        return attempts
+    async def _check_settings(self, attempts: Attempts) -> None:
+        """Settings that cannot work fail the hosts that have them, or the task if all hosts do."""
+        examples = {target.login: target for target in reversed(self._waiting)}
+        refused: dict[Login, Problem] = {}
+        for login, target in examples.items():
+            try:
+                await self._prepare(attempts, target)
+            except TaskError as error:
+                if len(examples) == 1:
+                    raise
+                refused[login] = error.problem
+        failed = {target: refused[target.login] for target in self._waiting if target.login in refused}
+        self.verdicts.update(failed)
+        self._failed += len(failed)
+        self._waiting = [target for target in self._waiting if target not in failed]
+
+    async def _prepare(self, attempts: Attempts, target: Target) -> None:
+        route, login = await attempts.route(target), target.login
+        if self._settings.until != "port":
+            if login.private_key_file:
+                await public_half(login.private_key_file, route)
+            if login.known_hosts_file and not self._settings.check_mode:
+                prepare_known_hosts(login.known_hosts_file)
 
     async def _one_host(self, attempts: Attempts, target: Target) -> None:
         until = self._settings.until
@@ -156,6 +156,13 @@ class Wait:
 
     def _report_progress(self) -> None:
         self._progress.update(done=self._ready, failed=self._failed, total=len(self.verdicts))
+
+
+def _enter(folder: str) -> None:
+    try:
+        os.chdir(folder)
+    except OSError as error:
+        raise TaskError(f"chdir {folder} cannot be entered: {error.strerror}.", "Give a folder that exists.") from error
 
 
 def _is_more_informative(new: Problem, old: Verdict) -> bool:

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...module_utils._engine.model.errors import Record
 from .hosts import error
@@ -55,6 +55,7 @@ def merge_calls(earlier: Record, later: Record) -> Record:
         "changed": earlier["changed"] or later.get("changed", False),
         "unconfirmed": later.get("unconfirmed", []),
         "errors": errors_of(later, "update"),
+        "shortfall": later.get("shortfall", earlier["shortfall"]),
     }
     for key in ("instances", "extra"):
         result[key] = _merge_records(earlier[key], later.get(key, ()))
@@ -71,10 +72,21 @@ def end_roll(result: Record) -> Record:
     return {**result, "calls": result.get("calls", 1), "instances": instances, "msg": ""}
 
 
-def _merge_records(earlier: Iterable[Record], later: Iterable[Record]) -> list[Record]:
-    records = {(each["name"], each["location"]): each for each in earlier}  # With `all`, two can share a name.
+def with_consoles(wait: Record, task: Record) -> Record:
+    consoles = task.get("consoles", {})
+    return {**wait, "errors": [{**each, "console": consoles.get(each["name"])} for each in wait["errors"]]}
+
+
+def _merge_records(earlier: Sequence[Record], later: Sequence[Record]) -> list[Record]:
+    # With `all`, two can share a name. Otherwise a name's location may change until its instance exists.
+    are_unique = all(len({each["name"] for each in call}) == len(call) for call in (earlier, later))
+
+    def key_of(record: Record) -> tuple[str, str | None]:
+        return record["name"], None if are_unique else record["location"]
+
+    records = {key_of(each): each for each in earlier}
     for each in later:
-        key = (each["name"], each["location"])
+        key = key_of(each)
         if (each["outcome"], each["status"]) != ("skipped", "unknown"):  # Otherwise the call could read nothing.
             records[key] = _merge_record(records[key], each) if key in records else each
     return list(records.values())

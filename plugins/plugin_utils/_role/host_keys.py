@@ -14,19 +14,18 @@ from itertools import combinations
 from pathlib import Path
 
 from ...module_utils._engine.model.errors import Record
-from ...module_utils._login.client import Client, login_arguments
-from ...module_utils._login.model import Target, TaskError
+from ...module_utils._login.model import TaskError
+from ...module_utils._login.targets import read_target
+from .connection import ssh_settings
 
-SSH_SECONDS = 60
 
-
-def forget_host_keys(hosts: Sequence[Record], options: Record, playbook_dir: str) -> list[str]:
-    """Takes hosts and options in the form of wait_for_login, and returns a warning for each key that may remain."""
+def forget_host_keys(hosts: Sequence[Record], playbook_dir: str) -> list[str]:
+    """Takes hosts in the form of wait_for_login, and returns a warning for each key that may remain."""
     warnings = []
     for host in hosts:
         alias = host["host_key_alias"]
         try:
-            for file in _known_hosts_files(Target(host["name"], host["address"] or alias, alias), options):
+            for file in _known_hosts_files({**host, "address": host["address"] or alias}):
                 if (path := Path(playbook_dir, os.path.expanduser(file))).is_file():
                     remove_key(path, alias)
         except (OSError, ValueError, subprocess.SubprocessError, TaskError) as error:
@@ -59,21 +58,10 @@ def _is_key_of(line: bytes, name: bytes) -> bool:
     return hmac.digest(salt, name, "sha1") == digest
 
 
-def _known_hosts_files(target: Target, options: Record) -> list[str]:
-    if file := options.get("known_hosts_file"):
+def _known_hosts_files(host: Record) -> list[str]:
+    if file := host.get("known_hosts_file"):
         return [os.path.expandvars(str(file))]
-    arguments = login_arguments(
-        user=str(options.get("user") or ""),
-        port=int(options.get("port") or 0) or None,
-        ssh_common_args=str(options.get("ssh_common_args") or ""),
-    )
-    command = Client(arguments).route_command(target)
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=SSH_SECONDS, check=False
-    )
-    if done.returncode:
-        raise TaskError("ssh rejects its settings.", "Correct ssh_common_args or your ssh_config.")
-    settings = (line.split(" ") for line in done.stdout.splitlines())
+    settings = (line.split(" ") for line in ssh_settings(read_target(host)).splitlines())
     words = next((values for key, *values in settings if key == "userknownhostsfile"), [])
     # ssh prints the paths without quotes, so any run of words may be one of them.
     return [" ".join(words[start:end]) for start, end in combinations(range(len(words) + 1), 2)]

@@ -4,13 +4,11 @@
 
 from __future__ import annotations
 
-import shlex
-
 from ...module_utils._engine.model.errors import Record
-from ...module_utils._login.client import quote_path
 from ...module_utils._names.mistakes import is_masked
 from .._hosts import address_of, host_key_alias, host_name_error
 
+NO_ADDRESS = "192.0.2.1"  # From the range for documentation. Only `ssh -G` is given it, which connects to nothing.
 MASKED = (
     "Ansible has masked the instance's address, id or status, because a secret is part of it.",
     "Use passwords, tokens and user data that are not part of any address, id or status.",
@@ -20,7 +18,14 @@ MASKED = (
 def error(
     message: str, hint: str | None = None, name: str | None = None, step: str = "validate", code: str = "invalid_option"
 ) -> Record:
-    return {"name": name, "step": step, "code": code, "message": message, "hint": hint, "request_id": None}
+    details = {"message": message, "hint": hint, "request_id": None, "console": None}
+    return {"name": name, "step": step, "code": code, **details}
+
+
+def of_host(settings: Record, name: str) -> Record:
+    """`ssh`, `address` and `authorize_key`. With launch_play_hosts, each host has its own."""
+    own: Record = settings["of_hosts"].get(name, settings)
+    return own
 
 
 def host_errors(result: Record, settings: Record) -> list[Record]:
@@ -30,7 +35,8 @@ def host_errors(result: Record, settings: Record) -> list[Record]:
 
 
 def _host_error(instance: Record, result: Record, settings: Record) -> Record | None:
-    address = address_of(instance, settings["address"])
+    wanted = of_host(settings, instance["name"])["address"]
+    address = address_of(instance, wanted)
     facts = [address, *(instance[key] for key in ("name", "group", "outcome", "status", "id"))]
     if settings["adds_hosts"] and is_masked(str(facts)):
         return error(*MASKED, instance["name"])
@@ -41,13 +47,19 @@ def _host_error(instance: Record, result: Record, settings: Record) -> Record | 
         return error(message, "Rename the instance, or use the module.", instance["name"], code="invalid_name")
     is_predicted = settings["check_mode"] and instance["outcome"] != "unchanged"
     if not address and not is_predicted:
-        message = f"The instance has no address that fits launch_address: {settings['address']}."
+        message = f"The instance has no address that fits launch_address: {wanted}."
         return error(message, "Ask for such an address in launch_options, or change launch_address.", instance["name"])
     return None
 
 
+def planned_hosts(settings: Record) -> list[Record]:
+    """The hosts before they exist, to check their SSH settings. `all` names none, so then one stands for them."""
+    instances = settings["untouched"]["instances"] or [{"name": "launched", "group": None}]
+    return [{"name": each["name"], "group": each["group"], "address": NO_ADDRESS} for each in instances]
+
+
 def login_hosts(result: Record, settings: Record) -> list[Record]:
-    """The `hosts` option of wait_for_login."""
+    """The `hosts` option of wait_for_login, whose action adds the SSH settings of each."""
     return [
         _login_host(each, settings)
         for each in result.get("instances", ())
@@ -60,36 +72,19 @@ def replaced_hosts(result: Record, settings: Record) -> list[Record]:
     return [_login_host(each, settings) for each in result.get("instances", ()) if "replace" in each["actions"]]
 
 
-def inventory_hosts(result: Record, settings: Record) -> list[Record]:
-    """The options of add_host for each ready host. An instance that check mode did not create has no address."""
+def ready_hosts(result: Record, settings: Record) -> list[Record]:
+    """An instance that check mode did not create has no address."""
     ready = set(result["reachable"])
-    hosts = [_host(each, settings) for each in result["instances"] if each["name"] in ready]
-    return [host for host in hosts if "ansible_host" in host]
+    hosts = [_login_host(each, settings) for each in result["instances"] if each["name"] in ready]
+    return [host for host in hosts if host["address"]]
 
 
 def _login_host(instance: Record, settings: Record) -> Record:
-    alias = host_key_alias(settings["provider"], instance)
-    return {"name": instance["name"], "address": address_of(instance, settings["address"]), "host_key_alias": alias}
-
-
-def _host(instance: Record, settings: Record) -> Record:
-    ssh, alias = settings["ssh"], host_key_alias(settings["provider"], instance)
-    # ssh uses the first value of an option, so these go before the user's. CheckHostIP fails on recycled addresses.
-    options = [f"HostKeyAlias={alias}", "StrictHostKeyChecking=accept-new", "CheckHostIP=no"]
-    if "known_hosts_file" in ssh:
-        options.append(f"UserKnownHostsFile={quote_path(ssh['known_hosts_file'])}")
-    arguments = " ".join(f"-o {shlex.quote(option)}" for option in options)
-    variables = {
-        "ansible_host": address_of(instance, settings["address"]),
-        "ansible_user": ssh.get("user"),
-        "ansible_port": ssh.get("port"),
-        "ansible_ssh_private_key_file": ssh.get("private_key_file"),
-        "ansible_ssh_common_args": f"{arguments} {ssh.get('ssh_common_args', '')}".rstrip(),
-        "hardened_provider": settings["provider"],
-        "hardened_location": instance["location"],
+    return {
+        **{key: instance[key] for key in ("name", "group", "location")},
+        "address": address_of(instance, of_host(settings, instance["name"])["address"]),
+        "host_key_alias": host_key_alias(settings["provider"], instance),
     }
-    groups = [group for group in dict.fromkeys([instance["group"], *settings["common_groups"]]) if group]
-    return {"name": instance["name"], "groups": groups, **{key: value for key, value in variables.items() if value}}
 
 
 def _is_to_be_host(instance: Record, result: Record, settings: Record) -> bool:

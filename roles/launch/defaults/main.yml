@@ -3,6 +3,8 @@
 launch_options: {}
 launch_names:
 launch_groups:
+launch_play_hosts: false
+launch_group:
 launch_state: present
 launch_on_failure: keep
 
@@ -10,6 +12,7 @@ launch_wait_for: login
 launch_wait_timeout: 300
 launch_user:
 launch_private_key_file:
+launch_authorize_key: false
 launch_ssh_port:
 launch_ssh_common_args:
 launch_known_hosts_file:

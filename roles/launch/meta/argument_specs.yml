@@ -36,6 +36,18 @@ argument_specs:
           differ for that group, such as the image or the size.
         type: list
         elements: dict
+      launch_play_hosts:
+        description:
+          - Instead of O(launch_names) and O(launch_groups), launch one instance for each host of the play.
+          - Each host's own variables apply, and hosts that can share a module call do. Only the hosts that failed fail.
+          - C(on_extra), C(all) and C(expired) are refused with it.
+        type: bool
+        default: false
+        version_added: 1.1.0
+      launch_group:
+        description: With O(launch_play_hosts), the C(group) of the host's instance.
+        type: str
+        version_added: 1.1.0
       launch_state:
         description: >-
           The module's C(state). V(absent) deletes the instances. The role does not wait for a stopped instance, and
@@ -64,16 +76,28 @@ argument_specs:
         type: int
         default: 300
       launch_user:
-        description: The user to log in as. The default is Ansible's remote user, or else the one that C(ssh) chooses.
+        description: >-
+          The user to log in as. The default is the host's C(ansible_user), then Ansible's remote user, and then the one
+          that C(ssh) chooses.
         type: str
       launch_private_key_file:
-        description: The private key to log in with. A relative path starts at the playbook's folder.
+        description: >-
+          The private key to log in with. A relative path starts at the playbook's folder. The default is the host's key
+          in the inventory, and then Ansible's.
         type: path
+      launch_authorize_key:
+        description:
+          - Give new instances the public half of the private key, beside any C(authorized_keys) in O(launch_options).
+          - If the key's file does not exist, the role makes it (ed25519, mode 0600). Check mode makes no file.
+          - On GCE the key is for the user that logs in, which replaces C(ssh_user).
+        type: bool
+        default: false
+        version_added: 1.1.0
       launch_ssh_port:
-        description: The SSH port. The default is the port in C(ssh_config), or else 22.
+        description: The SSH port. The default is the host's C(ansible_port), then the port in C(ssh_config), and then 22.
         type: int
       launch_ssh_common_args:
-        description: More options for C(ssh), such as C(-J admin@bastion).
+        description: More options for C(ssh), such as C(-J admin@bastion). They go before those of the inventory.
         type: str
       launch_known_hosts_file:
         description: >-

@@ -1,15 +1,21 @@
 ---
+- name: Describe the ready hosts
+  hardened.cloud.role_hosts:
+    result: "{{ __launch_tasks | hardened.cloud.role_result(__launch_settings, {}) }}"
+    settings: "{{ __launch_settings }}"
+  register: __launch_ready
+
 - name: Update the inventory file
   hardened.cloud.role_inventory_file:
     path: "{{ launch_inventory_file }}"
-    hosts: "{{ __launch_tasks | hardened.cloud.role_result(__launch_settings, {})
-      | hardened.cloud.role_hosts(__launch_settings) }}"
+    hosts: "{{ __launch_ready.hosts }}"
     host_vars: "{{ __launch_host_vars }}"
     # Empty groups are written too, so that groups['etcd'] is defined for whoever reads the file.
     groups: "{{ __launch_settings.own_groups if __launch_adds_hosts and not __launch_was_refused else [] }}"
     # The entries of these names describe an instance that no longer exists, or whose host key was forgotten.
     outdated: "{{ __launch_gone + __launch_replaced + (__launch_pending if launch_state == 'absent' else __launch_new) }}"
     provider: "{{ launch_provider }}"
+    locations: "{{ __launch_settings.locations }}"
   vars:
     __launch_instances: "{{ (__launch_provision.instances | default([]) + __launch_provision.extra | default([]))
       | rejectattr('outcome', 'eq', 'skipped') | list }}"
@@ -33,7 +39,7 @@
 
 - name: Add the ready hosts to the inventory
   ansible.builtin.add_host: "{{ __launch_host | combine(__launch_host_vars) }}" # noqa: args[module]
-  loop: "{{ launch_result | hardened.cloud.role_hosts(__launch_settings) if __launch_settings is not skipped else [] }}"
+  loop: "{{ __launch_ready.hosts | default([]) }}"
   loop_control:
     loop_var: __launch_host
     label: "{{ __launch_host.name }}"

@@ -6,16 +6,13 @@
     __launch_request:
       provider: "{{ launch_provider }}"
       state: "{{ launch_state }}"
+      play_hosts: "{{ launch_play_hosts | bool }}"
       names: "{{ launch_names }}"
       identity: "{{ __launch_mappings | map('dict2items') | map('selectattr', 'key', 'in', __launch_identity)
         | map('list') | map('items2dict') | list }}"
       cloud: "{{ launch_options.cloud | default('', true) | string | regex_search('^[^{]*') }}"
     __launch_python: "{{ __launch_chosen_python | regex_replace('^auto.*', '') or ansible_playbook_python }}"
-    # Later steps set these, unless they are skipped. An earlier use of the role may have left values in them.
-    __launch_provision: {skipped: true}
-    __launch_to_undo: []
-    __launch_rollbacks: []
-    __launch_note: ""
+    __launch_set_aside: []
   vars:
     __launch_mappings: "{{ ([launch_options or {}] + (launch_groups or [])) | select('mapping') | list }}"
     __launch_identity:
@@ -23,6 +20,26 @@
        deployment, project, project_id, zone, region, region_name]
     __launch_chosen_python: "{{ (ansible_python_interpreter if inventory_hostname == 'localhost'
       else hostvars.localhost.ansible_python_interpreter) | default('', true) }}"
+
+- name: Note the variables that may differ between hosts
+  ansible.builtin.set_fact:
+    __launch_wish:
+      name: "{{ inventory_hostname }}"
+      group: "{{ launch_group }}"
+      options: "{{ launch_options }}"
+      login: "{{ __launch_login }}"
+      variables:
+        provider: "{{ launch_provider }}"
+        state: "{{ launch_state }}"
+        on_failure: "{{ launch_on_failure }}"
+        wait_for: "{{ launch_wait_for }}"
+        wait_timeout: "{{ launch_wait_timeout }}"
+        inventory_groups: "{{ launch_inventory_groups }}"
+        host_vars: "{{ __launch_host_vars }}"
+        inventory_file: "{{ launch_inventory_file }}"
+        has_names: "{{ launch_names is not none or launch_groups is not none }}"
+  when: launch_play_hosts | bool or ansible_play_batch | length > 1
+  no_log: true
 
 - name: Run once on the controller, for all hosts of the play
   run_once: true # noqa: run-once[task] (add_host rules out the free strategy anyway)
@@ -32,43 +49,14 @@
     ansible_become: false
     ansible_python_interpreter: "{{ hostvars[inventory_hostname].__launch_python }}"
   block:
-    - name: Validate
-      ansible.builtin.import_tasks: validate.yml
-
-    - name: Provision
-      ansible.builtin.import_tasks: provision.yml
-
-    - name: Wait
-      ansible.builtin.import_tasks: wait.yml
+    - name: Launch
+      ansible.builtin.include_tasks: "{{ 'play_hosts.yml' if __launch_plans_calls | bool else 'launch.yml' }}"
       vars:
-        __launch_call: "{{ __launch_provision }}"
-        __launch_checked: []
-
-    - name: Continue a roll, or delete the extras
-      ansible.builtin.include_tasks: roll.yml
-      when: __launch_provision.unconfirmed | default([]) | length > 0
-
-    - name: Roll back
-      ansible.builtin.include_tasks: rollback.yml
-      when:
-        - launch_on_failure != 'keep'
-        - __launch_wait.errors | default([]) | length > 0 or __launch_failed_in_roll | length > 0
-      vars:
-        __launch_failed_in_roll: "{{ __launch_provision.instances | selectattr('error') | list
-          if __launch_provision.calls | default(1) > 1 else [] }}"
-
-    - name: Update the inventory
-      ansible.builtin.import_tasks: inventory.yml
-      vars:
-        __launch_tasks:
-          mistakes: "{{ __launch_mistakes }}"
-          provision: "{{ __launch_provision }}"
-          wait: "{{ __launch_wait }}"
-          to_undo: "{{ __launch_to_undo }}"
-          rollbacks: "{{ __launch_rollbacks }}"
-          note: "{{ __launch_note }}"
+        # If the hosts disagree about launch_play_hosts, validate.yml refuses them.
+        __launch_plans_calls: "{{ launch_play_hosts | bool
+          and __launch_callers | map('extract', hostvars, ['__launch_request', 'play_hosts']) is all }}"
 
 # On every host, so that each host runs its own rescue.
 - name: Fail if there are errors
-  ansible.builtin.include_tasks: fail.yml
-  when: launch_result.failed
+  ansible.builtin.include_tasks: "{{ 'end_host.yml' if 'failed_hosts' in launch_result else 'fail.yml' }}"
+  when: launch_result.failed or ('failed_hosts' in launch_result and launch_result.shortfall | length > 0)

@@ -1,6 +1,8 @@
 ---
 - name: Bring the instances to the requested state
-  when: __launch_mistakes | length == 0
+  when:
+    - __launch_mistakes | length == 0
+    - __launch_planned is undefined or launch_groups | length > 0
   vars:
     # A login needs a running instance, whatever module_defaults says. With confirmed_ready, the module returns after
     # the first batch of a roll, and before it deletes extras. The option does not affect any other launch.
@@ -19,3 +21,10 @@
     - name: Keep the module's result
       ansible.builtin.set_fact:
         __launch_provision: "{{ __launch_module_result }}"
+
+- name: Go on without the hosts that the module refused
+  ansible.builtin.include_tasks: set_aside.yml
+  when:
+    - __launch_planned is defined
+    - launch_groups | length > 0
+    - __launch_provision | hardened.cloud.role_refusals | length > 0

@@ -19,7 +19,7 @@
       and __launch_wait.errors | map(attribute='name') is all }}"
     __launch_why_not: >-
       No host was rolled back for its login, because no host got ready or the wait itself failed.
-      Check the user, the key and the route.
+      The cause is then likely to be in the settings, not in the hosts.
 
 - name: Delete what this run created for those instances
   ansible.builtin.include_tasks: undo.yml

@@ -7,8 +7,7 @@
     until: "{{ launch_wait_for }}"
     timeout: "{{ launch_wait_timeout }}"
     _role_forget_host_keys: "{{ __launch_replaced }}"
-    _role_defaults: "{{ __launch_settings.ssh_defaults }}"
-    _role_options: ["{{ __launch_settings.ssh }}"]
+    _role_settings: "{{ __launch_settings }}"
   vars:
     __launch_running: "{{ __launch_call | hardened.cloud.role_logins(__launch_settings)
       | rejectattr('name', 'in', __launch_checked) | list if __launch_waits else [] }}"

@@ -1,0 +1,14 @@
+# Copyright (c) hardened.cloud contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: role_key
+short_description: Make and read the key that the launch role authorizes (private)
+version_added: 1.1.0
+author: hardened.cloud contributors (!UNKNOWN)
+description: This action is private to the C(hardened.cloud.launch) role, and may change in any release.
+"""
+
+EXAMPLES = r"""
+# Use the hardened.cloud.launch role instead.
+"""
