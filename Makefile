@@ -79,8 +79,8 @@ faults: ## Inject every fault at every request; ARGS=--help lists the options
 bench: ## Run the benchmark beside the peers; ARGS=--help lists the options
 	tests/bench/run $(ARGS)
 
-live: ## Launch, rerun and tear down in your own account: PROVIDER=... ACCOUNT=... [OPTIONS=file]
-	@$(DEV) tests/live/run "$$PROVIDER" "$$ACCOUNT" "$$OPTIONS"
+live: ## Take a small fleet through its life in your own account: PROVIDER=... ACCOUNT=... [OPTIONS=file]
+	@PYTHONPATH=tests $(DEV) python -m live "$$PROVIDER" "$$ACCOUNT" "$$OPTIONS"
 
 lint: ## Run ruff, mypy and ansible-lint
 	$(DEV) ruff check .
