@@ -60,6 +60,7 @@ class Knobs:
     failing_addresses: dict[str, Failure] = field(default_factory=dict)
     failing_firewalls: dict[str, Failure] = field(default_factory=dict)
     room: dict[str, int] = field(default_factory=lambda: {"us-central1-c": 0})  # How many instances can run, by zone.
+    ids: dict[str, str] = field(default_factory=dict)  # The id that the next resource of this exact name gets.
     project_metadata: dict[str, str] = field(default_factory=dict)  # Such as ssh-keys and enable-oslogin.
     sold_out_types: set[str] = field(default_factory=set)  # No instance can start with these machine types.
     failing_boot_attachments: set[str] = field(

@@ -101,7 +101,8 @@ class World:
 
     def new(self, kind: str, path: str, /, **fields: object) -> Row:
         """A resource that is not yet stored. Its id is too large for a float to hold."""
-        identity = {"id": str(7_300_000_000_000_000_001 + 7919 * next(self._serial)), "name": last(path)}
+        usual_id = str(7_300_000_000_000_000_001 + 7919 * next(self._serial))
+        identity = {"id": self.knobs.ids.pop(last(path), usual_id), "name": last(path)}
         return {**fields, **identity, "kind": f"compute#{kind}", "selfLink": ROOT + path, "creationTimestamp": now()}
 
     def fingerprint(self) -> str:
