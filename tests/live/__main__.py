@@ -55,7 +55,7 @@ def main() -> int:
     say(verdict(life))
     path.write_text(report(life, os.environ))
     say(f"The report is in {path}")
-    return 130 if modules.interrupted else int(not life.has_passed)
+    return 130 if modules.interrupted else int(not life.has_passed or bool(life.unmarked_resources))
 
 
 if __name__ == "__main__":

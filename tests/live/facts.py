@@ -107,10 +107,9 @@ def _takes_filter_of_events(e: Evidence) -> bool:
 
 
 def _stores_address_mark(e: Evidence) -> bool:
-    warnings = e.step("launch").result.get("warnings", ())
     if not any(each["kind"] == "address" for each in e.step("launch").result["instances"][0]["resources"]):
         raise NotCheckedError("the server needed no floating IP")
-    return not any(re.search("floating IP.*(description|mark)", str(each)) for each in warnings)
+    return not any("does not store the descriptions" in each for each in e.step("launch").warnings)
 
 
 # A text in the place of a check says why no run can check the fact.

@@ -34,6 +34,12 @@ class Step:
     problem: str | None = None
     seconds: float = 0
 
+    @property
+    def warnings(self) -> list[str]:
+        """Since ansible-core 2.19, a module returns each warning as a mapping."""
+        given = (each for task in self.tasks for each in task.get("warnings", ()))
+        return list(dict.fromkeys(each if isinstance(each, str) else each.get("event", each)["msg"] for each in given))
+
 
 @dataclass
 class Life:
@@ -52,6 +58,12 @@ class Life:
     @property
     def has_passed(self) -> bool:
         return not any(step.problem for step in self.steps.values())
+
+    @property
+    def unmarked_resources(self) -> list[str]:
+        """The warnings of resources that could not be marked, which no teardown finds."""
+        warnings = (each for step in self.steps.values() for each in step.warnings)
+        return list(dict.fromkeys(each for each in warnings if "billed until you" in each))
 
     def run(self) -> None:
         try:

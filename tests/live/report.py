@@ -33,12 +33,14 @@ def report(life: Life, environment: Mapping[str, str]) -> str:
 def masked(text: str, account: str, environment: Mapping[str, str]) -> str:
     """The modules have already masked the credentials that they know of."""
     private = {value.strip(): "<hidden>" for name, value in environment.items() if _PRIVATE_VARIABLE.fullmatch(name)}
-    private.update({environment.get("HOME", "").rstrip("/"): "~", account: "<account>"})
+    private[environment.get("HOME", "").rstrip("/")] = "~"
+    # A long value goes first, because a mask for a part of it would leave the rest.
+    for value in sorted((each for each in private if len(each) >= 8), key=len, reverse=True):
+        text = text.replace(value, private.pop(value))
     for pattern, mask in _MASKS.items():
         text = re.sub(pattern, mask, text)
-    for value in sorted(filter(None, private), key=len, reverse=True):
-        pattern = re.escape(value) if len(value) >= 8 else rf"(?<!\w){re.escape(value)}(?!\w)"
-        text = re.sub(pattern, private[value], text)
+    for value, mask in {**private, account: "<account>"}.items():
+        text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", mask, text) if value else text
     return re.sub(r"[0-9a-fA-F]*:[0-9a-fA-F:]*:[0-9a-fA-F]*", _without_ipv6, text)
 
 
@@ -50,6 +52,8 @@ def verdict(life: Life) -> str:
         )
     failed = [step.name for step in life.steps.values() if step.problem]
     outcome = f"These steps failed: {', '.join(failed)}." if failed else "Every step passed."
+    if life.unmarked_resources:
+        return " ".join([outcome, "THE CLEAN-UP MAY HAVE MISSED SOMETHING.", *life.unmarked_resources])
     return f"{outcome} Nothing is left in the account."
 
 
@@ -78,9 +82,7 @@ def _details(step: Step) -> Iterator[str]:
             yield f"Error {error['code']} in {error['step']}, request {error['request_id']}: {error['message']}"
         if isinstance(task.get("exception"), str):
             yield task["exception"]
-    warnings = (each for task in step.tasks for each in task.get("warnings", ()))
-    texts = (each if isinstance(each, str) else each.get("event", each).get("msg") for each in warnings)
-    yield from (f"Warning: {text}" for text in dict.fromkeys(texts))
+    yield from (f"Warning: {text}" for text in step.warnings)
     requests = Counter(
         f"{each['method']} {each['path']} -> {each['status'] or 'no reply'}"
         for task in step.tasks

@@ -18,7 +18,7 @@ from lab.ssh import SshServer
 from live.facts import observations
 from live.life import Life
 from live.login import make_keys
-from live.report import masked, report
+from live.report import masked, report, verdict
 from live.settings import RefusalError, read_settings
 from support import sites
 from support.modules import ModuleProcess
@@ -110,6 +110,18 @@ def test_a_failure_is_reported_and_cleaned_up(openstack):
     assert (openstack.operator.holdings(), openstack.operator.shared()) == ([], shared)
 
 
+def test_an_address_that_the_cloud_left_unmarked_is_not_reported_as_gone(openstack):
+    openstack.backend.no_address_descriptions = True
+    openstack.operator.allow("instance", 1)
+
+    life, text = live(openstack, **OPENSTACK, auto_ip=True)
+
+    (address,) = openstack.held()
+    assert address.name in verdict(life)
+    assert "Nothing is left" not in text
+    assert dict(observations(life))["The cloud stores a floating IP's description"] == "no"
+
+
 def test_a_failed_clean_up_says_how_to_finish_it(gce):
     gce.backend.knobs.forbidden.add("firewalls.delete")
     gce.backend.knobs.failing_instances["*"] = "stockout"
@@ -173,10 +185,8 @@ def test_options_cannot_widen_the_run(tmp_path, provider, options, words):
 
 
 def test_the_report_masks_what_a_cloud_may_quote():
-    text = (
-        "acme: me@acme.example from 198.51.100.7 or 2001:db8::7, pw hunter2, at https://nova.example:8774/v2 12:30:01"
-    )
+    text = "acme: me@acme.example from 192.0.2.7 or 2001:db8::7, pw hunt2@x.y/z, at https://n.example:8774/v2 12:30:01"
 
-    assert masked(text, "acme", {"OS_PASSWORD": "hunter2"}) == (
+    assert masked(text, "acme", {"OS_PASSWORD": "hunt2@x.y/z"}) == (
         "<account>: <email> from <address> or <address>, pw <hidden>, at <endpoint>/v2 12:30:01"
     )
