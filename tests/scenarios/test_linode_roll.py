@@ -166,6 +166,16 @@ def test_a_stopped_instance_is_resized_and_rebuilt_without_a_boot(linode):
     assert ([each.attached_to for each in linode.held("volume")], accepted(linode, "/boot")) == ([after.id], [])
 
 
+def test_a_stopped_instance_that_a_resize_boots_is_stopped_again(linode):
+    linode.backend.quirks.resize_restores_power = False
+    linode.ok("web1", state="stopped")
+
+    linode.ok("web1", **RESIZE)
+
+    linode.backend.settings.skipped += 600
+    assert {(each.status, each.size) for each in linode.held("instance")} == {("stopped", "g6-standard-1")}
+
+
 @pytest.mark.usefixtures("either_way")
 def test_a_resize_keeps_the_placement_group_and_the_way_back(linode):
     linode.ok("web1", placement_group=PLACEMENT_GROUP)

@@ -42,6 +42,7 @@ class Quirks:
     reboot_boots_offline: bool = True  # Otherwise the reboot of an offline instance is refused.
     type_changes_early: bool = True  # When a resize starts, not when it ends. A failure puts the old type back.
     resize_shrinks_disks: bool = False  # Otherwise a plan that is smaller than the disks is refused.
+    resize_restores_power: bool = True  # As the guide says. The reference says that a cold resize powers it on.
     resize_leaves_placement_group: bool = True
     failed_resize_stays_offline: bool = True  # Otherwise a failed cold resize restores the power state.
     rebuild_has_boot_event: bool = True  # Otherwise the rebuild's own event covers the boot.

@@ -76,5 +76,6 @@ def _enqueue(account: Account, machine: Machine, plan: str, warm: bool, disk_gro
     jobs.enqueue(account, machine, "linode_resize", status, jobs.CREATE - pause, finish, pause, begin)
     if disk_growth and not failure:
         disks.enqueue_resize(account, machine, machine.disks[0], machine.disks[0]["size"] + disk_growth)
-    if before["status"] == "running" and not (failure and (warm or account.quirks.failed_resize_stays_offline)):
+    boots = before["status"] == "running" or not (failure or account.quirks.resize_restores_power)
+    if boots and not (failure and (warm or account.quirks.failed_resize_stays_offline)):
         jobs.boot(account, machine, jobs.PAUSE)

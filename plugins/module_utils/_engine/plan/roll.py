@@ -243,9 +243,10 @@ class RollPlanner:
         steps = []
         if must_run and self.instance.status is Status.STOPPED:
             steps.append(self._step(Action.START, Stage.POWER, roll_task=RollTask.RESTORE_POWER, after=after))
-        # A stopped instance whose first replacement failed can come out of the second one running.
+        # A stopped instance can come out of a resize running, or out of a second attempt to replace it.
         must_stop = has_begun and not roll.was_running and self.desired.goal in (Goal.PRESENT, Goal.REPLACED)
-        if must_stop and self._has_new_boot_disk and self.instance.status is Status.RUNNING:
+        was_changed = self._has_new_boot_disk or Action.RESIZE in self.progress.sent
+        if must_stop and was_changed and self.instance.status is Status.RUNNING:
             steps.append(self._step(Action.STOP, Stage.POWER, roll_task=RollTask.RESTORE_POWER, after=after))
         ended = self._ended_roll(roll, must_run)
         if ended != roll:
