@@ -217,3 +217,14 @@ def test_global_dns_does_not_stop_a_name_from_moving_on(gce):
 
     assert (gce.instances()["web"].location, gce.instances()["web"].ips) == ("us-central1-b", ("127.140.9.9",))
     assert "second instance" not in str(result.get("warnings"))
+
+
+def test_a_rule_keeps_its_destinations_only_while_its_sources_are_of_the_same_ip_version(empty):
+    empty.ok("web", open_ports=[SSH])
+    empty.operator.change_firewall(empty.operator.shared()[0], destinationRanges=["10.0.0.0/8"])
+
+    for source, destinations in (("198.51.100.0/24", ["10.0.0.0/8"]), ("2001:db8::/32", None)):
+        empty.ok("web", open_ports=[{"port": 22, "from": source}])
+
+        (rule,) = empty.operator.shared()
+        assert (rule.raw["sourceRanges"], rule.raw.get("destinationRanges")) == ([source], destinations)

@@ -287,3 +287,23 @@ def test_a_task_without_a_zone_still_needs_a_project(gce):
     result = gce.run(state="absent", **EVERYWHERE)
 
     assert ([each["code"] for each in result["errors"]], result.requests) == (["invalid_option"], [])
+
+
+def test_a_new_boot_disk_keeps_the_old_ones_speed_and_encryption(gce):
+    key = {"kmsKeyName": "projects/p/locations/us/keyRings/r/cryptoKeys/k", "kmsKeyServiceAccount": "kms@example.com"}
+    speed = {"provisionedIops": "4000", "provisionedThroughput": "200"}
+    settings = {"fast": speed, "slow": speed, "secret": {"enableConfidentialCompute": True, "diskEncryptionKey": key}}
+    for name, fields in settings.items():
+        disk_type = "zones/us-central1-a/diskTypes/hyperdisk-balanced"
+        disk = gce.operator.create_volume(name, sourceImage=DEBIAN, type=disk_type, **fields)
+        boot = {"boot": True, "autoDelete": True, "source": disk.raw["selfLink"]}
+        gce.operator.create_instance(name, machineType="zones/us-central1-a/machineTypes/c3-standard-8", disks=[boot])
+    gce.ok("fast, slow, secret", adopt=True, machine_type="c3-standard-8")
+
+    groups = [{"names": "fast, secret"}, {"names": "slow", "disk_type": "pd-balanced"}]
+    gce.ok(groups=groups, machine_type="c3-standard-8", max_unavailable=3, **NEW_IMAGE)
+
+    disks = {each.name.partition("-boot-")[0]: each.raw for each in gce.operator.holdings() if "-boot-" in each.name}
+    assert settings["fast"].items() <= disks["fast"].items()
+    assert settings["secret"].items() <= disks["secret"].items()
+    assert speed.keys().isdisjoint(disks["slow"])

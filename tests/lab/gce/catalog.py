@@ -13,7 +13,7 @@ from .world import World
 HOST_PROJECT = "lab-host"
 IMAGE_PROJECT = "debian-cloud"
 ZONES = {"us-central1": ("us-central1-a", "us-central1-b", "us-central1-c"), "europe-west1": ("europe-west1-b",)}
-DISK_TYPES = ("pd-standard", "pd-balanced", "pd-ssd", "pd-extreme")
+DISK_TYPES = ("pd-standard", "pd-balanced", "pd-ssd", "pd-extreme", "hyperdisk-balanced")
 
 # Project, network, and its subnetworks as name, region and range. Only `default` is in auto mode.
 NETWORKS = (

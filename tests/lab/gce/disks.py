@@ -12,6 +12,10 @@ from .standalone import check_free, check_unused
 from .world import Call, Work, World
 
 _EXTREME_RESIZE_SECONDS = 6 * 3600
+_SETTINGS_OF_TYPE = {
+    "pd-extreme": ("provisionedIops",),
+    "hyperdisk-balanced": ("provisionedIops", "provisionedThroughput", "enableConfidentialCompute"),
+}
 
 
 def _boot_traits(row: Row) -> Row:
@@ -23,6 +27,13 @@ def _is_uefi(disk: Row) -> bool:
     return {"type": "UEFI_COMPATIBLE"} in disk.get("guestOsFeatures", ())
 
 
+def _check_settings(disk_type: str, body: Row) -> None:
+    taken = _SETTINGS_OF_TYPE.get(disk_type, ())
+    for name in _SETTINGS_OF_TYPE["hyperdisk-balanced"]:
+        if body.get(name) and name not in taken:
+            raise errors.invalid(f"resource.{name}", body[name], f"A disk of the type {disk_type} cannot have it.")
+
+
 def draft(world: World, zone: str, body: Row, smallest: int = 1) -> Row:
     """A checked disk that is not yet stored."""
     rules.check_name(body["name"], "resource.disks.initializeParams.diskName")
@@ -31,6 +42,7 @@ def draft(world: World, zone: str, body: Row, smallest: int = 1) -> Row:
     kind = referenced(body.get("type", f"{zone}/diskTypes/pd-standard"), "diskTypes", "resource.type")
     if not kind.startswith(f"{zone}/") or not world.find(kind):
         raise errors.invalid("resource.type", body["type"], "The referenced diskType resource cannot be found.")
+    _check_settings(last(kind), body)
     fields = {**body, "type": ROOT + kind, "zone": ROOT + zone, "labels": body.get("labels") or None}
     usual = 500
     if "sourceImage" in body:

@@ -123,7 +123,8 @@ def _check_ends(rule: Row) -> None:
     if tags and ("sourceServiceAccounts" in rule or "targetServiceAccounts" in rule):
         raise errors.invalid("resource.targetTags", tags, "Tags and service accounts cannot be used together.")
     try:
-        versions = {ipaddress.ip_network(each, strict=False).version for each in rule.get("sourceRanges", ())}
+        ranges = (*rule.get("sourceRanges", ()), *rule.get("destinationRanges", ()))
+        versions = {ipaddress.ip_network(each, strict=False).version for each in ranges}
     except ValueError:
         raise errors.invalid("resource.sourceRanges", rule["sourceRanges"], "Must be a CIDR address range.") from None
     if len(versions) > 1:

@@ -28,7 +28,6 @@ from .operations import GLOBAL, Operations
 from .resources import ResourceApi, creation_time
 
 _NAME = re.compile(rf"({firewall_tags.PREFIX}.*-[a-z0-9]{{16}})(?:-([1-9][0-9]{{0,3}}))?")
-_KEPT_FIELDS = ("priority", "logConfig", "destinationRanges")  # Someone may have set these by hand.
 
 
 @dataclass
@@ -99,8 +98,7 @@ class Firewalls(ResourceApi):
             rule = Resource(kind=Kind.FIREWALL, id=row["id"], name=row["name"])
             if body is None:
                 return self.write(rule, "delete", key)
-            kept = {name: row[name] for name in _KEPT_FIELDS if name in row}
-            return self.write(rule, "update", key, body={**kept, **body})
+            return self.write(rule, "update", key, body={**_set_by_hand(row, body), **body})
         except CloudError as error:
             if has_status(error, 404, 409) and error.detail.code in (Code.NOT_FOUND, Code.CONFLICT):
                 error.effect = Effect.BUSY  # Another run came first.
@@ -129,6 +127,14 @@ def _body(mark: Mark, number: int, block: Block, network: str) -> Row:
     tag, notes = firewall_tags.tag_for(mark), {marks.SOURCES: "deployment"} if block.for_deployment else {}
     description = marks.description(mark, **notes)
     return {"name": _name(tag, number), "description": description, "network": network, **block.fields(tag)}
+
+
+def _set_by_hand(row: Row, body: Row) -> Row:
+    """The fields that an update keeps. Destinations cannot stay beside sources of the other IP version."""
+    ranges = (*row.get("destinationRanges", ()), *body.get("sourceRanges", ()))
+    mixes_versions = len({":" in each for each in ranges}) > 1
+    names = ("priority", "logConfig", *(() if mixes_versions else ("destinationRanges",)))
+    return {name: row[name] for name in names if name in row}
 
 
 def _block_of(row: Row) -> Block:

@@ -30,6 +30,7 @@ from .template import USER_DATA_KEY, Template
 from .volumes import Volumes, name_for_boot_disk
 
 _RECREATE = "To make this change, delete the instance and create it again."
+_SETTINGS_OF_TYPE = ("provisionedIops", "provisionedThroughput", "storagePool")
 
 
 @dataclass
@@ -84,7 +85,10 @@ class Replacement:
         image_size = int(self.catalog.row(template.image).get("diskSizeGb", 0))
         size = template.options.get("disk_size") or max(int(old.get("sizeGb", 0)), image_size)
         disk_type = self.catalog.path(template.disk_type) or old.get("type") or self.volumes.default_type(instance)
-        kms_key = re.sub(r"/cryptoKeyVersions/.*", "", old.get("diskEncryptionKey", {}).get("kmsKeyName", ""))
+        # Another type, or a smaller disk, may not allow the old speed.
+        is_alike = last_segment(disk_type or "") == last_segment(old.get("type", "")) and size >= int(
+            old.get("sizeGb", 0)
+        )
         return without_none(
             name=_new_disk_name(instance),
             sourceImage=self.catalog.path(template.image),
@@ -92,7 +96,9 @@ class Replacement:
             type=disk_type and path_of(disk_type),
             labels={key: value for key, value in old.get("labels", {}).items() if not marks.is_our_key(key)} or None,
             resourcePolicies=old.get("resourcePolicies"),
-            diskEncryptionKey={"kmsKeyName": kms_key} if kms_key else None,
+            diskEncryptionKey=_kms_key_of(old),
+            enableConfidentialCompute=old.get("enableConfidentialCompute") or None,
+            **{name: old.get(name) for name in _SETTINGS_OF_TYPE if is_alike},
         )
 
     def _read_disks(self, instance: Resource) -> tuple[str | None, Row, Row]:
@@ -185,6 +191,13 @@ def _recorded_disk_name(instance: Resource) -> str | None:
 def _new_disk_name(instance: Resource) -> str:
     old_name = _recorded_disk_name(instance) or boot_disk_name_of(instance.raw)
     return name_for_boot_disk(instance.name, salt=f"{instance.id} {old_name}")
+
+
+def _kms_key_of(disk: Row) -> Row | None:
+    """A disk shows the key's version, but a request names only the key."""
+    key = disk.get("diskEncryptionKey", {})
+    name = re.sub(r"/cryptoKeyVersions/.*", "", key.get("kmsKeyName", ""))
+    return without_none(kmsKeyName=name, kmsKeyServiceAccount=key.get("kmsKeyServiceAccount")) if name else None
 
 
 def _was_created_for(disk: Row, instance: Resource) -> bool:
