@@ -131,6 +131,15 @@ def test_an_instance_that_may_not_join_a_firewall_does_not_wait_for_one(change):
     assert of_kind(world.after, Kind.FIREWALL) == []
 
 
+def test_a_task_that_does_not_wait_still_sends_what_waited_for_the_rules():
+    world = World(Setting(pasts={"a1": "bare"}, has_shared=True))
+    world.run({"open_ports": [SSH]})
+
+    result = run_as_predicted(world, {"open_ports": [WEB], "address": True, "wait": False})
+
+    assert result["diff"]["after"]["a1"] == {"address": "present"}
+
+
 def test_other_rules_are_drift_for_a_new_instance_too():
     world = World(Setting(pasts={}, has_shared=True))
     world.run({"names": "a1", "open_ports": [SSH, WEB]})

@@ -16,7 +16,7 @@ from ..apply.instance_run import InstanceRun
 from ..apply.journal import Write, WriteStatus
 from ..model.errors import Record, Stage
 from ..model.observed import Kind
-from ..model.plan import Action, Plan, RollTask, Step
+from ..model.plan import SHARED, Action, Plan, RollTask, Step
 from .records import displayed_values
 
 TRANSITIONS = {
@@ -45,7 +45,8 @@ def planned_steps(run: InstanceRun, plan: Plan) -> list[Step]:
     for position, step in enumerate(plan.steps):
         if step.does(Action.CREATE, Kind.INSTANCE):
             return list(plan.steps[: position + 1])
-    return [step for step in plan.steps if step.ready]
+    # Even a task that does not wait finishes its keys and firewalls.
+    return [step for step in plan.steps if all(each is SHARED for each in step.after)]
 
 
 def applied_steps(run: InstanceRun) -> list[Step]:
