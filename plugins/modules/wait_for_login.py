@@ -233,8 +233,6 @@ errors:
       type: str
 """
 
-from ansible.module_utils.ansible_release import __version__ as core_version
-
 from ..module_utils._ansible.interruption import Interruption
 from ..module_utils._ansible.module import TidyModule
 from ..module_utils._ansible.options import ArgumentSpec
@@ -288,7 +286,8 @@ def main() -> None:
     result = build_result(wait.verdicts, wait.task_problem, until=settings.until, check_mode=settings.check_mode)
     if result["errors"]:
         module.fail_json(**result)
-    if tuple(map(int, core_version.split(".")[:2])) < (2, 21):  # Later releases warn about the key and drop it.
+    core_version = tuple(map(int, module.ansible_version.split(".")[:2]))
+    if core_version < (2, 21):  # Later releases warn about the key and drop it.
         result["unreachable"] = []
     module.exit_json(**result)
 

@@ -89,6 +89,13 @@ def test_the_engine_knows_no_cloud_and_nothing_of_ansible():
     assert [pair for pair in imported_by(ENGINE) if is_in(pair[1], *banned)] == []
 
 
+def test_modules_need_no_more_of_ansible_than_run_in_place_is_packed_with():
+    """The task's Python may have no Ansible installed. `basic` itself imports the other two."""
+    packed = {f"ansible.module_utils.{each}" for each in ("basic", "common.parameters", "common.validation")}
+
+    assert {each for _name, each in imported_by("modules", "module_utils") if is_in(each, "ansible")} <= packed
+
+
 @pytest.mark.parametrize("cloud", CLOUDS)
 def test_a_provider_has_the_common_files_and_imports_no_other_provider(cloud):
     own = f"{PROVIDERS}.{cloud}"

@@ -18,6 +18,8 @@ class TidyModule(AnsibleModule):
     params: Any
     argument_spec: Any
 
+    ansible_version: str  # AnsibleModule sets it from the task's arguments.
+
     def _load_params(self) -> None:
         """Overrides a private method, because Ansible has no public hook between reading and logging the options."""
         super()._load_params()
