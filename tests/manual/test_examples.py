@@ -17,6 +17,7 @@ RUN_ELSEWHERE = {
     "docs/inventory.md": "tests/inventory",
     "docs/migration.md": "tests/peers",
     "docs/fleet.md": "below",
+    "docs/capacity.md": "below",
     **dict.fromkeys(("README.md", "docs/first-login.md", "docs/from-inventory.md"), "test_ways_in.py"),
     "docs/molecule.md": "test_molecule.py",
 }
@@ -82,3 +83,20 @@ def test_the_examples_of_a_fleets_life_do_what_they_say(lab):
     assert lab([removal]).status == 0
 
     assert [each.name for each in linode.held()] == ["runner-4711"]
+
+
+def test_the_examples_of_capacity_do_what_they_say(lab):
+    gce = lab.clouds["gce"]
+    volume, address = gce.operator.create_volume("ledger"), gce.operator.create_address()
+
+    playbook_run = lab(
+        each.replace("{{ ledger_address }}", address.ips[0]) for each in blocks("docs/capacity.md", "yaml")
+    )
+
+    assert playbook_run.status == 0, playbook_run.output
+    zones = {name: each.location[-1] for name, each in gce.instances().items()}
+    assert [zones[f"runner{number}"] for number in "123"] == list("aaa")
+    assert sorted(zones[f"db{number}"] for number in "1234") == list("aabb")
+    assert sorted(name for name in zones if name.startswith("pool")) == ["pool1", "pool2", "pool3"]
+    own = {each.attached_to for each in gce.held() if each.id in (volume.id, address.id)}
+    assert own == {gce.instances()["ledger1"].id}
