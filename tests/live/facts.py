@@ -162,6 +162,7 @@ FACTS: dict[str, dict[str, Check | str]] = {
         "The scope that reserved addresses need": "it takes a token with just that scope",
         "The words of a failed job, and of a sold-out type": "no request can cause either",
         "A running guest sees a volume's new size": "no command is run in the guest",
+        "A stopped instance stays stopped through a resize": "it takes a second resize, which can last hours",
         "`user_data` can be longer than 16384 bytes": "a refusal would end the run",
         "A rollback can remove a reserved address from a Linode interface": "only a rollback does that",
     },
