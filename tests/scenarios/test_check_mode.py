@@ -77,3 +77,13 @@ def test_actions_name_what_was_done_in_order(simulator):
     # GCE creates the volume with the instance, so there the create itself fails.
     assert rolled_back == ([] if simulator.profile.provider == "gce" else ["create", "delete"])
     assert simulator.held() == []
+
+
+def test_predicting_a_roll_costs_no_request_for_each_instance(simulator):
+    simulator.ok("web[1:12]")
+    roll = {simulator.profile.image_option: simulator.profile.other_image, "on_drift": "replace", "check": True}
+
+    few, many = (simulator.ok(names, **roll) for names in ("web[1:6]", "web[1:12]"))
+
+    assert len(many["summary"]["replaced"]) == 12
+    assert len(many.requests) == len(few.requests)

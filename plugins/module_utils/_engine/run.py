@@ -20,7 +20,8 @@ from .apply.shared import SharedRun
 from .input.parser import Parser
 from .model.desired import DesiredInstance
 from .model.errors import CloudError, InstanceError, Stage
-from .model.observed import ATTACHMENT_KINDS, Kind
+from .model.marks import RollStage
+from .model.observed import ATTACHMENT_KINDS, Kind, Status
 from .model.plan import Action, Plan
 from .model.request import OnExtra, OnFailure, Request
 from .observe.discovery import Discovery, discover_for
@@ -100,7 +101,7 @@ class _Task:
             errors = list(self._observe(observer, shared).errors)
             if failed_lookups := check_failed_lookups(self.request, self.executor.failed_lookups):
                 return Mode.REFUSED, failed_lookups
-            self.shared, lifecycle = shared, self._plan(observer, shared)
+            self.shared, lifecycle = shared, self._plan(observer, shared, check_mode)
             fallback = Fallback(placement, (Action.CREATE, Kind.INSTANCE) in self.provider.capabilities.rates)
             plan_again = partial(self._plan_again, observer, lifecycle)
             errors += Preflight(self.request, self.runs, lifecycle, fallback, shared, plan_again).errors()
@@ -114,7 +115,7 @@ class _Task:
             scheduler.predict()
             return Mode.PLANNED, []
         try:
-            loop = partial(Loop, scheduler, observer, self.provider.capabilities.rates, self._report_progress)
+            loop = partial(Loop, scheduler, observer, self.provider.capabilities, self._report_progress)
             loop().run()
             if self._find_late_remains(observer, placement):
                 loop().run()
@@ -204,16 +205,22 @@ class _Task:
         for run, query in zip(runs, queries, strict=True):
             run.record(snapshot, query)
 
-    def _plan(self, observer: Observer, shared: SharedRun) -> Lifecycle:
+    def _plan(self, observer: Observer, shared: SharedRun, check_mode: bool) -> Lifecycle:
         lifecycle = self._plan_all(observer.session, shared)
-        if any(run.is_in_roll for run in self.runs):
-            # A list may not show yet what an interrupted run has just done, so every instance is read by id.
-            named = [run for run in self.runs if not run.desired.is_extra]
-            self._snapshot(observer, named, by_id=True)
-            for run in named:
-                run.planned.clear()
-            lifecycle = self._plan_all(observer.session, shared)
-        return lifecycle
+        named = [run for run in self.runs if not run.desired.is_extra]
+        rolling = next((run for run in self.runs if run.is_in_roll), None)
+        if rolling is None:
+            return lifecycle
+        if check_mode and all(map(_is_untouched, named)):
+            # No write depends on the reads below. One is enough to show whether the user may make them.
+            self._snapshot(observer, [rolling], by_id=True)
+            if _is_untouched(rolling):
+                return lifecycle
+        # A list may not show yet what an interrupted run has just done, so every instance is read by id.
+        self._snapshot(observer, named, by_id=True)
+        for run in named:
+            run.planned.clear()
+        return self._plan_all(observer.session, shared)
 
     def _plan_all(self, session: Session, shared: SharedRun) -> Lifecycle:
         roll_ids = unfinished_rolls((run.desired, run.instance) for run in self.runs if run.instance)
@@ -231,6 +238,15 @@ class _Task:
         done = sum(run.succeeded and run.phase is Phase.DONE and not run.rolled_back for run in runs)
         if any(run.journal or run.phase is not Phase.DONE for run in runs):
             self.on_progress(done, failed, len(runs))
+
+
+def _is_untouched(run: InstanceRun) -> bool:
+    """Whether nothing about the name's instance points to an unfinished roll."""
+    instance = run.instance
+    if instance is None:
+        return True
+    is_settled = instance.status in (Status.RUNNING, Status.STOPPED) and not instance.busy
+    return is_settled and (instance.roll is None or instance.roll.stage is RollStage.DONE)
 
 
 def _plan_first(lifecycle: Lifecycle, runs: Sequence[InstanceRun]) -> None:

@@ -58,6 +58,7 @@ def test_the_limiter_never_exceeds_the_limit_and_never_stalls():
 
     assert min(late - early for early, late in zip(sent, sent[200:], strict=False)) > 60
     assert max(late - early for early, late in pairwise(sent)) < 0.5
+    assert len(sent) > 5 * 190
 
 
 def test_the_limiter_waits_for_the_next_window_if_others_have_used_up_the_limit():

@@ -8,17 +8,17 @@ Requests run in other threads. Their results come back through one queue, so onl
 from __future__ import annotations
 
 import queue
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..model.capabilities import Rate
+from ..model.capabilities import Capabilities
 from ..model.errors import CloudError, Code, Effect, ErrorDetail, InstanceError
 from ..model.plan import Action
 from ..observe.observer import Observer, Query, Snapshot
 from ..observe.shared import SharedQuery, SharedSnapshot
 from ..requests.executor import TICK
-from .dispatcher import Dispatcher, WriteType
+from .dispatcher import Dispatcher
 from .instance_run import InstanceRun, Phase
 from .journal import Write
 from .lifecycle import DRAIN_SECONDS, abort, fail
@@ -27,20 +27,24 @@ from .scheduler import Scheduler
 UNREACHABLE = "The cloud could no longer be read, so the task cannot tell whether its changes took effect."
 UNREACHABLE_SECONDS = 120  # How long to wait for a cloud that has stopped answering.
 MAX_REST_SECONDS = 10
+USUAL_BOOT_SECONDS = (15, 45)
 MAX_REFUSED_SNAPSHOTS = 3
 LAST_REPLIES_SECONDS = 5  # How long an interrupted task waits for the writes that are in flight.
 
 
 class Loop:
     def __init__(
-        self, scheduler: Scheduler, observer: Observer, rates: Mapping[WriteType, Rate], on_progress: Callable[[], None]
+        self, scheduler: Scheduler, observer: Observer, capabilities: Capabilities, on_progress: Callable[[], None]
     ) -> None:
         self._scheduler = scheduler
         self._observer = observer
         self._runtime = observer.executor.runtime
         self._on_progress = on_progress
         self._events: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._dispatcher = Dispatcher(observer.session, observer.executor, rates, self._events.put, self._on_reply)
+        self._dispatcher = Dispatcher(
+            observer.session, observer.executor, capabilities.rates, self._events.put, self._on_reply
+        )
+        self._boot_poll_seconds = capabilities.boot_poll_seconds
         self._active = scheduler.active
         self._is_reading = False
         self._has_created = False
@@ -75,6 +79,8 @@ class Loop:
         if self._last_reply > self._read_began:
             return self._read_ended + (max(rest, 1) if self._dispatcher.in_flight else min(rest, 0.2))
         idle = self._read_ended - self._last_reply
+        if USUAL_BOOT_SECONDS[0] <= idle <= USUAL_BOOT_SECONDS[1]:
+            return self._read_ended + max(rest, self._boot_poll_seconds)
         return self._read_ended + max(rest, min(max(idle / 2, 0.25), max(idle / 30, 1), 5))
 
     def _on_reply(self, write: Write) -> None:

@@ -47,6 +47,7 @@ class Capabilities:
     duplicable: frozenset[Kind] = frozenset()  # The kinds for which a repeated create makes a duplicate.
     rates: Mapping[tuple[Action, Kind], Rate] = field(default_factory=dict)
     list_lag: float = USUAL_LIST_LAG  # The seconds that a write may take to show in a list.
+    boot_poll_seconds: float = 0.5  # Between snapshots, at the time when most boots end.
     firewall_can_be_source: bool = True  # If not, `from: deployment` is a list of every instance's addresses.
 
     @property

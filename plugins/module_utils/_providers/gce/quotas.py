@@ -112,7 +112,7 @@ class Quotas:
             if not (step.instance and (old := self.volumes.boot_disk(step.instance))):
                 continue
             new = self.replacement.new_disk(step.desired.template, step.instance, old)
-            if not self.volumes.was_listed(step.instance.location, new["name"]):
+            if not self.volumes.was_listed(step.instance, new["name"]):
                 yield _disk_metric(new.get("type")), int(new["sizeGb"])
             old_sizes[_disk_metric(old.get("type"))].append(int(old["sizeGb"]))
         yield from ((metric, min(sizes) - sum(sizes)) for metric, sizes in old_sizes.items())

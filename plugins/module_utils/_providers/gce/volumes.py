@@ -108,8 +108,9 @@ class Volumes(Attachments):
             if self.catalog.has_image_family:
                 self.catalog.load([Link.parse(row.get("sourceImage", ""))])
 
-    def was_listed(self, zone: str, name: str) -> bool:
-        return any(path.endswith(f"/zones/{zone}/disks/{name}") for path in tuple(self._listed))
+    def was_listed(self, instance: Instance, name: str) -> bool:
+        """Whether a list has shown a disk of this name in the instance's zone."""
+        return f"{path_of(instance.raw['zone'])}/disks/{name}" in self._listed
 
     def default_type(self, instance: Instance) -> str | None:
         """A disk that is created separately is pd-standard by default, which newer machine series cannot attach."""

@@ -65,6 +65,8 @@ class Jobs:
         return job
 
     def poll(self, jobs: Sequence[Job]) -> Mapping[Job, CloudError | None]:
+        are_working = self._client.executor.map(self._is_working, jobs)
+        jobs = [job for job, is_working in zip(jobs, are_working, strict=True) if not is_working]
         events = self._events.read({job.instance_id for job in jobs}) if jobs else {}
         finished: dict[Job, CloudError | None] = {}
         for job in jobs:
@@ -76,6 +78,13 @@ class Jobs:
             elif self._has_settled(job):
                 finished[job] = None
         return finished
+
+    def _is_working(self, job: Job) -> bool:
+        """Spares a read of the events, which have a low rate limit. If the job fails, a snapshot's events show it."""
+        if not any(map(is_in_progress, job.events_in(self._events.of(job.instance_id)))):
+            return False
+        row = self._client.find(f"{INSTANCES}/{job.instance_id}")
+        return row is not None and row["status"] != job.final_status
 
     def _has_settled(self, job: Job) -> bool:
         now, row = self._client.executor.runtime.now(), self._client.find(f"{INSTANCES}/{job.instance_id}")

@@ -46,6 +46,7 @@ class Linode:
         timing={Kind.ADDRESS: Timing.BEFORE, Kind.VOLUME: Timing.BESIDE},
         # An address has no label, and Linode does not promise that a volume's label is unique.
         duplicable=frozenset({Kind.ADDRESS, Kind.VOLUME}),
+        boot_poll_seconds=1,  # All of a user's tasks share 200 lists a minute.
         # Linode's windows are 15, 30 or 60 seconds. The extra time allows for requests that are delayed.
         rates={
             (Action.CREATE, Kind.INSTANCE): Rate(20, 15.5),

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import deque
 from collections.abc import Mapping
 
 from ..._engine.model.errors import seconds_to_wait
@@ -13,22 +14,24 @@ from ..._engine.provider.interface import RateLimiter
 
 
 class PerMinuteLimiter(RateLimiter):
-    """Lets a quarter of the limit through at once, and the rest at a steady pace."""
+    """In any minute, lets a third of the limit through at once, and the rest at a steady pace."""
 
     def __init__(self, per_minute: int) -> None:
         super().__init__()
-        burst = per_minute // 4
-        self._interval = 60 / (0.97 * per_minute - burst)
-        self._burst_seconds = (burst - 1) * self._interval
+        allowed, self._burst = int(0.97 * per_minute), per_minute // 3
+        self._interval = 60 / (allowed - self._burst)
+        self._recent: deque[float] = deque(maxlen=allowed)  # The newest first. Older reads delay nothing.
         self._next_slot = -math.inf
 
     def opens_at(self) -> float:
-        return max(super().opens_at(), self._next_slot - self._burst_seconds)
+        return max(super().opens_at(), self._next_slot)
 
     def enter(self, now: float) -> bool:
         entered = super().enter(now)
         if entered:
-            self._next_slot = max(self._next_slot, now) + self._interval
+            self._recent.appendleft(now)
+            slots = (at + (count - self._burst) * self._interval for count, at in enumerate(self._recent, 2))
+            self._next_slot = max(slots)
         return entered
 
     def record_headers(self, now: float, headers: Mapping[str, str]) -> None:

@@ -37,22 +37,34 @@ class Rebuilder:
         self._client, self._catalog, self._events, self._jobs = client, catalog, events, jobs
         self._to_inspect: set[str] = set()  # The instances for which `replace` has asked to be called again.
         self._lost_vpc_address: set[str] = set()
+        # Lists of disks have a low rate limit, so two answers are kept.
+        self._old_disks: dict[str, frozenset[int]] = {}  # By instance id, until its replacement is sent.
+        self._new_disks: dict[tuple[str, int], frozenset[int]] = {}  # By instance id and last event.
 
     def boot_disk(self, instance: Instance) -> str:
         recorded, events = RebuildRecord.in_mark(instance.mark), self._events.of(int(instance.id))
         if recorded is None:
             # Damaged text is returned as it is, because any other text would count as a new boot disk.
-            return (instance.roll and instance.roll.boot_disk) or RebuildRecord(self._disks(instance)).text()
+            if instance.roll and instance.roll.boot_disk:
+                return instance.roll.boot_disk
+            disks = self._old_disks[instance.id] = self._disks(instance)
+            return RebuildRecord(disks).text()
         rebuild = recorded.rebuild_in(events)
+        if not (rebuild or instance.busy) and self._old_disks.get(instance.id) == recorded.disks:
+            return recorded.text()  # This run has just recorded them, and `replace` reads them again.
         if rebuild and (instance.busy or rebuild_error(recorded, events)):
             return ""
-        disks = self._disks(instance)
+        moment = (instance.id, last_id(events))
+        disks = self._new_disks.get(moment) or self._disks(instance)
+        if rebuild and has_succeeded(rebuild) and _are_new(recorded, disks):
+            self._new_disks[moment] = disks
         if not rebuild and _is_intact(recorded, disks):
             return recorded.text()
         is_rebuilt = _are_new(recorded, disks) and not instance.busy and instance.id not in self._to_inspect
         return RebuildRecord(disks).text() if is_rebuilt and not self._repairs(instance, recorded) else ""
 
     def replace(self, desired: DesiredInstance, instance: Instance) -> WriteResult:
+        self._old_disks.pop(instance.id, None)
         recorded = RebuildRecord.in_mark(instance.mark)
         if recorded is None:
             raise CloudError(_DAMAGED_RECORD)

@@ -67,7 +67,11 @@ class StatusResolver:
 
         self._seen_running.update(ids_with("running"), ids_with("shutting_down"))
         rolling = [row["id"] for row in rows if is_in_roll(row)]
-        self._events.refresh(urgent=sorted({*ids_with("offline"), *rolling}), routine=ids_with("provisioning"))
+        # Events have a low rate limit, and add nothing while the status shows the job that is known to be in progress.
+        visibly_busy = {*ids_with("rebuilding"), *ids_with("resizing"), *ids_with("booting")}.intersection(rolling)
+        working = {each for each in visibly_busy if any(map(is_in_progress, self._events.of(each)))}
+        urgent = {*ids_with("offline"), *rolling} - working
+        self._events.refresh(sorted(urgent), routine=[*ids_with("provisioning"), *sorted(working)])
         return [(row["id"] in rolling and self._health_in_roll(row)) or self._health(row, run) for row in rows]
 
     def _health_in_roll(self, row: Row) -> Health | None:
