@@ -1,4 +1,4 @@
-"""Runs this collection beside its peers against the lab's clouds, and writes the figures to docs/figures.md."""
+"""Runs this collection beside its peers against the lab's clouds, and updates the measured rows in docs/."""
 
 from __future__ import annotations
 
@@ -8,14 +8,17 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from . import commits, runner
 from .chart import chart
-from .model import FULL, SMOKE, Store, Trial
+from .model import FULL, QUICK, SMOKE, Scale, Store, Trial
 from .plan import Step, schedule, timetable
 from .profiling import profile
-from .report import Report, setting, write_section
+from .report import section, table, write_section
+from .results import DATA_FILE, Results, read_results, result_of, setting, write_results
 from .rows import CLOUDS, NAMES, ROWS, Row
 from .trials import Conditions
 
@@ -35,11 +38,12 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__, epilog=epilog)
     part = {"type": selection, "action": "extend", "metavar": "ROW[,CLOUD]"}
     parser.add_argument("--only", **part, help="just these rows; may be repeated")
-    parser.add_argument("--resume", action="store_true", help="keep the trials that are stored and succeeded")
-    parser.add_argument("--ours", action="store_true", help="run no peer or script, and keep their stored figures")
+    parser.add_argument("--resume", action="store_true", help="keep the trials that succeeded at this commit")
     parser.add_argument("--against", metavar="COMMIT", help="for the commit- rows; by default, the last release")
     parser.add_argument("--minutes", type=float, default=math.inf, help="start no trial that would end later")
-    parser.add_argument("--smoke", action="store_true", help="2 names, a 1 s boot and one run; leaves docs/ alone")
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument("--quick", action="store_true", help="no peer and no real OpenStack; slow trials run once")
+    size.add_argument("--smoke", action="store_true", help="2 names, a 1 s boot and one run; leaves docs/ alone")
     parser.add_argument("--directory", type=Path, default=ROOT / "build/bench", help="where raw figures are kept")
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument("--plan", action="store_true", help="print the expected schedule")
@@ -68,52 +72,73 @@ def open_store(directory: Path, *, afresh: bool) -> Store:
     return Store(directory)
 
 
-def is_current(store: Store, trial: Trial, other_commit: str) -> bool:
-    figures = store.load(trial)
-    return bool(figures and not figures.problem and figures.setting.get(commits.SETTING, other_commit) == other_commit)
+def drop_outdated(store: Store, scale: Scale, current: Mapping[str, str]) -> None:
+    """A ratio must never compare trials of different code."""
+    for trial in {trial for row in ROWS for work in row.works for trial in scale.trials(work)}:
+        figures = store.load(trial)
+        if figures and any(figures.setting.get(name, value) != value for name, value in current.items()):
+            store.path(trial, "json").unlink()
+            store.path(trial, "stacks").unlink(missing_ok=True)
+
+
+def publish(rows: list[Row], scale: Scale, store: Store, pages: Path) -> Results:
+    """Returns the rows that the store has. The pages keep all their other rows."""
+    measured = {row.key: result for row in rows if (result := result_of(row, scale, store))}
+    if measured:
+        results = {**read_results(pages / DATA_FILE), **measured}
+        write_results(pages / DATA_FILE, results)
+        write_section(pages / "figures.md", section(results))
+        (pages / "bench.svg").write_text(chart(results))
+    return measured
+
+
+def profile_misses(rows: list[Row], results: Results, conditions: Conditions) -> None:
+    scale = conditions.scale
+    missed = {row.ours for row in rows if row.key in results and results[row.key].misses(row)}
+    for step in schedule(scale, {Trial(work, 1) for work in missed if not work.runs_once}):
+        if step.seconds < 10 or not scale.is_quick:
+            print(f"Profiling {step.trial.work.key}", flush=True)
+            profile(step, conditions)
 
 
 def main() -> int:
     options = parse_options()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # Workers inherit it, and tidy up.
-    scale, rows = SMOKE if options.smoke else FULL, [row for row in ROWS if row in (options.only or ROWS)]
+    with tempfile.TemporaryDirectory(prefix="bench-cache-") as cache:
+        return run(options, Path(cache))
+
+
+def run(options: argparse.Namespace, cache: Path) -> int:
+    scale = SMOKE if options.smoke else QUICK if options.quick else FULL
     if options.profile:
-        conditions = Conditions(scale, open_store(options.directory.resolve() / "profiles", afresh=False), {})
+        store = open_store(options.directory.resolve() / "profiles", afresh=False)
         for step in schedule(scale, {Trial(row.ours, 1) for row in options.profile}):
-            print(profile(step, conditions), end="\n\n")
+            print(profile(step, Conditions(scale, store, {}, cache)), end="\n\n")
         return 0
 
-    keeps = options.only or options.resume or options.ours or options.plan or options.report
+    rows = [row for row in ROWS if row in (options.only or ROWS)]
+    rows = [row for row in rows if not (options.quick and any(work.needs_peer_or_real_cloud for work in row.works))]
+    keeps = options.resume or options.plan or options.report
     store = open_store(options.directory.resolve() / scale.name, afresh=not keeps)
-    works = {
-        work
-        for row in rows
-        for work in row.works
-        if not options.ours or work.who in ("module", "role", "commit", "ping")
-    }
-    trials = {trial for work in works for trial in scale.trials(work)}
-    kept = {trial for trial in trials if options.resume and is_current(store, trial, options.other_commit)}
-    steps = schedule(scale, trials - kept)
+    conditions = Conditions(scale, store, setting(), cache, options.other_commit)
+    if options.resume and not (options.plan or options.report):
+        drop_outdated(store, scale, {"commit": conditions.setting["commit"], commits.SETTING: options.other_commit})
+    trials = {trial for row in rows for work in row.works for trial in scale.trials(work)}
+    steps = schedule(scale, {trial for trial in trials if not (options.resume and store.has(trial))})
     if options.plan:
         print_plan(steps)
         return 0
     if not options.report:
         expected = runner.clock(timetable(steps)[1]).strip()
         print(f"{len(steps)} trials, expected to take {expected}. The load is {os.getloadavg()[0]:.1f}.", flush=True)
-        runner.run(steps, Conditions(scale, store, setting(), options.other_commit), options.minutes * 60)
+        runner.run(steps, conditions, options.minutes * 60)
 
-    report = Report(scale, store)
+    pages = store.directory if options.smoke else ROOT / "docs"
+    measured = publish(rows, scale, store, pages)
+    print("", table(rows, measured), sep="\n", flush=True)
     if not options.report and not options.smoke and options.minutes == math.inf:
-        # What runs only once is too slow to profile as well.
-        missed = {Trial(work, 1) for work in report.missed() if work in works and not work.runs_once}
-        for step in schedule(scale, missed):
-            print(f"Profiling {step.trial.work.key}", flush=True)
-            profile(step, Conditions(scale, store, {}))
-    print("", report.measurements(rows), report.targets(rows), sep="\n\n")
-    if any(report.stored(work) for work in works):
-        pages = store.directory if options.smoke else ROOT / "docs"
-        write_section(pages / "figures.md", report.section())
-        (pages / "bench.svg").write_text(chart(report))
+        profile_misses(rows, measured, conditions)
+        publish(rows, scale, store, pages)
     if lacking := [trial for trial in trials if not store.has(trial)]:
         print(f"\n{len(lacking)} trials failed or have not run. --resume runs them.", file=sys.stderr)
     return 1 if lacking else 0

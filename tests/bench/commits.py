@@ -5,12 +5,17 @@ from __future__ import annotations
 import subprocess
 from pathlib import Path
 
-SETTING = "Other commit"  # The name under which a trial's setting holds the commit.
+SETTING = "other_commit"  # The name under which a trial's setting holds the commit.
 _ROOT = Path(__file__).resolve().parents[2]
 
 
 def last_release() -> str:
     return _git("describe", "--tags", "--abbrev=0") or _git("log", "-1", "--format=%h", "-G^version:", "galaxy.yml")
+
+
+def current() -> str:
+    has_changes = _git("status", "--porcelain", "--", "plugins", "roles")
+    return (resolve("HEAD") or "unknown") + (" with changes" if has_changes else "")
 
 
 def resolve(revision: str) -> str:

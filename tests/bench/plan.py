@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from .model import FULL, MAX_UNAVAILABLE, REAL, SIMULATED, Action, Scale, Trial, Work
+from .model import FULL, MAX_UNAVAILABLE, REAL, SIMULATED, SMOKE, Action, Scale, Trial, Work
 from .rows import ROWS
 
 # Background: mostly asleep for minutes, and never waited for. Staggered: busy at its start, then waits for a boot.
@@ -16,8 +16,8 @@ Pace = Literal["background", "staggered", "alone"]
 # Rough seconds for each name on two cores. They space the starts and predict the end; no figure comes from them.
 _PEER_SECONDS = {"gce": 0.7, "linode": 0.7, "openstack": 1.1}
 _REAL_SECONDS = 2.0
-# A launch is busy for its first 3 s and, after a 30 s boot, for its last 2. So spaced, no two are busy at once.
-_STAGGER_SECONDS = 6
+# A launch is busy for its first 2 s and, after a 30 s boot, for its last one. So spaced, no two are busy at once.
+_STAGGER_SECONDS = 4.5
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def schedule(scale: Scale, wanted: Collection[Trial]) -> list[Step]:
     """The peers' second and third runs come last, so that a benchmark cut short still has every row."""
     works = dict.fromkeys(work for row in ROWS for work in row.works)
     trials = [trial for work in works for trial in scale.trials(work) if trial in wanted]
-    return [_step(trial, scale) for trial in sorted(trials, key=_place)]
+    return [_step(trial, scale) for trial in sorted(trials, key=lambda trial: _place(trial, scale))]
 
 
 def timetable(steps: list[Step]) -> tuple[list[float], float]:
@@ -50,30 +50,33 @@ def timetable(steps: list[Step]) -> tuple[list[float], float]:
     return starts, end
 
 
-def _pace(work: Work) -> Pace:
-    if work.replaces:
-        return "staggered"
-    if work.action != "launch" or work.cloud == REAL or work.who == "async":
+def _pace(work: Work, scale: Scale) -> Pace:
+    if work.replaces or (work.launches and work.names >= 100 and not work.runs_once):
+        return "background" if scale.is_quick else "staggered"
+    if not work.launches or work.cloud == REAL or work.who == "async":
         return "alone"
     return "background" if work.runs_once else "staggered"
 
 
-def _place(trial: Trial) -> tuple[float, ...]:
-    work, pace = trial.work, _pace(trial.work)
+def _place(trial: Trial, scale: Scale) -> tuple[float, ...]:
+    work, pace = trial.work, _pace(trial.work, scale)
     cloud = (*SIMULATED, REAL).index(work.cloud)
     action = get_args(Action).index(work.action)
+    if work.is_seeded:
+        return (2.6, cloud, work.names, trial.run, action)
+    if work.names == 1000 and not work.runs_once:  # These come late, because their targets are not about elapsed time.
+        return (2.5, trial.run, cloud)
     if pace == "background":
         return (0, -work.names)
-    if work.names == 1000:  # These overlap only each other: their targets are not about elapsed time.
-        return (2.5, trial.run, cloud)
     if work.replaces:  # These are busy in the middle too, so they overlap only each other. The rows alternate sides.
         return (4.5, trial.run, cloud, (work.action == "roll") == (trial.run % 2 == 0))
     if pace == "staggered":  # The longest first. The role's logins come last, when no other trial is starting.
-        return (1, work.who == "role", -FULL.floor(work), work.who == "role" and work.names, trial.run, cloud)
+        longest = -_expected_seconds(work, 1, FULL)
+        return (1, work.who == "role", longest, work.who == "role" and work.names, trial.run, cloud)
     if work.cloud == REAL:  # Who goes first alternates.
         return (4, trial.run, work.who == "async", (work.who == "module") == (trial.run % 2 == 0))
-    if work.who in ("module", "commit", "ping") and work.action != "launch":
-        return (2, cloud, action, trial.run)
+    if work.who in ("module", "commit", "ping") and not work.launches:  # The two sides of a ratio take turns.
+        return (2, cloud, trial.run, action)
     return (3 if trial.run == 1 else 5, trial.run, cloud, action)
 
 
@@ -81,9 +84,9 @@ def _ground(trial: Trial) -> str:
     work = trial.work
     if work.cloud == REAL:
         return REAL
-    if work.action == "refusal" or work.names == 3:  # These change nothing, so their runs share a cloud.
-        return f"{work.cloud}-{work.action}-{work.others}"
-    if work.replaces or work.action == "teardown-all":
+    if work.needs_no_instance or work.names == 3 or work.is_seeded:  # These change nothing, so they share a cloud.
+        return f"{work.cloud}-unchanged-{work.names}-{work.others}"
+    if work.replaces or work.action in ("teardown-all", "fallback"):
         return trial.key
     side = work.who if work.who in ("module", "role", "commit") else "peer"
     return f"{work.cloud}-{side}-{work.names}-{trial.run}"
@@ -91,10 +94,11 @@ def _ground(trial: Trial) -> str:
 
 def _step(trial: Trial, scale: Scale) -> Step:
     work, count = trial.work, len(scale.names(trial.work))
-    is_spaced = _pace(work) == "staggered" and scale is FULL
+    pace = _pace(work, scale)
+    is_spaced = pace == "staggered" and scale is not SMOKE
     gap = max(_STAGGER_SECONDS, count * 0.012) if is_spaced else 2
-    seeding = 8 if work.names == 3 and trial.run == 1 else 0
-    return Step(trial, _ground(trial), _pace(work), seeding + _expected_seconds(work, count, scale), gap)
+    seeding = 3 + (count + work.others) / 1000 if (work.names == 3 or work.is_seeded) and trial.run == 1 else 0
+    return Step(trial, _ground(trial), pace, seeding + _expected_seconds(work, count, scale), gap)
 
 
 def _expected_seconds(work: Work, count: int, scale: Scale) -> float:
@@ -103,11 +107,15 @@ def _expected_seconds(work: Work, count: int, scale: Scale) -> float:
     if work.replaces:
         turns = math.ceil(count / MAX_UNAVAILABLE) if work.action == "roll" else count
         return 2 + turns * (scale.boot_seconds + 5)
-    boot = scale.floor(work) + 2 if work.action == "launch" else 0
+    boot = scale.floor(work) + 2 if work.launches else 0
+    boot += scale.seconds_to_refuse(work) if work.action == "fallback" else 0
     if work.who == "async":
         return 3 + boot + count * _PEER_SECONDS[work.cloud]
     if work.who == "loop" or (work.who == "script" and boot):
         return count * (boot + _PEER_SECONDS[work.cloud])
-    if work.action == "refusal":
-        return 1
-    return 2 + boot + count * (0.012 if work.is_by_module else 0.06) + (4 if "teardown" in work.action else 0)
+    if work.needs_no_instance:
+        return 1.5
+    if work.is_seeded:
+        return 2 + count * 0.001
+    deleting = scale.seconds_to_delete(work) if "teardown" in work.action else 0
+    return 2 + boot + count * (0.012 if work.is_by_module else 0.06) + deleting

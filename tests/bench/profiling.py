@@ -53,9 +53,9 @@ def cpu_by_part(stacks: str) -> str:
 def _part(stack: str) -> str:
     if "_ansiballz_main" in stack or "AnsiballZ" in stack:
         if "run_instance_module" not in stack:
-            return "the module: Python's start, and compiling the payload"
+            return "the module: Python's start, and imports"
         return "the module: loading the SDK" if "connect (" in stack else "the module: its work"
-    if "hardened/cloud/plugins/module_utils/_engine" in stack:
+    if "plugins/module_utils/_engine" in stack:
         return "the module: its work"  # In a thread.
     return "Ansible: packing the module" if "modify_module" in stack else "Ansible: its start and the rest"
 

@@ -5,12 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from bench.__main__ import drop_outdated, publish
 from bench.model import FULL, SMOKE, Figures, Store, Trial, Work
-from bench.report import Report, write_section
+from bench.report import section, verdict, write_section
+from bench.results import DATA_FILE, read_results, result_of
 from bench.rows import ROWS
 from bench.trials import wrong_holdings, wrong_roll
 from lab.cloud import Disruption, Held
 
+ROW = {row.key: row for row in ROWS}
 RUNNING = Held("instance", "1", "a", "here", "running", ips=("127.1.0.1", "127.2.0.1"))
 
 
@@ -25,7 +28,7 @@ def test_a_row_is_measured_stored_and_not_repeated_on_resume(tmp_path):
     assert [kind for second, kind, status in figures.requests].count("POST /instances") == 2
     assert min(figures.cpu_seconds, figures.megabytes) > 0
     assert store.load(trial) == figures
-    assert "| GCE simulator | launch of 2 | our module | 1 |" in (store.directory / "figures.md").read_text()
+    assert f"| {round(figures.seconds, 2):.1f} s against 1 s: " in (store.directory / "figures.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -39,8 +42,8 @@ def test_a_row_is_measured_stored_and_not_repeated_on_resume(tmp_path):
     ],
 )
 def test_unfinished_work_does_not_count(held):
-    assert wrong_holdings([RUNNING], ["a"], 0, "openstack") is None
-    assert wrong_holdings(held, ["a"], 0, "openstack")
+    assert wrong_holdings([RUNNING], ["a"], 0, ips=2) is None
+    assert wrong_holdings(held, ["a"], 0, ips=2)
 
 
 @pytest.mark.parametrize(
@@ -58,22 +61,57 @@ def test_a_roll_counts_only_if_it_wiped_each_instance_once_and_in_turn(image, se
     assert (wrong_roll(held, [Disruption("a", 0, 2, True, 1), second], "new", 1) is None) == counts
 
 
+def stored(directory, row, *sides, commit="abc"):
+    """Each side has the seconds of its runs. None stands for a run that failed."""
+    directory.mkdir(exist_ok=True)
+    store = Store(directory)
+    for work, times in zip(row.works, sides, strict=True):
+        for number, seconds in enumerate(times, 1):
+            setting, problem = {"commit": commit, "machine": "any"}, None if seconds else "one is missing"
+            store.save(Trial(work, number), Figures(seconds or 1, problem=problem, setting=setting))
+    return store
+
+
 @pytest.mark.parametrize(
-    ("runs", "verdict"),
+    ("key", "sides", "expected"),
     [
-        ([Figures(70), Figures(75), Figures(200)], "met"),
-        ([Figures(1), Figures(76), Figures(76)], "**missed**"),
-        ([Figures(70)], "met, on too few runs"),
-        ([Figures(70), Figures(70), Figures(70, problem="one is missing")], "**a run failed**"),
-        ([], "not run"),
+        (("floor", "linode"), [[70, 75, 200]], "met"),  # Its floor is 60 s.
+        (("floor", "linode"), [[1, 76, 76]], "**missed**"),
+        (("floor", "linode"), [[70, 70, None]], "not known"),
+        (("launch", "gce"), [[33.5], [2]], "met"),
+        (("launch", "gce"), [[33.7], [2]], "**missed**"),
+        (("launch", "gce"), [[31], []], "not known"),
+        (("teardown", "openstack"), [[5], [1]], "met"),  # A delete takes 3 s.
+        (("teardown", "openstack"), [[5.1], [1]], "**missed**"),
+        (("rerun-peer", "gce"), [[50], [1]], ""),
     ],
 )
-def test_the_verdict_against_linodes_floor_of_60_seconds(tmp_path, runs, verdict):
-    [row] = [row for row in ROWS if (row.name, row.ours.cloud) == ("floor", "linode")]
-    for number, figures in enumerate(runs, 1):
-        Store(tmp_path).save(Trial(row.ours, number), figures)
+def test_the_verdict(tmp_path, key, sides, expected):
+    row = ROW[key]
+    result = result_of(row, FULL, stored(tmp_path, row, *sides))
 
-    assert Report(FULL, Store(tmp_path)).verdict(row)[1] == verdict
+    assert verdict([row], {key: result} if result else {}) == expected
+
+
+def test_a_run_changes_only_its_own_rows_and_never_one_side_of_a_ratio(tmp_path):
+    rerun, cold = ROW["rerun", "gce"], ROW["cold", "gce"]  # Both time the same rerun.
+    publish(ROWS, FULL, stored(tmp_path / "first", cold, [3], [2], commit="old"), tmp_path)
+    store = stored(tmp_path / "second", rerun, [4], [1], commit="new")
+
+    publish(ROWS, FULL, store, tmp_path)
+
+    results, page = read_results(tmp_path / DATA_FILE), (tmp_path / "figures.md").read_text()
+    assert "| 3.0 s against 2.0 s: 1.50 times | not run | not run | old |" in page
+    assert "| 4.0 s against 1.0 s: **4.00 times**; 0 requests | not run | not run | **missed** | new |" in page
+    assert {key for key, result in results.items() if result.profile} == {rerun.key}
+    drop_outdated(store, FULL, {"commit": "newer"})
+    assert result_of(rerun, FULL, store) is None
+
+
+def test_the_published_page_shows_the_data_file():
+    docs = Path(__file__).parents[2] / "docs"
+
+    assert section(read_results(docs / DATA_FILE)) in (docs / "figures.md").read_text()
 
 
 def test_the_rest_of_the_page_is_kept(tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,10 +20,12 @@ from lab.ssh import SshServer
 from support import sites
 
 from . import commits
-from .commands import NEXT_IMAGE, command
+from .commands import NEXT_IMAGE, address_options, command, warm_up_command
 from .measure import measure
 from .model import MAX_UNAVAILABLE, REAL, Figures, Scale, Store, Trial, Work
+from .seeding import seed
 
+_READ_ONLY = ("rerun", "cold-rerun", "check-roll")
 _IDENTIFIER = re.compile(r"(?<=/)(operation-[^/]+|bench-\d+|[0-9a-f-]{32,36}|\d+)(?=/|$)")
 _PLACE = re.compile(r"/compute/v1/projects/[^/]+(/(zones|regions)/[^/]+(?=/))?")
 
@@ -32,6 +35,7 @@ class Conditions:
     scale: Scale
     store: Store
     setting: Mapping[str, str]
+    cache: Path  # For the bytecode that our tasks keep. All clouds share it.
     other_commit: str = ""
 
 
@@ -48,8 +52,10 @@ class Ground:
             stack.push(self._lease)
             self._open(work)
             self._warm_up()
+            self._fill_cache(work)
             return
         self._open(work)
+        self._fill_cache(work)
         for number in range(min(work.others, self._scale.most_others)):
             self._cloud.operator.create_instance(f"other-{number}")
         if work.who == "commit":
@@ -66,11 +72,12 @@ class Ground:
         if work.cloud == REAL:
             self._cloud = self._lease.enter_context(sites.real_openstack(directory))
         else:
-            opening = sites.simulated(work.cloud, directory, speed=1, boot_seconds=self._scale.boot_seconds)
-            self._cloud = self._lease.enter_context(opening)
+            settings = {"speed": 1, "boot_seconds": self._scale.boot_seconds, "bare": work.who == "role"}
+            self._cloud = self._lease.enter_context(sites.simulated(work.cloud, directory, **settings))
             self._cloud.gateway.latency = self._scale.latency
         admit(self._cloud)  # For every side, so that all have the same guard and the same simulator.
         self._cloud.environment.update(ANSIBLE_PIPELINING="true", ANSIBLE_NOCOLOR="1")
+        self._cloud.environment.update(XDG_CACHE_HOME=str(self._conditions.cache))
         # Ansible finds `~` in two ways, which disagree when HOME is not the user's.
         self._cloud.environment.update(ANSIBLE_ASYNC_DIR=f"{directory}/jobs", ANSIBLE_REMOTE_TMP=f"{directory}/tmp")
 
@@ -79,20 +86,35 @@ class Ground:
         self._cloud.operator.create_instance("warm-up")
         self._cloud.operator.create_address()
 
+    def _fill_cache(self, work: Work) -> None:
+        cloud, done = self._cloud, self._conditions.cache / f"{work.provider}.done"
+        if not done.exists():
+            options = {"env": cloud.environment, "cwd": cloud.directory, "stdin": subprocess.DEVNULL}
+            subprocess.run(warm_up_command(cloud), **options, capture_output=True, check=True)
+            done.touch()
+
     def prepare(self, work: Work) -> None:
         """Bring the cloud to where the work starts, unless the trial before has."""
         names = self._scale.names(work)
         if work.cloud == REAL:
             self._open(work)
-        elif work.action not in ("launch", "refusal") and not self._named(names):
-            if work.cloud == "linode" and not work.is_by_module:
-                for name in names:
-                    self._cloud.operator.create_instance(name)
-                return
-            launch = replace(work, action="launch", who=work.who if work.is_by_module else "async")
+        elif not (work.launches or work.needs_no_instance or self._named(names)):
             with self._no_waits():
-                problem = self._attempt(launch, self._directory / "set-up.log", limit=600).problem
-            if problem:
+                self._launch_beforehand(work, names)
+
+    def _launch_beforehand(self, work: Work, names: list[str]) -> None:
+        cloud = self._cloud
+        hurried = replace(cloud, speed=sites.SPEED)  # Shortens the module's watch for duplicates.
+        if work.is_seeded:
+            seed(hurried, names, address_options(work))
+        elif work.who == "module":
+            hurried.ok(names, **address_options(work))
+        elif work.cloud == "linode" and not work.is_by_module:
+            for name in names:
+                cloud.operator.create_instance(name)
+        else:
+            launch = replace(work, action="launch", who=work.who if work.is_by_module else "async")
+            if problem := self._attempt(launch, self._directory / "set-up.log", limit=600).problem:
                 raise RuntimeError(f"The launch before it failed: {problem}")
 
     def run(self, trial: Trial, limit: float, wrapper: Sequence[str] = ()) -> Figures:
@@ -104,10 +126,12 @@ class Ground:
         cloud, names = self._cloud, self._scale.names(work)
         before, first = self._named(names), len(cloud.gateway.log)
         arguments = [*wrapper, *command(work, names, cloud)]
-        status, started, figures = measure(arguments, cloud.environment, cloud.directory, log, limit)
+        cache = {"XDG_CACHE_HOME": tempfile.mkdtemp(dir=self._directory)} if work.action == "cold-rerun" else {}
+        status, started, figures = measure(arguments, {**cloud.environment, **cache}, cloud.directory, log, limit)
         exchanges = cloud.gateway.log[first:]
         figures.requests = [(round(each.at - started, 3), _kind(each), each.status) for each in exchanges]
         figures.throttled_reads = sum(each.status == 429 and not each.is_write for each in exchanges)
+        figures.refused_writes = sum(each.is_write and (each.status or 0) >= 400 for each in exchanges)
 
         output = log.read_text()
         if (work.who, work.action) == ("module", "refusal"):
@@ -118,6 +142,10 @@ class Ground:
             figures.problem = f"exit status {status} after {len(exchanges)} requests: {output[-600:]}"
         elif cloud.backend.violations and work.who in ("module", "role"):
             figures.problem = f"the cloud objected: {cloud.backend.violations[0]}"
+        elif work.action in _READ_ONLY and work.is_by_module and any(each.is_write for each in exchanges):
+            figures.problem = "it sent a write"
+        elif work.action == "fallback" and not any(_asks_for(each, cloud.profile.sold_out) for each in exchanges):
+            figures.problem = "it never tried the sold-out location"
         else:
             figures.problem = self._wrong_end(work, names, before)
         cloud.backend.violations.clear()
@@ -125,10 +153,16 @@ class Ground:
 
     def _wrong_end(self, work: Work, names: list[str], before: dict[str, Held]) -> str | None:
         held = self._cloud.held()
-        wanted = names if work.action in ("launch", "rerun") or work.replaces else []
-        problem = wrong_holdings(held, wanted, min(work.others, self._scale.most_others), work.provider)
-        if not problem and work.action == "rerun" and self._named(names) != before:
-            return "the rerun changed the instances"
+        wanted = [] if work.needs_no_instance or "teardown" in work.action else names
+        # Elsewhere than on Linode, the first address is the private one.
+        ips = 1 if work.provider == "linode" or work.is_seeded else 2
+        problem = wrong_holdings(held, wanted, min(work.others, self._scale.most_others), ips)
+        if not problem and work.action in _READ_ONLY and self._named(names) != before:
+            return "it changed the instances"
+        if not problem and work.action == "fallback":
+            profile = self._cloud.profile
+            places = {profile.place_of(each) for each in held if each.kind == "instance"}
+            return None if places == {profile.places[0]} else f"the instances are in {sorted(places)}"
         if not problem and work.replaces:
             limit = MAX_UNAVAILABLE if work.action == "roll" else 1
             return wrong_roll(held, self._cloud.operator.disruptions(), NEXT_IMAGE[work.provider], limit)
@@ -152,8 +186,8 @@ class Ground:
         limits.update(lifted)
 
 
-def wrong_holdings(held: list[Held], names: list[str], others: int, provider: str) -> str | None:
-    """Each name must run once, with a public address, and nothing else may be left beside the other instances."""
+def wrong_holdings(held: list[Held], names: list[str], others: int, ips: int) -> str | None:
+    """Each name must run once, with that many addresses, and nothing else may be left beside the other instances."""
     rest = [each for each in held if not each.name.startswith("other-")]
     instances = [each for each in rest if each.kind == "instance"]
     if len(held) - len(rest) != others:
@@ -161,8 +195,7 @@ def wrong_holdings(held: list[Held], names: list[str], others: int, provider: st
     if sorted(each.name for each in instances) != names:
         return f"the cloud holds {len(instances)} instances, not the {len(names)} named"
     for instance in instances:
-        # Elsewhere than on Linode, the first address is the private one.
-        if instance.status != "running" or len(instance.ips) < (1 if provider == "linode" else 2):
+        if instance.status != "running" or len(instance.ips) < ips:
             return f"{instance.name} is {instance.status}, with the addresses {instance.ips}"
     ids = {each.id for each in instances}
     strays = [each for each in rest if each.kind != "instance" and each.attached_to not in ids]
@@ -177,6 +210,11 @@ def wrong_roll(held: list[Held], disruptions: list[Disruption], image: str, limi
             return f"{instance.name} has the image {instance.image}, and was wiped {wipes} times"
     most = max(sum(each.began <= outage.began < each.ended for each in disruptions) for outage in disruptions)
     return f"{most} instances were down at once" if most > limit else None
+
+
+def _asks_for(exchange: Exchange, place: str) -> bool:
+    request = exchange.request
+    return exchange.is_write and (f"/{place}/" in request.path or f'"{place}"'.encode() in request.body)
 
 
 def _kind(exchange: Exchange) -> str:
