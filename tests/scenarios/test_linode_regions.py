@@ -41,7 +41,10 @@ def test_the_accounts_limit_is_no_reason_to_try_another_region(linode):
 @pytest.mark.parametrize("interfaces", ["legacy_config_only", "linode_only"])
 def test_own_resources_choose_the_region_and_the_address_is_in_the_create(linode, interfaces):
     linode.backend.knobs.interfaces_for_new_linodes = interfaces
-    address, volume = linode.operator.create_address("eu-central"), linode.operator.create_volume("mine", "eu-central")
+    address, volume = (
+        linode.operator.create_address(location="eu-central"),
+        linode.operator.create_volume("mine", "eu-central"),
+    )
     task = {"region": "us-east, eu-central", "external_ip": f" {address.id} ", "reserved_ip": False}
 
     linode.ok("web1", **task, data_volumes=[{"name": "data", "source": "mine"}])

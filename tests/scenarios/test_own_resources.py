@@ -8,7 +8,7 @@ SHOP = {"deployment": "shop"}
 
 
 def own(cloud, location=None):
-    volume, address = cloud.operator.create_volume("ledger", location), cloud.operator.create_address(location)
+    volume, address = cloud.operator.create_volume("ledger", location), cloud.operator.create_address(location=location)
     options = {"data_volumes": [{"name": "data", "source": "ledger"}], cloud.profile.own_address_option: address.ips[0]}
     return {volume.id, address.id}, options
 

@@ -98,7 +98,7 @@ class GceOperator:
         body = {"name": name, "sizeGb": "10", **fields}
         return self._write("disks.insert", Call(f"{HOME}/zones/{location or ZONE}/disks", body=body))
 
-    def create_address(self, location: str | None = None, name: str | None = None, **fields: object) -> Held:
+    def create_address(self, name: str | None = None, *, location: str | None = None, **fields: object) -> Held:
         """The location is a region, or one of its zones."""
         region = location if location in catalog.ZONES else region_of(f"/zones/{location or ZONE}")
         body = {"name": name or f"address-{uuid.uuid4().hex[:12]}", **fields}

@@ -100,7 +100,7 @@ class LinodeOperator:
         body = {"label": name, "region": location or _REGION, "size": 10, **fields}
         return _volume(self._do(volumes.create, **body))
 
-    def create_address(self, location: str | None = None, **fields: Any) -> Held:
+    def create_address(self, *, location: str | None = None, **fields: Any) -> Held:
         return _address(self._do(addresses.reserve, **{"region": location or _REGION, **fields}))
 
     def delete(self, held: Held) -> None:

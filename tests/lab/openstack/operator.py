@@ -134,7 +134,7 @@ class OpenStackOperator(Client):
         volume_id = self.make("volume", "/volumes", "volume", fields)["id"]
         return _volume(self._await_volume(volume_id, "available", "error"))
 
-    def create_address(self, location: str | None = None) -> Held:
+    def create_address(self, *, location: str | None = None) -> Held:
         """A floating IP serves every zone."""
         fields = {"floating_network_id": self.named("network", "/networks", "public")["id"]}
         return _address(self.make("network", "/floatingips", "floatingip", fields), None)
