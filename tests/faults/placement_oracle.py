@@ -20,7 +20,9 @@ def in_one_place(names: Sequence[str], profile: Profile, now: Snapshot) -> Itera
     yield from (f"p: {name} is in {sorted(found)}" for name, found in places.items() if len(found) > 1)
 
 
-def shortfall_is_allowed(result: Result, names: Sequence[str], min_count: int, now: Snapshot) -> Iterator[str]:
+def shortfall_is_allowed(
+    result: Result, names: Sequence[str], min_count: int, before: Snapshot, now: Snapshot
+) -> Iterator[str]:
     """For a task that succeeded."""
     missing = [each["name"] for each in result["shortfall"]]
     if len(names) - len(missing) < min_count:
@@ -28,7 +30,8 @@ def shortfall_is_allowed(result: Result, names: Sequence[str], min_count: int, n
     for name in missing:
         if not any(name in str(warning) for warning in result.get("warnings", ())):
             yield f"s: no warning names {name}, which is missing"
-        yield from (f"s: {name} is missing, but its {each.kind} remains" for each in resources_of(name, now))
+        for each in resources_of(name, now, ignored=before.ids):
+            yield f"s: {name} is missing, but its {each.kind} remains"
 
 
 def racers_tell_the_truth(
