@@ -47,6 +47,7 @@ class Loop:
         self._boot_poll_seconds = capabilities.boot_poll_seconds
         self._active = scheduler.active
         self._is_reading = False
+        self._has_read_names = False  # In the last snapshot.
         self._has_created = False
         self._read_error: CloudError | None = None
         self._refused_snapshots = 0
@@ -75,6 +76,8 @@ class Loop:
 
     def _next_snapshot_at(self) -> float:
         """Read soon after a write and less often in a long wait. Never spend more than half of the time reading."""
+        if self._has_read_names and self._active == [self._scheduler.shared.run]:
+            return self._read_ended  # The last name is done, and the keys and firewalls need one more look.
         rest = min(self._read_ended - self._read_began, MAX_REST_SECONDS)
         if self._last_reply > self._read_began:
             return self._read_ended + (max(rest, 1) if self._dispatcher.in_flight else min(rest, 0.2))
@@ -91,7 +94,7 @@ class Loop:
     def _start_snapshot(self, now: float) -> None:
         queries = {run: run.query(now) for run in self._names if _is_read(run, bool(self._read_error))}
         shared = self._scheduler.shared.query()
-        self._read_began = now
+        self._read_began, self._has_read_names = now, bool(queries)
         if not (queries or shared):
             self._read_ended = self._last_good_snapshot = now
             self._advance([])
