@@ -16,6 +16,7 @@ from .trials import Conditions, Ground
 
 _SAMPLES_A_SECOND = 100
 _LINE_NUMBER = re.compile(r":\d+\)$")
+_OURS = re.compile(r"^(?!process ).*hardened/cloud/plugins")  # A process's command line names the module too.
 
 
 def timeline(figures: Figures) -> str:
@@ -76,7 +77,7 @@ def _hot_spots(stacks: str) -> str:
     innermost: Counter[str] = Counter()
     for stack, count in _samples(stacks):
         frames = [_LINE_NUMBER.sub(")", frame) for frame in stack.split(";")]
-        ours.update({_short(frame): count for frame in frames if "hardened/cloud/plugins" in frame})
+        ours.update({_short(frame): count for frame in frames if _OURS.search(frame)})
         innermost[_short(frames[-1])] += count
     return f"{_ranking('Our functions, with what they call', ours)}\n\n{_ranking('Innermost functions', innermost)}"
 
