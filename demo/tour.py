@@ -93,7 +93,7 @@ class Tour:
         run.show()
         codes = [error["code"] for error in run.result["errors"]]
         run.expect(
-            run.playbook_run.status != 0 and codes == ["invalid_name"] and not run.result["changed"], "a refusal"
+            run.playbook_run.status != 0 and codes == ["invalid_name"] and run.outcomes == ["skipped"] * 3, "a refusal"
         )
 
     def _launch(self, clouds: Sequence[str]) -> None:
