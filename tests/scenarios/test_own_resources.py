@@ -14,6 +14,8 @@ def own(cloud, location=None):
 
 
 def attached(cloud):
+    if cloud.speed != 1:
+        cloud.backend.settings.skipped += 60  # Linode releases a deleted instance's volumes a moment later.
     return {each.id: each.attached_to for each in cloud.held() if each.kind in ("volume", "address")}
 
 
