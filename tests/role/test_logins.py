@@ -119,3 +119,20 @@ def test_keys_consoles_and_the_likely_cause_of_a_failed_login(bare_gce):
     assert "ssh" in errors["silent"]["console"].lower()
     assert errors["keyless"]["console"].splitlines()[-2:] == ["{{ 7 * 7 }}", "setting password ********"]
     assert "hunter2" not in playbook_run.output
+
+
+def test_an_agent_in_the_tasks_environment_unlocks_a_key(stage):
+    key, socket = stage.directory / "locked", stage.directory / "agent"
+    agent = {"SSH_AUTH_SOCK": str(socket)}
+    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", key], check=True)
+    with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            subprocess.run(["ssh-add", "-q", key], env={**stage.cloud.environment, **agent}, check=True)
+            subprocess.run(["ssh-keygen", "-qp", "-a1", "-P", "", "-N", "a secret", "-f", key], check=True)
+            attempt = {**stage.attempt("seen", "web", private_key_file="locked"), "check_mode": True}
+            playbook_run = stage.play(on_localhost({**attempt, "environment": agent}))
+        finally:
+            process.terminate()
+
+    assert stage.seen(playbook_run, "seen").result.outcomes == {"web": "created"}
