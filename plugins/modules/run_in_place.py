@@ -23,6 +23,7 @@ import json
 import os
 import sys
 from importlib.machinery import SOURCE_SUFFIXES, FileFinder, SourceFileLoader
+from pathlib import Path
 from types import CodeType
 
 from ansible.module_utils.basic import AnsibleModule
@@ -35,7 +36,7 @@ class CachingLoader(SourceFileLoader):
     """Keeps bytecode outside the collection, where `ansible-galaxy collection verify` would report it."""
 
     def get_code(self, fullname: str) -> CodeType | None:
-        usual, cache = sys.pycache_prefix, os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        usual, cache = sys.pycache_prefix, os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         sys.pycache_prefix = os.path.join(cache, "hardened.cloud", "bytecode")
         try:
             return super().get_code(fullname)

@@ -123,7 +123,8 @@ class History:
         for (name, kind), known_id in self.ids.items():
             instance = instances.get(name)
             if kind == "boot_disk":
-                assert instance.boot_disk == (known_id or instance.boot_disk) not in self.wiped, name
+                assert instance.boot_disk == (known_id or instance.boot_disk), name
+                assert instance.boot_disk not in self.wiped, name
                 self.ids[name, kind] = instance.boot_disk
                 continue
             holder = instance.id if instance and not (kind == "volume" and name in self.loose) else None
@@ -183,7 +184,10 @@ class History:
         def is_due(request):
             return has_fault and cloud.backend.is_write(request) and next(writes) == number
 
-        fault = Fault(kind, cloud.gateway, is_due, kill_client=lambda: module.process.kill())
+        def kill():
+            module.process.kill()
+
+        fault = Fault(kind, cloud.gateway, is_due, kill_client=kill)
         cloud.gateway.interceptors.append(fault)
         module = cloud.start(**options)
         output, errors = module.finish()

@@ -83,8 +83,13 @@ def test_what_a_killed_run_left_in_another_place_goes_although_the_first_lists_h
     settings, option, places = simulator.backend.settings, simulator.profile.placement_option, simulator.profile.places
     wanted = {"names": "web1", **simulator.profile.address}
     settings.list_lag = 9.5
-    kill = Fault("killed", simulator.gateway, simulator.backend.is_write, kill_client=lambda: killed.process.kill())
-    simulator.gateway.interceptors.append(kill)
+
+    def kill():
+        killed.process.kill()
+
+    simulator.gateway.interceptors.append(
+        Fault("killed", simulator.gateway, simulator.backend.is_write, kill_client=kill)
+    )
     killed = simulator.start(**wanted, **{option: places[::-1]})
     killed.finish()
     simulator.gateway.interceptors[:] = [Pause(simulator.gateway)]

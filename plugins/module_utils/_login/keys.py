@@ -67,7 +67,8 @@ async def _fingerprint(path: str) -> str | None:
 
 async def _fingerprint_of_text(key: str) -> str | None:
     with NamedTemporaryFile("w", encoding="utf-8") as file:
-        print(key, file=file, flush=True)
+        file.write(f"{key}\n")
+        file.flush()
         return await _fingerprint(file.name)
 
 

@@ -21,14 +21,14 @@ CIDRS = ["0.0.0.0/0", "10.0.0.0/8", "10.1.0.0/16", "::/0", "2001:db8::/32"]
 
 
 def some_rules(rng):
-    rules = {Rule(*rng.choice(PORTS), rng.choice(CIDRS)) for _ in range(rng.randrange(8))}
+    rules = {Rule(*rng.choice(PORTS), rng.choice(CIDRS)) for _rule in range(rng.randrange(8))}
     tags = [f"tag-{number}" for number in range(rng.choice([0, 0, 2, 65]))]
     return frozenset(rules | {Rule("tcp", 6443, 6443, tag, from_firewall=True, for_deployment=True) for tag in tags})
 
 
 def test_packed_rules_read_back_the_same_and_fit_the_api():
     rng = random.Random(1)
-    for _ in range(300):
+    for _trial in range(300):
         rules = some_rules(rng)
         rows = [block.fields("ours") for block in (*pack(rules), Block())]
 
@@ -42,12 +42,12 @@ def test_packed_rules_read_back_the_same_and_fit_the_api():
 
 def test_writes_open_everything_before_they_close_anything_and_can_resume_anywhere():
     rng = random.Random(2)
-    for _ in range(500):
+    for _trial in range(500):
         old, new, taken = some_rules(rng), some_rules(rng), {rng.randrange(1, 4)}
         held = dict(zip(sorted(set(range(20)) - taken), pack(old) or [Block()], strict=False))
         unchanged = {number for number, block in held.items() if block in pack(new)}
         first = writes = changes(held, pack(new), taken)
-        for _ in first:
+        for _write in first:
             number, block = writes[0]
             held = {key: each for key, each in {**held, number: block}.items() if each is not None}
             now = frozenset().union(*(each.rules for each in held.values()))
@@ -71,7 +71,7 @@ def test_a_tag_is_valid_and_shows_its_deployment():
 
 def test_our_keys_never_displace_the_users_lines_or_look_like_a_change():
     rng, lines = random.Random(3), [f"user:ssh-ed25519 KEY{number} a comment" for number in range(5)]
-    for _ in range(300):
+    for _trial in range(300):
         theirs, first, second = (rng.sample(lines, rng.randrange(low, 4)) for low in (0, 1, 1))
         given = {"ssh-keys": rng.choice(["\n", "\r\n", " \n\n"]).join([*theirs, ""])}
         actual = given

@@ -24,7 +24,7 @@ from .duplicates import age
 from .firewall_rules import cidr_of, expand, has_deployment
 from .shared_view import SharedView
 
-Identity = tuple[str, str | None]  # The deployment and the owner in the mark. Duplicates have the same.
+Identity = tuple[str, "str | None"]  # The deployment and the owner in the mark. Duplicates have the same.
 STAGES = {Kind.KEY: Stage.KEY, Kind.FIREWALL: Stage.FIREWALL}
 NEW_ADDRESSES = Wait(Stage.FIREWALL, "the new instances to get their addresses", timed=False)
 
