@@ -19,6 +19,7 @@ import openstack
 import pytest
 
 from lab.gateway import Gateway
+from lab.openstack.operator import OpenStackOperator
 from lab.real_openstack import Deployment, RealOpenStack
 from lab.real_openstack.layout import SPARES, Layout
 
@@ -73,6 +74,7 @@ def remove(connection, server):
 @pytest.fixture
 def cloud():
     with RealOpenStack.lease() as leased:
+        OpenStackOperator(leased).reset()  # Its last user may have left it bare.
         yield leased
 
 
