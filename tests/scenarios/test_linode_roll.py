@@ -108,6 +108,16 @@ def test_a_job_whose_reply_is_lost_is_not_sent_again(linode, verb, boot_seconds)
     assert (len(linode.operator.disruptions()), linode.instances()["web1"].status) == (1, "running")
 
 
+def test_a_queued_rebuild_whose_reply_is_lost_is_not_taken_for_finished(linode):
+    before = launch_with_volumes_and_vpc(linode)
+    linode.backend.settings.boot_seconds, linode.backend.settings.list_lag = 50, 9
+    on_first(linode, "POST .*/rebuild", lambda response: None)
+
+    linode.ok("web1", **NEW_IMAGE)
+
+    assert_rebuilt_once_with_all_that_it_had(linode, before)
+
+
 @pytest.mark.parametrize("verb", CHANGES)
 def test_a_job_that_a_killed_run_began_holds_back_the_next_instance(linode, verb):
     linode.ok("web1, web2")

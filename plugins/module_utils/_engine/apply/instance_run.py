@@ -107,10 +107,15 @@ class InstanceRun:
             has_shown = write.status is WriteStatus.OUTCOME_UNKNOWN and self.journal.last_activity >= write.answered_at
             return write.status is WriteStatus.ACCEPTED or has_shown
 
+        def may_be_queued(write: Write) -> bool:
+            """A cloud can show the new image or size before it shows the job."""
+            is_unknown = write.status is WriteStatus.OUTCOME_UNKNOWN and not write.is_list_lag_over(snapshot_at)
+            return write.step.action.is_disruptive and is_unknown and not is_finished(write)
+
         return RollProgress(
             ids=roll_ids,
             has_turn=self.has_turn,
-            is_settled=len(ended) == len(writes),
+            is_settled=len(ended) == len(writes) and not any(map(may_be_queued, writes)),
             may_hide_work=snapshot_at < self._earlier_work_shows_at,
             was_unmarked=self.was_unmarked,
             sent=frozenset(write.step.action for write in writes),
