@@ -256,7 +256,8 @@ def test_a_service_that_is_down_gives_a_warning_of_what_is_unknown(either, path,
     make_network(either, "direct", "127.123.0.0/24")
     configure_networks(either, {"name": "direct", "routes_externally": True})
     launched = either.ok("db", network="direct", auto_ip=True)
-    refuse_reads(either, path, 503)
+    own_image = either.instances()["db"].raw["image"]["id"]
+    refuse_reads(either, (path, f"{path}/{own_image}"), 503)
 
     unreadable = either.ok("db", network="direct")
 

@@ -322,3 +322,13 @@ def test_availability_zone_narrows_nothing_and_a_list_that_cannot_be_checked_fai
     openstack.ok(**task)
 
     assert openstack.instances() == {}
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_roll_fails_if_the_image_differs_and_the_new_one_cannot_be_looked_up(either, status):
+    either.ok("web1")
+    refuse_reads(either, "/images", status)
+
+    result = either.run("web1", **NEW_IMAGE)
+
+    assert (result.failed, result.writes, either.instances()["web1"].image) == (True, [], "cirros")

@@ -63,7 +63,7 @@ def configure_networks(cloud: CloudFixture, *networks: dict[str, Any]) -> None:
     path.write_text(json.dumps(document), encoding="utf-8")
 
 
-def refuse_reads(cloud: CloudFixture, path: str, status: int = 403) -> None:
+def refuse_reads(cloud: CloudFixture, path: str | tuple[str, ...], status: int = 403) -> None:
     def refuse(request: Any, forward: Any) -> Any:
         return Response(status) if request.method == "GET" and request.path.endswith(path) else forward(request)
 

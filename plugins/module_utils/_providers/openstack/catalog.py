@@ -123,6 +123,9 @@ class Catalog:
         """Empty if the read failed. A caller whose result depends on that must also call `warn_if_failed`."""
         return self._lookup(listing, wanted).value or []
 
+    def has_failed(self, listing: Listing, wanted: str = "") -> bool:
+        return self._lookup(listing, wanted).error is not None
+
     def warn_if_failed(self, listing: Listing, consequence: str, wanted: str = "") -> bool:
         if error := self._lookup(listing, wanted).error:
             self._client.warn(failed_read_warning(f"The {listing.noun}s", consequence, error))

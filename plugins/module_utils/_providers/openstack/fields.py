@@ -131,6 +131,8 @@ class Fields:
         may_be_older = name is None and any(row["id"] != wanted for row in self.catalog.matches(IMAGES, wanted))
         if name == wanted or may_be_older != (c.strategy is Strategy.REPORT):
             return []
+        if name and wanted and self.catalog.has_failed(IMAGES, wanted):
+            return c.differs(wanted, image_id)  # The server's own image has another name, so no list is needed.
         return self._reference(c, IMAGES, image_id)
 
     def _reference(self, c: Comparison, listing: Listing, actual_id: str | None) -> Differences:

@@ -201,16 +201,16 @@ class Servers:
         for port in self._client.neutron_rows_by("ports", "device_id", list(ports), PORT_FIELDS):
             ports[port["device_id"]].append(port)
         self._ports.update(ports)
-        self._catalog.load(*((IMAGES_BY_ID, row["image"]["id"]) for row in servers if self._has_other_image(row)))
+        self._catalog.load(*((IMAGES_BY_ID, row["image"]["id"]) for row in servers if self._may_have_other_image(row)))
         return [
             self._instance({**row, PORTS_KEY: self._ports[row["id"]]} if row["id"] in self._ports else row)
             for row in servers
         ]
 
-    def _has_other_image(self, server: Row) -> bool:
+    def _may_have_other_image(self, server: Row) -> bool:
         desired = self.to_launch.get(server["name"])
         wanted = desired.template.get("image") if desired else None
-        if not (wanted and server["image"] and self._catalog.rows(IMAGES, wanted)):
+        if not (wanted and server["image"]):
             return False
         return server["image"]["id"] not in self._catalog.ids(IMAGES, wanted)
 
