@@ -307,3 +307,12 @@ def test_a_new_boot_disk_keeps_the_old_ones_speed_and_encryption(gce):
     assert settings["fast"].items() <= disks["fast"].items()
     assert settings["secret"].items() <= disks["secret"].items()
     assert speed.keys().isdisjoint(disks["slow"])
+
+
+def test_check_mode_warns_only_of_the_addresses_that_may_change(gce):
+    groups = [{"names": "web1, web2", "static_ip": True}, {"names": "web3", "public_ip": True}]
+    gce.ok(groups=groups)
+
+    result = gce.ok(groups=groups, state="restarted", check=True)
+
+    assert re.findall(r"no static address[^:]*: ([\w, ]+)", str(result["warnings"])) == ["web3"]

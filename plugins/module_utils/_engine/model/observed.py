@@ -84,7 +84,7 @@ class Instance(Resource):
     protected: bool = False  # The cloud will refuse to delete it.
     suspended: bool = False  # The cloud refuses most changes until it is started.
     refuses_mark: bool = False  # It is broken, and only the request that replaces it can change its mark.
-    has_ephemeral_address: bool = False  # Its public address may change when it is stopped or restarted.
+    may_lose_address: bool = False  # A stop or restart may change its public address, unless that is an attachment.
     boot_disk: str | None = None  # From InstanceHandler.boot_disk. The observer sets it where a plan needs it.
 
     @property

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from ..model.errors import Record
 from ..model.formatting import shorten, some_of
 from ..model.marks import RollStage
-from ..model.observed import ObservedState
+from ..model.observed import Kind, ObservedState
 from ..model.plan import Action
 from ..model.request import OnExtra, Request
 from ..plan.roll import REASONS, allows_roll
@@ -38,7 +38,7 @@ def _roll_warnings(request: Request, results: Sequence[InstanceResult]) -> Itera
     )
     yield (
         "These instances have no static address, so their public address may change when they restart",
-        [each.name for each in results if each.disruptions and each.instance and each.instance.has_ephemeral_address],
+        [each.name for each in results if each.disruptions and _has_ephemeral_address(each)],
     )
     unfinished, skipped = [], []
     for each in results:
@@ -57,6 +57,11 @@ def _roll_warnings(request: Request, results: Sequence[InstanceResult]) -> Itera
         "An unfinished earlier task has already restarted or replaced these instances, so this task skips them",
         [] if request.confirmed_ready else skipped,
     )
+
+
+def _has_ephemeral_address(result: InstanceResult) -> bool:
+    is_static = any(each.kind is Kind.ADDRESS and each.attached_to for each in result.observed.attachments)
+    return result.instance is not None and result.instance.may_lose_address and not is_static
 
 
 def _extra_warnings(request: Request, result: Record) -> Iterator[tuple[str, list[str]]]:

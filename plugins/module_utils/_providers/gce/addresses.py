@@ -34,10 +34,6 @@ class Addresses(Attachments):
     parameter = "address"
     level = "region"
 
-    def _to_attachments(self, zone: str, rows: Sequence[Row]) -> list[Attachment]:
-        self.instances.reserved_ips.update(row["address"] for row in rows if "address" in row)
-        return super()._to_attachments(zone, rows)
-
     def list(self, scope: Scope, instances: Sequence[Instance]) -> Sequence[Attachment]:
         zone = scope.location
         if zone is None:

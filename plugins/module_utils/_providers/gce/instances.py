@@ -194,7 +194,7 @@ class Instances:
             replace(
                 each,
                 deleting=each.id in self._deleting.get(each.location, ()),
-                has_ephemeral_address=each.public_ip is not None and each.public_ip not in self.api.reserved_ips,
+                may_lose_address=each.public_ip is not None,
             )
             for each in instances
         ]

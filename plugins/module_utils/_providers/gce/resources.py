@@ -91,7 +91,6 @@ class InstanceApi(ResourceApi):
     collection = "instances"
     parameter = "instance"
     ids: dict[tuple[str, str], str] = field(default_factory=dict)  # By zone and name, as last seen.
-    reserved_ips: set[str] = field(default_factory=set)  # An instance's row does not say that its address is static.
 
     def get(self, zone: str, name_or_id: str) -> Instance | None:
         row = self.find(zone, name_or_id)
