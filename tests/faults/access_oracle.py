@@ -154,8 +154,8 @@ def rolled_back(before: Snapshot, now: Snapshot) -> Iterator[str]:
 
 
 def _is_record_of(record: Result, held: Held) -> bool:
-    """The names of the rules that make up one firewall on GCE begin with that firewall's name."""
-    is_part = "allowed" in held.raw and bool(record["name"]) and held.name.startswith(record["name"])
+    """The names of the rules that make up one firewall on GCE begin with that firewall's id."""
+    is_part = "allowed" in held.raw and bool(record["id"]) and held.name.startswith(record["id"])
     return record["kind"] == held.kind and (record["id"] in (held.id, None) or is_part)
 
 
