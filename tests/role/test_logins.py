@@ -118,6 +118,7 @@ def test_keys_consoles_and_the_likely_cause_of_a_failed_login(bare_gce):
     assert "likely cause is a firewall" in errors["closed"]["hint"]
     assert "ssh" in errors["silent"]["console"].lower()
     assert errors["keyless"]["console"].splitlines()[-2:] == ["{{ 7 * 7 }}", "setting password ********"]
+    assert "The console output of" in result["msg"]
     assert "hunter2" not in playbook_run.output
 
 

@@ -59,9 +59,14 @@ def describe(result: Record, mode: Mode, *, is_teardown: bool) -> list[str]:
     # Keys and firewalls cost nothing, and belong to no single instance.
     instances = [{**each, "resources": _without_shared(each["resources"])} for each in result["instances"]]
     billed = _billed({**result, "instances": instances, "leftovers": _without_shared(result["leftovers"])}, is_teardown)
-    shared = [f"{each['kind']} {each['name'] or '(name unknown)'}" for each in result["leftovers"] if _is_shared(each)]
+    shared = [
+        f"{each['kind']} {each['name'] or each['id'] or '(name unknown)'}"
+        for each in filter(_is_shared, result["leftovers"])
+    ]
+    with_console = [each["name"] for each in result["errors"] if each["console"]]
     return [
         *format_errors(result["errors"] or result["shortfall"]),
+        *([f"The console output of {some_of(with_console)} may show the cause (see errors)."] if with_console else []),
         *_outcomes(result, mode, is_teardown),
         *billed,
         *([f"Not deleted, but free of charge (see leftovers): {some_of(shared)}."] if shared else []),
@@ -138,7 +143,7 @@ def _billed(result: Record, is_teardown: bool) -> Iterator[str]:
             each for each in result["leftovers"] if (each["kind"], each["id"]) not in older and each not in not_deleted
         ]
         yield from _listing("Created by this run, and possibly billed", new)
-    yield from _listing("Kept, and still billed (purge_volumes: true deletes them)", result["kept"])
+    yield from _listing("Kept, and still billed (state: absent with purge_volumes: true deletes them)", result["kept"])
     listed = {each["id"] for each in result["leftovers"]}
     incomplete = (each for each, outcome in resources if outcome in ("partial", "unknown") and each["created"])
     volumes = [each for each in incomplete if each["kind"] == "volume" and each["id"] not in listed]
