@@ -132,9 +132,23 @@ class Judge:
         if user := self.other_user:
             yield from oracle.theirs_is_kept([user.own_instance, *user.made, *user.taken], user.must_stay_put, now)
 
+    def _withdrawn(self, result: Result, now: Snapshot) -> list[str]:
+        """The new instances of unknown outcome that are gone, although the task never asked to delete them."""
+        if not isinstance(self.scenario, FallbackScenario):
+            return []
+        deleted = {
+            each.request.path.split("/")[-1] for each in self.cloud.gateway.log if each.request.method == "DELETE"
+        }
+        ids = {each["id"] for each in result["instances"] if each["outcome"] == "unknown" and each["id"]}
+        return sorted(ids - deleted - self.before.ids - now.ids)
+
     def _of_result(self, verdict: Verdict, hits: list[str], now: Snapshot) -> Iterator[str]:
         result, trial = verdict.result, self.trial
-        yield from oracle.result_is_true(self.scenario.selected, result, self.before, now)
+        withdrawn = self._withdrawn(result, now)
+        verdict.excused += [
+            f"b: the cloud took back {each} for lack of room, and could not be read" for each in withdrawn
+        ]
+        yield from oracle.result_is_true(self.scenario.selected, result, self.before, now, withdrawn)
         yield from oracle.changed_is_true(result, self.before, now)
         if self.watch:
             yield from access_oracle.all_are_listed([result], self.before, now)

@@ -37,6 +37,7 @@ class Log:
             "trial": str(trial),
             **{key: getattr(trial, key) for key in ("cloud", "scenario", "kind")},
             **{key: getattr(verdict, key) for key in ("hits", "ending", "violations", "excused")},
+            **({"requests": verdict.requests} if verdict.violations else {}),  # A replay may have other timing.
         }
         with self._path.open("a") as file:
             print(json.dumps(entry), file=file)

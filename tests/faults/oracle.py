@@ -43,13 +43,15 @@ def no_duplicates(names: Sequence[str], now: Snapshot, ignored: Collection[str])
                 yield f"a: {name} has {count} of kind {kind}"
 
 
-def result_is_true(names: Sequence[str], result: Result, before: Snapshot, now: Snapshot) -> Iterator[str]:
+def result_is_true(
+    names: Sequence[str], result: Result, before: Snapshot, now: Snapshot, withdrawn: Collection[str] = ()
+) -> Iterator[str]:
     records = [*result["instances"], *result["extra"]]
     listed = {each["id"] for instance in records for each in _own_resources(instance)}
     for each in now.resources:
         if each.id not in before.ids | listed and owner(each, now, names) not in result["summary"]["unknown"]:
             yield f"b: the result hides {each.kind} {each.name}"
-    for missing in listed - now.ids - now.boot_disk_ids:
+    for missing in listed - now.ids - now.boot_disk_ids - set(withdrawn):
         yield f"b: the result lists {missing}, which does not exist"
     for instance in records:
         new = [each for each in resources_of(instance["name"], now) if each.id not in before.ids]
