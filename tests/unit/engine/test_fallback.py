@@ -132,6 +132,18 @@ def test_undo_deletes_what_the_run_left_in_a_full_location():
     assert ours(world) == []
 
 
+def test_a_name_that_left_something_in_a_full_location_is_partial():
+    trial, world = (World(Setting(pasts={}, placement_option="location", address_timing=Timing.BEFORE)) for _n in "12")
+    trial.cloud.full = world.cloud.full = {"x", "y"}
+    task = {"names": "a", "location": "x, y", "address": True, "on_failure": "rollback"}
+    trial.run(task)
+    delete = 1 + [each.action for each in trial.provider.writes].index(Action.DELETE)
+
+    result = world.run(task, {("write", delete): "refused"})
+
+    assert ([each.location for each in ours(world)], result["summary"]["partial"]) == (["x"], ["a"])
+
+
 def test_a_source_in_another_listed_location_than_its_instance_is_named_as_the_cause():
     world = World(Setting(pasts={}, placement_option="location"))
     world.run({"names": "a", "location": "x, y"})

@@ -69,8 +69,11 @@ class InstanceResult:
         self.errors = list(dict.fromkeys([*self.errors, *(error for each in others for error in each.errors)]))
         self._has_other_change = has_new_rules or any(each.changed for each in self.remains)
         self.shortfall = run.shortfall
+        not_cleaned_up = {each.outcome for each in self._earlier if each.errors} & {Outcome.PARTIAL, Outcome.UNKNOWN}
         if run.shortfall and not self.errors:
             self.outcome = Outcome.FAILED
+        elif not_cleaned_up and self.outcome in (Outcome.FAILED, Outcome.ROLLED_BACK, Outcome.SKIPPED):
+            self.outcome = Outcome.UNKNOWN if Outcome.UNKNOWN in not_cleaned_up else Outcome.PARTIAL
         elif lacks_rules and self.outcome is Outcome.UNCHANGED:
             self.outcome = Outcome.PARTIAL if has_new_rules else Outcome.SKIPPED
         elif self._has_other_change and self.outcome is Outcome.UNCHANGED:
