@@ -164,6 +164,9 @@ class Judge:
         if len(hits) <= 1 and transient.issuperset(hits) and result["errors"] and not must_fail:
             yield "e: a transient fault failed the task"
         only_a_write_refused = hits == ["refused"] and trial.events[0][1].is_write and not must_fail
+        if only_a_write_refused and isinstance(self.scenario, FallbackScenario):
+            # Its deletes clean up a full location, which is itself a rollback.
+            only_a_write_refused = not trial.events[0][1].signature.startswith("DELETE")
         # A rollback after the first extra is deleted would leave the fleet short.
         if any(error["name"] in self.scenario.extras for error in result["errors"]):
             return
