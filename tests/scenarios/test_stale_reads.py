@@ -8,6 +8,7 @@ import pytest
 
 from faults.pause import Pause
 from lab.faults import Fault
+from lab.wire import Response
 from support.sites import other_controller
 
 SSH, WEB = {"port": 22, "from": "203.0.113.0/24"}, {"port": 80, "from": "0.0.0.0/0"}
@@ -98,3 +99,22 @@ def test_what_a_killed_run_left_in_another_place_goes_although_the_first_lists_h
 
     assert [each.attached_to for each in simulator.held("address")] == [simulator.instances()["web1"].id]
     assert (result.actions, result["leftovers"]) == ({"web1": ["create"]}, [])
+
+
+@pytest.mark.parametrize("simulator", ["openstack"], indirect=True)
+def test_another_runs_server_that_found_no_room_does_not_make_our_zone_count_as_full(simulator):
+    settings, profile = simulator.backend.settings, simulator.profile
+    assert simulator.run("web1", availability_zone=profile.sold_out).causes == {("boot", "capacity")}
+    settings.skipped, settings.list_lag = settings.skipped + 60, 9
+    creates = []
+
+    def show_it_before_our_own(request, forward):
+        if request.method == "POST" and request.path.endswith("/servers"):
+            creates.append(request)
+        is_hidden = not creates and request.path.endswith("/servers/detail")
+        return Response.of(200, {"servers": []}) if is_hidden else forward(request)
+
+    simulator.gateway.interceptors.append(show_it_before_our_own)
+    simulator.ok("web1", availability_zone=[profile.places[0], profile.sold_out])
+
+    assert (len(creates), [each.status for each in simulator.held("instance")].count("running")) == (1, 1)

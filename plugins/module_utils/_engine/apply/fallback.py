@@ -26,6 +26,9 @@ class Fallback:
     def handle(self, run: InstanceRun, error: InstanceError, now: float, *, has_failed: bool) -> None:
         """The error is final, so the cloud has said for certain that this place has no instance for the name."""
         observed = run.observed
+        if _is_refusal_of_another_run(run):
+            run.queued = []
+            return
         if observed and error.detail.code is Code.CAPACITY and run.is_new:
             if self.move_if_possible(run, now):
                 return
@@ -78,6 +81,14 @@ class Fallback:
             stop(earlier, now, roll_back=True)
         else:
             earlier.finish()
+
+
+def _is_refusal_of_another_run(run: InstanceRun) -> bool:
+    """A list can show another run's instance that found no room, before it shows the one that this run created."""
+    instance, create = run.instance, run.journal.instance_create
+    if not (instance and instance.found_no_room and create and run.observed):
+        return False
+    return not run.request.created(instance) and not create.is_accounted_for(run.observed.at)
 
 
 def _awaits_answer_to_create(run: InstanceRun) -> bool:
