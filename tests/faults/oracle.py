@@ -145,7 +145,8 @@ def theirs_is_kept(theirs: Sequence[Held], must_stay_put: bool, now: Snapshot) -
         found = now.find(each.id)
         if found is None:
             yield f"k: the other user's {each.kind} {each.name} is gone"
-        elif each.kind == "instance" and (found.boot_disk, found.size) != (each.boot_disk, each.size):
+        # An instance that is still being built has no boot disk yet.
+        elif each.kind == "instance" and (found.size != each.size or each.boot_disk not in ("", found.boot_disk)):
             yield f"k: the other user's instance {each.name} was wiped or resized"
         elif must_stay_put and found.attached_to != each.attached_to:
             yield f"k: the other user's {each.kind} {each.name} was {'attached' if found.attached_to else 'detached'}"
