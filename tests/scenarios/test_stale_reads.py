@@ -118,3 +118,18 @@ def test_another_runs_server_that_found_no_room_does_not_make_our_zone_count_as_
     simulator.ok("web1", availability_zone=[profile.places[0], profile.sold_out])
 
     assert (len(creates), [each.status for each in simulator.held("instance")].count("running")) == (1, 1)
+
+
+def test_the_watch_for_a_race_passes_while_the_instance_boots(gce):
+    gce.backend.settings.boot_seconds = 30
+    reads_after_boot = []
+
+    def count(request, forward):
+        if request.path.endswith("/instances") and [each.status for each in gce.held("instance")] == ["running"]:
+            reads_after_boot.append(request)
+        return forward(request)
+
+    gce.gateway.interceptors.append(count)
+    gce.ok("web1", zone=list(gce.profile.places[:2]))
+
+    assert 0 < len(reads_after_boot) <= 8  # Two for each snapshot. A second watch would take some twenty.

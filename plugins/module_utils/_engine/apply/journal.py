@@ -46,6 +46,7 @@ class Write:
     took_effect: bool = False  # Also true if it may have.
     effect_at: float | None = None  # The last time at which it may have changed the cloud.
     observed: bool = False  # For a create: a snapshot has shown the new resource.
+    existed_at: float = math.inf  # The start of the snapshot after that one.
 
     @property
     def is_create(self) -> bool:
@@ -151,7 +152,9 @@ class Journal:
         if any(each.busy or each.deleting for each in observed.resources):
             self.last_activity = observed.at
         for write in self:
-            if write.is_create and not write.observed:
+            if write.observed:
+                write.existed_at = min(write.existed_at, observed.at)
+            elif write.is_create:
                 write.observed = any(write.has_created(each, run) for each in observed.resources)
 
     @property
@@ -181,5 +184,8 @@ class Journal:
 
     def may_have_duplicate(self, write: Write, snapshot_at: float) -> bool:
         if not write.is_create or write.step.kind not in self.duplicable:
+            return False
+        # An operation can end long after the instance exists. Only an older duplicate is this run's concern.
+        if write.step.kind is Kind.INSTANCE and write.attempts == 1 and snapshot_at >= write.existed_at + self.list_lag:
             return False
         return write.status is WriteStatus.IN_FLIGHT or not write.is_list_lag_over(snapshot_at)
