@@ -828,51 +828,32 @@ deployment:
 fallback:
   gce:
     setting:
-      commit: aaac05a
+      commit: 4363e9e
       date: '2026-12-31'
       machine: 2 cores of AMD EPYC, 24 GB and Linux
       software: Python 3.11.7, ansible-core 2.19.15, openstacksdk 4.27.0, google-api-python-client 2.204.1,
         linode-api4 5.48.0
     ours:
       runs: 1
-      seconds: 76.12
-      fastest: 76.12
-      slowest: 76.12
-      requests: 572
-      cpu_seconds: 7.3
-      megabytes: 120
+      seconds: 63.87
+      fastest: 63.87
+      slowest: 63.87
+      requests: 529
+      cpu_seconds: 5.68
+      megabytes: 132
       throttled_reads: 0
       refused_writes: 0
     baseline:
       runs: 3
-      seconds: 33.8
-      fastest: 33.54
-      slowest: 34.4
-      requests: 140
-      cpu_seconds: 3.59
-      megabytes: 118
+      seconds: 32.4
+      fastest: 32.38
+      slowest: 32.47
+      requests: 142
+      cpu_seconds: 3.31
+      megabytes: 124
       throttled_reads: 0
       refused_writes: 0
     cloud_seconds: 30
-    profile: |2
-        first    last  count
-         2.00    2.00      3 200 GET /machineTypes/e2-small
-         2.00    2.00      1 200 GET /global/images/family/debian-12
-         2.00    2.00      1 200 GET /global/networks/default
-         2.06    2.44      3 200 GET /aggregated/instances
-         2.12    2.12      1 200 GET /aggregated/addresses
-         2.13    2.13      1 200 GET /aggregated/disks
-         2.19   75.79    297 200 GET /instances
-         2.19    2.19      1 200 GET /global/firewalls
-         2.25   45.24     16 200 GET /addresses
-         2.26   45.24     16 200 GET /disks
-         2.33    2.33      1 200 GET /
-         2.38    2.38      1 200 GET /regions/us-central1
-         2.50   34.51    100 200 POST /instances
-         2.78   64.72     79 200 GET /operations
-        32.81   33.83     50 404 GET /instances/ID
-        34.34   34.34      1 200 GET /global/images/debian-12-bookworm-v20261201
-        76.12 s to the end, with 7.30 s of CPU
   openstack:
     setting:
       commit: aaac05a
