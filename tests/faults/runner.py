@@ -223,9 +223,6 @@ class _Run:
             self.cloud.ok(self.scenario.names[0], state="absent")  # As the rerun's message says.
             cloud.backend.settings.skipped += self.trial.list_lag
             rerun = cloud.finish(self.start(sabotage, on_failure="keep"))
-        if verdict.ending == "killed" and self._has_met_earlier_refusal(rerun):
-            verdict.excused.append("f: the rerun saw the killed run's server find no room, and took its zone for full")
-            rerun = cloud.finish(self.start(sabotage, on_failure="keep"))
         now = take_snapshot(cloud)
         # After another user's change a rerun may rightly refuse, so it only has to leave their resources alone.
         if not self.judge.other_user:
@@ -236,11 +233,6 @@ class _Run:
                 yield from access_oracle.no_duplicates(self.scenario, self._unrelated.shared, now)
             yield from (f"f: the rerun did not add {each['name']}" for each in rerun["shortfall"])
         yield from self.judge.of_cloud(now.without_boot_disks() if self.scenario.wipes and rerun.failed else now, first)
-
-    def _has_met_earlier_refusal(self, rerun: Result) -> bool:
-        """Only OpenStack keeps a server that found no room. A list that lags shows it failing after room has come."""
-        can_lag = self.cloud.profile.provider == "openstack" and self.trial.list_lag > 0
-        return can_lag and not rerun.failed and {each["code"] for each in rerun["shortfall"]} == {"capacity"}
 
     def _has_lost_own_port(self, rerun: Result, first_request: int) -> bool:
         """Whether the killed run and the rerun both created a server on the port, and only that failed the rerun."""
