@@ -130,6 +130,9 @@ def test_a_recycled_address_is_fine_but_a_changed_key_never_is(sshd):
     assert len(sshd.logins("web")) == 2
     assert kept(sshd.known_hosts) == ["#", *aliases([old, new])]
 
+    subprocess.run(shlex.split(result["errors"][0]["hint"].partition(": ")[2]), check=True)
+    assert kept(sshd.known_hosts) == ["#", *aliases([new])]
+
 
 def test_settings_that_discard_keys_get_a_warning(sshd):
     result = sshd.wait(sshd.boot("web"), known_hosts_file=None, ssh="-o UserKnownHostsFile=/dev/null")

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from typing import NamedTuple
 
 from .._engine.model.errors import Code, Stage
@@ -21,10 +22,12 @@ _KEY_HINT = (
     "as from authorized_keys or launch_authorize_key."
 )
 _BASTION_HINT = "Check that you can log in to the bastion, and that the host's firewall allows this port from it."
+_CHANGED_KEY_HINT = "If you know why the key changed, remove the old one with: {}"
 _CLOUD_INIT_HINT = "Read /var/log/cloud-init-output.log on the host."
 
 _NOISE = re.compile(r"debug\d:|OpenSSH_|Warning: Permanently added|@@@|\*\* |stdio forwarding failed")
 _BEFORE_BANNER = re.compile(r"(kex|ssh)_exchange_identification|banner exchange|stdio forwarding failed")
+_CHANGED_KEY = re.compile(r"Offending \S+ key in (?P<file>.+):\d+\n(?:.*\n)*?Host key for (?P<name>\S+) has changed")
 _HANG_UP = re.compile(r"(kex|ssh)_exchange_identification|Connection (closed|reset|to \S+ port \d+ timed out)")
 
 
@@ -58,7 +61,7 @@ _HOST_ERRORS = (
     _KnownError(
         "Host key for .* has changed|host key for .* revoked|Host key verification failed",
         Code.CONFLICT,
-        "If you know why the key changed, remove the old one with 'ssh-keygen -R'.",
+        _CHANGED_KEY_HINT.format("ssh-keygen -R"),
         final=True,
     ),
     _KnownError(
@@ -105,7 +108,8 @@ def _failure(output: Output, route: Route) -> Problem:
     for known in _BASTION_ERRORS if at_bastion else _HOST_ERRORS:
         for line in lines:
             if re.search(known.pattern, line):
-                return Problem(Stage.PORT if at_bastion else Stage.LOGIN, known.code, line, known.hint, known.final)
+                hint = known.hint if at_bastion else _hint_for_changed_key(lines) or known.hint
+                return Problem(Stage.PORT if at_bastion else Stage.LOGIN, known.code, line, hint, known.final)
 
     hint = _BASTION_HINT if route.proxy else PORT_HINT
     informative = [line for line in lines if not _HANG_UP.match(line)]
@@ -115,6 +119,11 @@ def _failure(output: Output, route: Route) -> Problem:
         return Problem(Stage.LOGIN, Code.TIMEOUT, "The host did not answer in time.", hint, vague=True)
     message = "The connection was closed " + ("before the SSH banner." if before_banner else "during the login.")
     return Problem(Stage.PORT if before_banner else Stage.LOGIN, Code.TIMEOUT, message, hint, vague=True)
+
+
+def _hint_for_changed_key(lines: list[str]) -> str | None:
+    found = _CHANGED_KEY.search("\n".join(lines))
+    return found and _CHANGED_KEY_HINT.format(shlex.join(["ssh-keygen", "-R", found["name"], "-f", found["file"]]))
 
 
 def _diagnose_cloud_init(output: Output, lines: list[str]) -> Verdict:
