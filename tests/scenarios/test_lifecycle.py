@@ -84,7 +84,9 @@ def test_updates_in_place_and_drift(cloud):
         "tags": (["four"], ["three", "two"]),
         profile.size_option: (profile.other_size, profile.shape[profile.size_option]),
     }
-    assert "differs from the task on web1" in str(drifted["warnings"])
+    warnings = [each for each in map(str, drifted["warnings"]) if "differs from the task on web1" in each]
+    assert [profile.size_option in each for each in warnings if "on_drift: update" in each] == [True]
+    assert len(warnings) == 2
 
     assert not cloud.ok("web1", tags="", data_volumes=[], **dict.fromkeys(profile.address, False)).writes
     cloud.ok("web1", tags=[])

@@ -12,7 +12,7 @@ from ..apply.journal import Write
 from ..model.desired import DesiredInstance
 from ..model.errors import InstanceError, Record, Stage, error_record
 from ..model.observed import Attachment, Instance, Kind, ObservedState, Resource, Status
-from ..model.plan import Action, Plan, Step
+from ..model.plan import Action, Difference, Plan, Step
 from ..model.request import OnExtra
 from ..plan.duplicates import oldest
 from .changes import actions_of, applied_steps, planned_steps, shown_steps
@@ -97,6 +97,11 @@ class InstanceResult:
     def instance(self) -> Instance | None:
         return self._run.instance
 
+    @property
+    def drift(self) -> list[Difference]:
+        has_drift = self.instance is not None or self.outcome in SUCCESSES
+        return list({each.option: each for each in self._plan.drift if has_drift}.values())
+
     def record(self, default_location: str, shared: Sequence[Record] = ()) -> Record:
         instance = self._instance()
         facts = instance_facts(instance, self.observed)
@@ -116,7 +121,6 @@ class InstanceResult:
         actions = actions_of(self._steps, instance_exists=instance is not None and not instance.deleting)
         if self._has_other_change and not {"create", "delete"} & set(actions):
             actions = ["delete"] if self._desired.is_absent else list(dict.fromkeys(["update", *actions]))
-        drift = {each.option: each for each in self._plan.drift if instance or self.outcome in SUCCESSES}
         return {
             "name": self.name,
             "group": self._desired.group or (instance.mark.group if instance and instance.mark else None),
@@ -127,7 +131,7 @@ class InstanceResult:
             "location": self._desired.location or default_location or None,
             "availability_zone": (instance.zone if instance else self._desired.zone) or None,
             "resources": [*resources, *shared],
-            "drift": [drift_record(each) for each in drift.values()],
+            "drift": [drift_record(each) for each in self.drift],
             "error": error_record(self.errors[0]) if self.errors else None,
         }
 

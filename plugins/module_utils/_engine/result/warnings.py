@@ -11,15 +11,20 @@ from ..model.errors import Record
 from ..model.formatting import shorten, some_of
 from ..model.marks import RollStage
 from ..model.observed import Kind, ObservedState
-from ..model.plan import Action
+from ..model.plan import Action, Strategy
 from ..model.request import OnExtra, Request
 from ..plan.roll import REASONS, allows_roll
 from .instances import InstanceResult
 from .outcomes import SUCCESSES, Outcome
 
+_HOW_TO_APPLY = {
+    Strategy.NEEDS_STOP: " To change it, set on_drift: update, which restarts the instance.",
+    Strategy.REPLACE: " To change it, set on_drift: replace, which wipes the boot disk.",
+}
+
 
 def warnings_of(request: Request, result: Record, results: Sequence[InstanceResult]) -> Iterator[str]:
-    yield from _drift_warnings(result["instances"])
+    yield from _drift_warnings(result["instances"], results)
     yield from _resource_warnings(results)
     if missing := [each["name"] for each in result["shortfall"]]:
         yield (
@@ -75,7 +80,8 @@ def _extra_warnings(request: Request, result: Record) -> Iterator[tuple[str, lis
         )
 
 
-def _drift_warnings(instances: Sequence[Record]) -> Iterator[str]:
+def _drift_warnings(instances: Sequence[Record], results: Sequence[InstanceResult]) -> Iterator[str]:
+    hints = {drift.option: _HOW_TO_APPLY.get(drift.strategy, "") for each in results for drift in each.drift}
     by_option: dict[str, dict[str, Record]] = defaultdict(dict)
     for instance in instances:
         for drift in instance["drift"]:
@@ -85,7 +91,7 @@ def _drift_warnings(instances: Sequence[Record]) -> Iterator[str]:
         actual, wanted = (shorten(repr(drift[key]), 100) for key in ("actual", "wanted"))
         yield (
             f"{option} differs from the task on {some_of(list(by_name))}, and was not changed. "
-            f"{some_of([name])} has {actual}, but the task asks for {wanted}."
+            f"{some_of([name])} has {actual}, but the task asks for {wanted}.{hints[option]}"
         )
 
 
@@ -110,7 +116,10 @@ def _resource_warnings(results: Sequence[InstanceResult]) -> Iterator[str]:
             yield f"{text}: {some_of(labels)}"
     succeeded = (each for each in results if each.outcome in SUCCESSES)
     if names := [each.name for each in succeeded if _count(each.observed) > 1]:
-        yield f"Another run created a duplicate of these instances, and is expected to delete it: {some_of(names)}"
+        yield (
+            "Another run created a duplicate of these instances, and deletes it before it ends. "
+            f"If that run was killed, delete the duplicate by hand: {some_of(names)}"
+        )
 
 
 def _count(observed: ObservedState) -> int:
