@@ -22,16 +22,17 @@ class Pause:
         self._cloud, self._settings = gateway.cloud, gateway.cloud.settings
         self._requests = 0
         self._lock = threading.Lock()
-        # A simulator works ten times as fast as a cloud, so it must get nothing done in that time.
-        self._settings.postponed += START_SECONDS
-        self._settings.skipped += START_SECONDS
-        self._stopped_at = stopped_at = self._settings.now()
+        self._stopped_at = self._settings.now()
         self._running_clock = self._settings.now
-        self._settings.now = lambda: stopped_at
+        self._settings.now = lambda: self._stopped_at
 
     def __call__(self, request: Request, forward: Forward) -> Response | None:
         with self._lock:
             self._requests += 1
+            if self._requests == 1:  # Not sooner, because the killed run's last requests may still be arriving.
+                # A simulator works ten times as fast as a cloud, so it must get nothing done in that time.
+                self._settings.postponed += START_SECONDS
+                self._stopped_at += START_SECONDS
             if self._requests > REQUESTS_TO_PLAN or self._cloud.is_write(request):
                 self.end()
         response = forward(request)

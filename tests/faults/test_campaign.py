@@ -179,11 +179,20 @@ def test_a_rerun_that_meets_work_under_way_finishes_the_job(trial):
 
 def test_the_clock_that_a_kill_stops_runs_on_for_a_rate_limit(linode):
     settings, linode.backend.knobs.rate_limits["list"] = linode.backend.settings, (1, 5)
-    killed_at = settings.now()
     linode.gateway.interceptors.append(Pause(linode.gateway))
 
-    assert killed_at + 1 <= settings.now() == settings.now()
+    assert settings.now() == settings.now()
     linode.ok("web1", state="absent")
+
+
+def test_a_request_that_arrives_after_a_kill_is_a_second_older_than_the_rerun(linode):
+    settings, pause = linode.backend.settings, Pause(linode.gateway)
+    late_request_at, times = settings.now(), []
+
+    for _request in range(2):
+        pause(Request("GET", "/v4/regions"), lambda request: times.append(settings.now()))
+
+    assert times == [late_request_at + 1] * 2
 
 
 def test_a_rerun_that_takes_the_users_own_port_from_a_hidden_server_is_excused_and_reported():
