@@ -8,6 +8,7 @@ import json
 import multiprocessing
 import re
 import shlex
+import signal
 import sys
 import time
 from collections import Counter, defaultdict
@@ -52,12 +53,16 @@ def main() -> int:
     for verdict in verdicts:
         _print_findings(verdict)
     began = time.monotonic()
-    with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    pool = ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn"))
+    try:
         clean_runs = _run_cleanly(pool, options)
         for verdict in _run(pool, _trials(clean_runs, options), clean_runs, tuple(verdicts), options):
             verdicts.append(verdict)
             if log:
                 log.add(verdict)
+    finally:
+        pool.shutdown(cancel_futures=True)  # An interrupted campaign waits only for the trials that have begun.
     _summarise(verdicts)
     print(f"The campaign took {(time.monotonic() - began) / 60:.1f} minutes.")
     counted, wanted = sum(map(_counts, verdicts)), options.sample or 1
