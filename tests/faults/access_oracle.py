@@ -65,6 +65,7 @@ class Watch:
             ours, staying = self._ours(instances), {**self._staying, **self._guests}
             peers = [each for each in ours if any(each.id == peer.id for peer in self._peers)]
             self._addresses.update(*map(addresses_of, ours))
+            known = len(self._opened)
             for instance in (each for each in instances if each in ours or each.id in staying):
                 if (access := access_to(self._cloud, instance)) is None:
                     continue
@@ -74,6 +75,8 @@ class Watch:
                     kept = _in_both(*self._scenario.old_and_new_rules(group))
                     lacking = _lacking(access, kept, [each for each in peers if each.id != instance.id])
                     self._closed.update(f"r: {instance.name} was closed to {_words(each)}" for each in lacking)
+            if len(self._opened) > known:  # A new opening may be for an address that an instance has only just got.
+                self._addresses.update(*map(addresses_of, self._ours(self._cloud.held("instance"))))
 
     def violations(self) -> Iterator[str]:
         self.look()

@@ -14,10 +14,12 @@ from pathlib import Path
 import pytest
 
 from faults import campaign, fleet_oracle, oracle, sabotage
+from faults.access_oracle import Watch
 from faults.log import Log
 from faults.pause import Pause
 from faults.runner import carry_out, run_cleanly
-from faults.snapshots import Snapshot
+from faults.scenarios import SCENARIOS
+from faults.snapshots import Snapshot, take_snapshot
 from faults.trial import Trial, Verdict
 from lab.cloud import Disruption, Held
 from lab.wire import Request
@@ -193,6 +195,24 @@ def test_a_request_that_arrives_after_a_kill_is_a_second_older_than_the_rerun(li
         pause(Request("GET", "/v4/regions"), lambda request: times.append(settings.now()))
 
     assert times == [late_request_at + 1] * 2
+
+
+def test_an_address_that_an_instance_gets_between_the_oracles_reads_counts_as_its_own(tmp_path, monkeypatch):
+    scenario = SCENARIOS["access-launch"].for_one_name()
+    with simulated("openstack", tmp_path, bare=True, boot_seconds=3000) as cloud:
+        watch, read_access = Watch(cloud, scenario, take_snapshot(cloud)), cloud.operator.access
+        cloud.ok(**scenario.arguments(cloud), wait=False)
+        assert not cloud.instances()["web1"].ips
+
+        def read_after_the_boot(instance):
+            cloud.backend.settings.skipped += 3000
+            return read_access(instance)
+
+        monkeypatch.setattr(cloud.operator, "access", read_after_the_boot)
+        watch.look()
+        cloud.operator.delete(cloud.instances()["web1"])
+
+        assert list(watch.violations()) == []
 
 
 def test_a_rerun_that_takes_the_users_own_port_from_a_hidden_server_is_excused_and_reported():
