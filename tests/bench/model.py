@@ -84,10 +84,10 @@ class Work:
 
     @property
     def runs_once(self) -> bool:
-        """Too slow to repeat. No target rests on the peer's time on the real OpenStack."""
-        one_at_a_time = self.who == "loop" or (self.cloud, self.who, self.action) == ("linode", "script", "launch")
+        """Too slow to repeat."""
+        one_at_a_time = (self.cloud, self.who, self.action) == ("linode", "script", "launch")
         is_throttled = (self.cloud, self.action, self.names) == ("linode", "launch", 1000)
-        return one_at_a_time or is_throttled or (self.cloud, self.who) == (REAL, "async")
+        return self.who in ("loop", "async") or one_at_a_time or is_throttled
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from .model import FULL, MAX_UNAVAILABLE, REAL, SIMULATED, SMOKE, Action, Scale, Trial, Work
+from .model import FULL, MAX_UNAVAILABLE, REAL, SIMULATED, SMOKE, Action, Scale, Trial, Work, burst
 from .rows import ROWS
 
 # Background: mostly asleep for minutes, and never waited for. Staggered: busy at its start, then waits for a boot.
@@ -18,6 +18,8 @@ _PEER_SECONDS = {"gce": 0.7, "linode": 0.7, "openstack": 1.1}
 _REAL_SECONDS = 2.0
 # A launch is busy for its first 2 s and, after a 30 s boot, for its last one. So spaced, no two are busy at once.
 _STAGGER_SECONDS = 4.5
+# Seven launches that poll at once slow another's start by a second, which is most of the tightest target's margin.
+_WIDE_STAGGER_SECONDS = 13
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,6 @@ class Step:
 
 
 def schedule(scale: Scale, wanted: Collection[Trial]) -> list[Step]:
-    """The peers' second and third runs come last, so that a benchmark cut short still has every row."""
     works = dict.fromkeys(work for row in ROWS for work in row.works)
     trials = [trial for work in works for trial in scale.trials(work) if trial in wanted]
     return [_step(trial, scale) for trial in sorted(trials, key=lambda trial: _place(trial, scale))]
@@ -58,6 +59,11 @@ def _pace(work: Work, scale: Scale) -> Pace:
     return "background" if work.runs_once else "staggered"
 
 
+def _is_close_to_floor(work: Work) -> bool:
+    """The launches that are held against a `ping` task, which runs alone, and those that they are compared with."""
+    return work.action == "launch" and work.who != "async" and work.names in (1, burst(work.cloud))
+
+
 def _place(trial: Trial, scale: Scale) -> tuple[float, ...]:
     work, pace = trial.work, _pace(trial.work, scale)
     cloud = (*SIMULATED, REAL).index(work.cloud)
@@ -72,12 +78,12 @@ def _place(trial: Trial, scale: Scale) -> tuple[float, ...]:
         return (4.5, trial.run, cloud, (work.action == "roll") == (trial.run % 2 == 0))
     if pace == "staggered":  # The longest first. The role's logins come last, when no other trial is starting.
         longest = -_expected_seconds(work, 1, FULL)
-        return (1, work.who == "role", longest, work.who == "role" and work.names, trial.run, cloud)
+        return (1, _is_close_to_floor(work), work.who == "role", longest, work.who == "role" and work.names, trial.run, cloud)
     if work.cloud == REAL:  # Who goes first alternates.
         return (4, trial.run, work.who == "async", (work.who == "module") == (trial.run % 2 == 0))
     if work.who in ("module", "commit", "ping") and not work.launches:  # The two sides of a ratio take turns.
         return (2, cloud, trial.run, action)
-    return (3 if trial.run == 1 else 5, trial.run, cloud, action)
+    return (3, trial.run, cloud, action)
 
 
 def _ground(trial: Trial) -> str:
@@ -96,7 +102,8 @@ def _step(trial: Trial, scale: Scale) -> Step:
     work, count = trial.work, len(scale.names(trial.work))
     pace = _pace(work, scale)
     is_spaced = pace == "staggered" and scale is not SMOKE
-    gap = max(_STAGGER_SECONDS, count * 0.012) if is_spaced else 2
+    least = _WIDE_STAGGER_SECONDS if _is_close_to_floor(work) and not scale.is_quick else _STAGGER_SECONDS
+    gap = max(least, count * 0.012) if is_spaced else 2
     seeding = 3 + (count + work.others) / 1000 if (work.names == 3 or work.is_seeded) and trial.run == 1 else 0
     return Step(trial, _ground(trial), pace, seeding + _expected_seconds(work, count, scale), gap)
 
