@@ -145,6 +145,8 @@ class OtherUser:
         target = next((each for each in candidates if each.kind == kind), None)
         if target is None or self._is_being_deleted(target.id):
             return
+        if self.change == "rename_instance" and self._will_vanish(target):
+            return
         if kind != "instance" or action in ("extend", "share"):
             holder = [each for each in candidates if each.id == target.attached_to]
             if not all(map(_is_idle, [target, *holder])) or self._is_being_deleted(target.attached_to):
@@ -155,6 +157,10 @@ class OtherUser:
     def _is_being_deleted(self, resource_id: str | None) -> bool:
         """A real cloud lets nobody change a resource whose deletion it has accepted."""
         return any(each.method == "DELETE" and each.path.endswith(f"/{resource_id}") for each in self.earlier)
+
+    def _will_vanish(self, instance: Held) -> bool:
+        """Compute Engine itself takes back an instance that finds no room, so nobody can make it their own."""
+        return (self.cloud.profile.provider, instance.location) == ("gce", self.cloud.profile.sold_out)
 
     def _move_address(self, address: Held) -> None:
         operator, provider = self.cloud.operator, self.cloud.profile.provider
