@@ -10,11 +10,14 @@ from .results import DATA_FILE, Result, Results
 from .rows import ROWS, Row
 
 BEGIN, END = "<!-- begin: written by make bench -->", "<!-- end: written by make bench -->"
+_METHOD = Path(__file__).with_name("method.md")
 _COLUMNS = {"gce": "GCE", "openstack": "OpenStack", "linode": "Linode"}
 
 
 def section(results: Results) -> str:
     machines = dict.fromkeys(result.setting["machine"] for result in results.values() if result.setting)
+    commit = _only_commit(results)
+    measured_at = f" Every row is from commit {commit}." if commit else ""
     return "\n\n".join(
         [
             "## Benchmark",
@@ -30,7 +33,7 @@ def section(results: Results) -> str:
             table([row for row in ROWS if not row.target], results),
             "![Our times beside the peers'](bench.svg)",
             "### Method",
-            f"- The machine has {'; or '.join(machines)}.\n{(Path(__file__).parent / 'method.md').read_text().strip()}",
+            f"- The machine has {'; or '.join(machines)}.{measured_at}\n{_METHOD.read_text().strip()}",
         ]
     )
 
@@ -48,6 +51,8 @@ def table(rows: list[Row], results: Results) -> str:
         at = {column: each.setting.get("commit", "unknown") for column, each in measured.items()}
         cells["Commit"] = ", ".join(set(at.values()) if len(set(at.values())) < 2 else map(" ".join, at.items()))
         lines.append(cells)
+    if _only_commit(results):
+        headings.remove("Commit")
     if not any(row.target for row in rows):
         headings = [each for each in headings if each not in ("Target", "Verdict")]
     body = ([cells.get(heading, "") for heading in headings] for cells in lines)
@@ -61,6 +66,11 @@ def verdict(rows: list[Row], results: Results) -> str:
     if any(results[row.key].misses(row) for row in rows if row.key in results):
         return "**missed**"
     return "met" if all(row.key in results and not results[row.key].problem for row in rows) else "not known"
+
+
+def _only_commit(results: Results) -> str | None:
+    found = {result.setting.get("commit") for result in results.values()}
+    return found.pop() if len(found) == 1 else None
 
 
 def _cell(row: Row, result: Result | None) -> str:
