@@ -12,7 +12,7 @@ import signal
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from pathlib import Path
 
@@ -22,9 +22,9 @@ from . import campaign
 from .log import Log
 from .runner import carry_out, run_cleanly
 from .scenarios import SCENARIOS
+from .summary import count, table_by_kind
 from .trial import KINDS, REAL, CleanRun, Trial, Verdict
 
-ENDINGS = ("succeeded", "warned", "failed", "unknown", "killed")
 SHARES = {"kill": 4}  # In a sample, kills get four times as many trials as any other kind.
 CleanRuns = dict[tuple[str, str, bool], CleanRun]  # By the arguments of run_cleanly.
 
@@ -63,9 +63,10 @@ def main() -> int:
                 log.add(verdict)
     finally:
         pool.shutdown(cancel_futures=True)  # An interrupted campaign waits only for the trials that have begun.
-    _summarise(verdicts)
+    counted, wanted = sum(each.counts for each in verdicts), options.sample or 1
+    print(table_by_kind(count(verdicts)))
+    print(f"In {len(verdicts) - counted} more runs no event took place, so they are not counted.")
     print(f"The campaign took {(time.monotonic() - began) / 60:.1f} minutes.")
-    counted, wanted = sum(map(_counts, verdicts)), options.sample or 1
     if counted < wanted:
         print(f"Only {counted} runs took place, and at least {wanted} were asked for.")
     return 1 if counted < wanted or any(verdict.violations for verdict in verdicts) else 0
@@ -131,9 +132,9 @@ def _run(
     turns = [key for _place, key in sorted(places, key=lambda each: each[0])][: options.sample]
     done = {each.trial for each in logged}
     waiting = {key: iter([trial for trial in each if trial not in done]) for key, each in trials.items()}
-    counted, violations = sum(map(_counts, logged)), sum(bool(each.violations) for each in logged)
+    counted, violations = sum(each.counts for each in logged), sum(bool(each.violations) for each in logged)
     if options.sample:
-        turns = _without(turns, Counter((each.trial.cloud, each.trial.kind) for each in logged if _counts(each)))
+        turns = _without(turns, Counter((each.trial.cloud, each.trial.kind) for each in logged if each.counts))
         del turns[max(0, options.sample - counted) :]
     spares = list(waiting.values()) if options.sample else []  # For a cloud and kind that has no trial left.
     running: set[Future[Verdict]] = set()
@@ -151,7 +152,7 @@ def _run(
             running.remove(future)
             yield (verdict := future.result())
             _print_findings(verdict)
-            if not _counts(verdict):
+            if not verdict.counts:
                 submit_next(verdict.trial.cloud, verdict.trial.kind)
                 continue
             counted, violations = counted + 1, violations + bool(verdict.violations)
@@ -171,33 +172,11 @@ def _without(turns: Sequence[tuple[str, str]], taken: Counter[tuple[str, str]]) 
     return left
 
 
-def _counts(verdict: Verdict) -> bool:
-    return bool(verdict.hits or verdict.violations)
-
-
 def _print_findings(verdict: Verdict) -> None:
     for title, findings in (("VIOLATION", verdict.violations), ("EXCUSED", verdict.excused)):
         if findings:
             lines = [*findings, *verdict.result.get("msg", "").splitlines()]
             print(f"{title} --replay {shlex.quote(str(verdict.trial))}", *lines, sep="\n    ", flush=True)
-
-
-def _summarise(verdicts: Iterable[Verdict]) -> None:
-    columns = ("runs", *ENDINGS, "excused", "violations")
-    rows: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    missed = 0
-    for verdict in verdicts:
-        if _counts(verdict):
-            row = rows[verdict.trial.cloud, verdict.trial.kind]
-            row.update(["runs", verdict.ending])
-            row.update(excused=int(bool(verdict.excused)), violations=int(bool(verdict.violations)))
-        else:
-            missed += 1
-    print("| Cloud | Kind | " + " | ".join(column.capitalize() for column in columns) + " |")
-    print("|---" * (len(columns) + 2) + "|")
-    for key, counts in [*sorted(rows.items()), (("All", ""), sum(rows.values(), Counter()))]:
-        print("| " + " | ".join([*key, *(str(counts[column]) for column in columns)]) + " |")
-    print(f"In {missed} more runs no event took place, so they are not counted.")
 
 
 if __name__ == "__main__":

@@ -14,21 +14,13 @@ class Log:
     def __init__(self, path: Path) -> None:
         """Raises ValueError if the file is not a log of this version of the code."""
         self._path, self._commit = path, _commit()
-        text = path.read_text() if path.exists() else ""
-        *lines, unfinished = text.split("\n")
-        try:
-            entries = [json.loads(line) for line in lines if line.strip()]
-            others = {entry["commit"] for entry in entries} - {self._commit}
-            self.verdicts = [] if others else list(map(_verdict, entries))
-        except (ValueError, KeyError, TypeError) as error:
-            raise ValueError(f"{path} is not a campaign's log.") from error
-        if unfinished and not (entries or unfinished.startswith('{"commit"')):
-            raise ValueError(f"{path} is not a campaign's log.")
-        if others:
+        entries = read_entries(path) if path.exists() else []
+        if others := {entry["commit"] for entry in entries} - {self._commit}:
             raise ValueError(f"{path} is from commit {min(others)}, and this is {self._commit}. Choose another file.")
+        self.verdicts = list(map(verdict_of, entries))
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file:
-            file.truncate(len(text.encode()) - len(unfinished.encode()))  # A kill can leave half a line.
+            file.truncate(path.read_bytes().rfind(b"\n") + 1)  # A kill can leave half a line.
 
     def add(self, verdict: Verdict) -> None:
         trial = verdict.trial
@@ -43,7 +35,15 @@ class Log:
             print(json.dumps(entry), file=file)
 
 
-def _verdict(entry: dict) -> Verdict:
+def read_entries(path: Path) -> list[dict]:
+    *lines, unfinished = path.read_text().split("\n")
+    lines = [line for line in lines if line.strip()]
+    if not all(line.startswith('{"commit"') for line in lines or filter(None, [unfinished])):
+        raise ValueError(f"{path} is not a campaign's log.")
+    return list(map(json.loads, lines))
+
+
+def verdict_of(entry: dict) -> Verdict:
     return Verdict(Trial.parse(entry["trial"]), entry["hits"], entry["violations"], entry["excused"], entry["ending"])
 
 

@@ -1,6 +1,6 @@
 """Judges a run by what the cloud holds. It knows the modules' interface, and nothing of `plugins/`.
 
-Each check yields violations. A violation begins with the letter of the promise that it breaks: see docs/figures.md.
+Each check yields violations. A violation begins with the letter of the promise that it breaks: see docs/faults.md.
 """
 
 from __future__ import annotations

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from faults import campaign, fleet_oracle, oracle, sabotage
+from faults import campaign, fleet_oracle, oracle, sabotage, summary
 from faults.access_oracle import Watch
 from faults.log import Log
 from faults.pause import Pause
@@ -105,6 +105,30 @@ def test_the_command_runs_as_many_trials_as_asked_for_and_resumes_from_its_log(t
         assert log.read_text() == text
 
 
+def test_logs_are_counted_into_a_data_file(tmp_path):
+    logs, data = [tmp_path / "simulated", tmp_path / "real"], tmp_path / "faults.csv"
+    for log, cloud, findings in zip(logs, ("gce", "real-openstack"), ("excused", "violations"), strict=True):
+        trial = Trial.parse(f"{cloud} roll-replaced keep lag=0: dropped at POST /any #1")
+        for verdict in (Verdict(trial), Verdict(trial, hits=1), Verdict(trial, hits=1, **{findings: ["n"]})):
+            Log(log).add(verdict)
+
+    def run():
+        command = [sys.executable, "-m", "faults.summary", *logs, "--to", data]
+        return subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=False)
+
+    assert "| Roll | 2 | 0 | 0 | 2 | 1 | 1 |" in (table := run().stdout)
+    assert summary.table_by_job(summary.read_counts(data)) == table.strip()
+    logs[0].write_text(logs[0].read_text().replace('"commit": "', '"commit": "0', 1))
+    assert "must be of one commit" in run().stderr
+
+
+def test_the_published_page_shows_the_data_file_and_every_scenario():
+    counts = summary.read_counts(summary.DATA_FILE)
+
+    assert summary.table_by_job(counts) in summary.DATA_FILE.with_name("figures.md").read_text()
+    assert sorted(scenario for each in summary.JOBS.values() for scenario in each) == sorted(SCENARIOS)
+
+
 RENAMED_BEFORE_THE_DELETE = "linode teardown keep lag=0: rename_instance at DELETE /v4/linode/instances/* #1"
 KILLED_IN_A_TEARDOWN = "linode all keep lag=0: killed at DELETE /v4/linode/instances/* #1"
 KILLED_IN_A_RESIZE = "linode resize keep lag=0: killed_before at PUT /v4/linode/instances/* #1"
@@ -187,14 +211,17 @@ def test_the_clock_that_a_kill_stops_runs_on_for_a_rate_limit(linode):
     linode.ok("web1", state="absent")
 
 
-def test_a_request_that_arrives_after_a_kill_is_a_second_older_than_the_rerun(linode):
-    settings, pause = linode.backend.settings, Pause(linode.gateway)
-    late_request_at, times = settings.now(), []
+def test_after_a_kill_time_passes_only_for_the_rerun_and_no_work_gets_done(tmp_path):
+    with simulated("linode", tmp_path, speed=0.01) as cloud:
+        settings, pause = cloud.backend.settings, Pause(cloud.gateway)
+        late_request_at, passed = settings.now(), []
 
-    for _request in range(2):
-        pause(Request("GET", "/v4/regions"), lambda request: times.append(settings.now()))
+        for seconds in (50, 2, 18):
+            settings.skipped += seconds
+            pause(Request("GET", "/v4/regions"), lambda request: passed.append(settings.now() - late_request_at))
 
-    assert times == [late_request_at + 1] * 2
+    assert passed == pytest.approx([1, 1, 18], abs=0.5)
+    assert settings.postponed == pytest.approx(passed[-1])
 
 
 def test_an_address_that_an_instance_gets_between_the_oracles_reads_counts_as_its_own(tmp_path, monkeypatch):

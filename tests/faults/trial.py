@@ -91,7 +91,11 @@ class Verdict:
     trial: Trial
     hits: int = 0  # An event misses if its request does not come, or if the other user finds nothing to change.
     violations: list[str] = field(default_factory=list)
-    excused: list[str] = field(default_factory=list)  # The losses that docs/figures.md allows.
+    excused: list[str] = field(default_factory=list)  # The losses that docs/faults.md allows.
     ending: str = ""
     result: dict[str, Any] = field(default_factory=dict)
     requests: list[str] = field(default_factory=list)
+
+    @property
+    def counts(self) -> bool:
+        return bool(self.hits or self.violations)
