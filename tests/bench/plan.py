@@ -77,16 +77,8 @@ def _place(trial: Trial, scale: Scale) -> tuple[float, ...]:
     if work.replaces:  # These are busy in the middle too, so they overlap only each other. The rows alternate sides.
         return (4.5, trial.run, cloud, (work.action == "roll") == (trial.run % 2 == 0))
     if pace == "staggered":  # The longest first. The role's logins come last, when no other trial is starting.
-        longest = -_expected_seconds(work, 1, FULL)
-        return (
-            1,
-            _is_close_to_floor(work),
-            work.who == "role",
-            longest,
-            work.who == "role" and work.names,
-            trial.run,
-            cloud,
-        )
+        longest, is_role = -_expected_seconds(work, 1, FULL), work.who == "role"
+        return (1, _is_close_to_floor(work), is_role, longest, is_role and work.names, trial.run, cloud)
     if work.cloud == REAL:  # Who goes first alternates.
         return (4, trial.run, work.who == "async", (work.who == "module") == (trial.run % 2 == 0))
     if work.who in ("module", "commit", "ping") and not work.launches:  # The two sides of a ratio take turns.
