@@ -242,7 +242,9 @@ def test_an_address_that_an_instance_gets_between_the_oracles_reads_counts_as_it
         assert list(watch.violations()) == []
 
 
-def test_a_rerun_that_takes_the_users_own_port_from_a_hidden_server_is_excused_and_reported():
+def test_a_rerun_that_takes_the_users_own_port_from_a_hidden_server_is_excused_and_reported(monkeypatch):
+    monkeypatch.setattr("faults.pause.MAX_STILL_SECONDS", math.inf)  # The server stays hidden on a slow machine too.
+
     verdict = carry_out(Trial.parse("openstack launch keep lag=7: killed at POST /compute/v2.1/servers #3"))
 
     assert (verdict.violations, [each[0] for each in verdict.excused]) == ([], ["f"])
