@@ -9,6 +9,8 @@ from pathlib import Path
 
 from .trial import Trial, Verdict
 
+_VERDICT_KEYS = ("hits", "ending", "violations", "excused")
+
 
 class Log:
     def __init__(self, path: Path) -> None:
@@ -28,7 +30,7 @@ class Log:
             "commit": self._commit,
             "trial": str(trial),
             **{key: getattr(trial, key) for key in ("cloud", "scenario", "kind")},
-            **{key: getattr(verdict, key) for key in ("hits", "ending", "violations", "excused")},
+            **{key: getattr(verdict, key) for key in _VERDICT_KEYS},
             **({"requests": verdict.requests} if verdict.violations else {}),  # A replay may have other timing.
         }
         with self._path.open("a") as file:
@@ -37,10 +39,14 @@ class Log:
 
 def read_entries(path: Path) -> list[dict]:
     *lines, unfinished = path.read_text().split("\n")
-    lines = [line for line in lines if line.strip()]
-    if not all(line.startswith('{"commit"') for line in lines or filter(None, [unfinished])):
+    try:
+        entries = [json.loads(line) for line in lines if line.strip()]
+        is_log = all({"commit", "cloud", "trial", *_VERDICT_KEYS} <= entry.keys() for entry in entries)
+    except (ValueError, AttributeError) as error:
+        raise ValueError(f"{path} is not a campaign's log.") from error
+    if not is_log or (unfinished and not (entries or unfinished.startswith('{"commit"'))):
         raise ValueError(f"{path} is not a campaign's log.")
-    return list(map(json.loads, lines))
+    return entries
 
 
 def verdict_of(entry: dict) -> Verdict:

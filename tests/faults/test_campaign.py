@@ -98,7 +98,8 @@ def test_the_command_runs_as_many_trials_as_asked_for_and_resumes_from_its_log(t
     for row in ("Running 1 of", "| gce | refused-read | 2 |", "| linode | refused-read | 1 |", "| All |  | 3 |"):
         assert row in ended.stdout
     assert [each.trial.cloud for each in Log(log).verdicts if each.hits] == ["gce", "gce", "linode"]
-    for text, reason in ((log.read_text().replace('"commit": "', '"commit": "0'), "from commit"), ("x", "not a camp")):
+    other_files = [(text, "not a camp") for text in ("x", "[]\n", '{"commit": "0"}\n', '{"commit"\n')]
+    for text, reason in ((log.read_text().replace('"commit": "', '"commit": "0'), "from commit"), *other_files):
         log.write_text(text)
         with pytest.raises(ValueError, match=reason):
             Log(log)
